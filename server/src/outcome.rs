@@ -1,0 +1,168 @@
+//! What every call returns, and the fixed vocabulary that it uses.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumIter, EnumString};
+
+/// Declares an enum that is spelled in snake case on the wire, in history and on screen.
+macro_rules! vocabulary {
+    ($(#[$doc:meta])* $name:ident { $($variants:tt)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, EnumIter, EnumString)]
+        #[serde(rename_all = "snake_case")]
+        #[strum(serialize_all = "snake_case")]
+        pub enum $name { $($variants)* }
+    };
+}
+
+vocabulary!(Status { Written, Unchanged, Rejected, Conflict, Preview, Pending, Cancelled, Refused });
+
+vocabulary!(Reason {
+    MissingParameter,
+    InvalidParameter,
+    MalformedCall,
+    OutsideWorkspace,
+    Ignored,
+    Protected,
+    NotAFile,
+    NotText,
+    Encoding,
+    ReadOnly,
+    TooLarge,
+    NoMatch,
+    AmbiguousMatch,
+    NoReviewer,
+    Busy,
+    Io,
+});
+
+vocabulary!(Operation { Created, Modified, Appended, Removed });
+
+vocabulary!(WarningCode {
+    Truncated,
+    Omission,
+    LargeDeletion,
+    HiddenCharacters,
+    SensitivePath,
+    OutsideWorkspace,
+    UnsavedChanges,
+    HardLinked,
+});
+
+vocabulary!(Cleanup { CodeFence, HtmlEntities, LineNumbers });
+
+/// A remark on a proposal. Its message never quotes the old file, which the caller may not read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Note<Code> {
+    pub code: Code,
+    pub message: String,
+    /// A line of the proposal, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+}
+
+pub type Warning = Note<WarningCode>;
+
+/// An error that the editor reports after a write.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Problem {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+/// What happened to a call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Outcome {
+    pub status: Status,
+    /// What happened, whether the file changed, and what to do next.
+    pub message: String,
+    /// Why the call was refused.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub is_outside_workspace: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review_id: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operation: Option<Operation>,
+    /// Whether changes made during the review were merged in.
+    #[serde(default)]
+    pub merged: bool,
+    #[serde(default)]
+    pub warnings: Vec<Warning>,
+    #[serde(default)]
+    pub cleanups: Vec<Cleanup>,
+    /// A unified diff: the change of a preview, or what changed under a conflict.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    /// A unified diff from the proposal to the text that the user accepted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user_edits: Option<String>,
+    /// The user's words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub comment: Option<String>,
+    /// New errors that the editor reports after the write.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<Problem>,
+    /// Calls in a row with bad parameters.
+    #[serde(default)]
+    pub consecutive_mistakes: u32,
+}
+
+impl Outcome {
+    pub fn new(status: Status, message: impl Into<String>) -> Self {
+        Self {
+            status,
+            message: message.into(),
+            reason: None,
+            path: None,
+            is_outside_workspace: None,
+            review_id: None,
+            operation: None,
+            merged: false,
+            warnings: Vec::new(),
+            cleanups: Vec::new(),
+            diff: None,
+            user_edits: None,
+            comment: None,
+            problems: Vec::new(),
+            consecutive_mistakes: 0,
+        }
+    }
+}
+
+/// Why nothing was written: the cause, which names the file, and the next step.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{cause} Nothing was written. {advice}")]
+pub struct Refusal {
+    pub reason: Reason,
+    pub cause: String,
+    pub advice: String,
+}
+
+impl Refusal {
+    pub fn new(reason: Reason, cause: impl Into<String>, advice: impl Into<String>) -> Self {
+        Self { reason, cause: cause.into(), advice: advice.into() }
+    }
+
+    /// A failure of the system. `action` completes "Could not …".
+    pub fn io(action: impl std::fmt::Display, error: impl std::fmt::Display) -> Self {
+        Self::new(Reason::Io, format!("Could not {action}: {error}."), "Tell the user, and try again once it is fixed.")
+    }
+
+    /// `subject` is over the configured limit.
+    pub fn too_large(subject: impl std::fmt::Display, limit: u64) -> Self {
+        let advice = "Write a smaller file, or ask the user to raise max_file_size.";
+        Self::new(Reason::TooLarge, format!("{subject} is over the limit of {limit} bytes."), advice)
+    }
+}
+
+impl From<Refusal> for Outcome {
+    fn from(refusal: Refusal) -> Self {
+        let is_outside_workspace = (refusal.reason == Reason::OutsideWorkspace).then_some(true);
+        Self { reason: Some(refusal.reason), is_outside_workspace, ..Self::new(Status::Refused, refusal.to_string()) }
+    }
+}

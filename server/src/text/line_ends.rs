@@ -1,0 +1,162 @@
+//! Line ends, kept apart from the text so that diffs ignore them and untouched lines keep theirs.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::{diff, newlines};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum End {
+    Lf,
+    CrLf,
+    Cr,
+}
+
+/// Each line's end, in a text that has any.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LineEnds(Ends);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Ends {
+    All(End),
+    Mixed(Arc<[End]>),
+}
+
+/// A text with `\n` line ends, and the ends that it really has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Text {
+    pub lf: Arc<String>,
+    pub ends: LineEnds,
+}
+
+/// The text with `\n` for every line end. Like LSP, this takes a lone CR for one.
+pub fn normalize(text: String) -> String {
+    if has_cr(&text) { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+}
+
+fn has_cr(text: &str) -> bool {
+    memchr::memchr(b'\r', text.as_bytes()).is_some()
+}
+
+impl Text {
+    pub fn new(raw: String) -> Self {
+        if !has_cr(&raw) {
+            return Self { lf: raw.into(), ends: LineEnds(Ends::All(End::Lf)) };
+        }
+        let bytes = raw.as_bytes();
+        let ends = memchr::memchr2_iter(b'\r', b'\n', bytes).filter_map(|at| match bytes[at] {
+            b'\r' => (bytes.get(at + 1) != Some(&b'\n')).then_some(End::Cr),
+            _ => Some(if at > 0 && bytes[at - 1] == b'\r' { End::CrLf } else { End::Lf }),
+        });
+        let ends = LineEnds::from_each(ends.collect());
+        Self { lf: normalize(raw).into(), ends }
+    }
+
+    /// The text with its real line ends.
+    pub fn raw(&self) -> Cow<'_, str> {
+        match &self.ends.0 {
+            Ends::All(End::Lf) => Cow::Borrowed(&self.lf),
+            Ends::All(end) => self.lf.replace('\n', end.as_str()).into(),
+            Ends::Mixed(ends) => {
+                let mut raw = String::with_capacity(self.lf.len() + ends.len());
+                let mut ends = ends.iter();
+                for line in self.lf.split('\n') {
+                    raw.push_str(line);
+                    let end = ends.next().map_or("", |end| end.as_str());
+                    // A CR and then an empty line's LF would read back as one line end.
+                    raw.push_str(if end == "\n" && raw.ends_with('\r') { "\r\n" } else { end });
+                }
+                raw.into()
+            }
+        }
+    }
+
+    /// Another version of this text, with this one's line ends: kept and replaced lines have their own, and new
+    /// lines the commonest.
+    pub fn revised(&self, lf: Arc<String>) -> Self {
+        let Ends::Mixed(old) = &self.ends.0 else { return Self { lf, ends: self.ends.clone() } };
+        let count = |end| old.iter().filter(|&&other| other == end).count();
+        let commonest = [End::Cr, End::CrLf, End::Lf].into_iter().max_by_key(|&end| count(end)).unwrap_or(End::Lf);
+        let old_end = |line: usize| old.get(line).copied().unwrap_or(commonest);
+
+        let mut ends = Vec::with_capacity(old.len());
+        let mut done = 0;
+        for hunk in diff(&self.lf, &lf) {
+            ends.extend((done..hunk.old.lines.start).map(old_end));
+            let replaced = hunk.old.lines.clone().map(old_end);
+            ends.extend(replaced.chain(std::iter::repeat(commonest)).take(hunk.new.lines.len()));
+            done = hunk.old.lines.end;
+        }
+        ends.extend((done..old.len()).map(old_end));
+        ends.resize(newlines(&lf), commonest);
+        Self { lf, ends: LineEnds::from_each(ends) }
+    }
+
+    /// This text as it would be stored in place of `old`: with the line ends of `old`, if that has any.
+    pub fn in_the_form_of(self, old: &Self) -> Self {
+        if !old.has_line_end() {
+            return self;
+        }
+        let mut revised = old.revised(self.lf.clone());
+        // A lone CR among other line ends is data, as in a progress bar, so a changed line keeps it.
+        if let Ends::Mixed(sent) = &self.ends.0
+            && sent.contains(&End::Cr)
+        {
+            let mut ends: Vec<_> = (0..sent.len()).map(|line| revised.ends.of_line(line)).collect();
+            for line in diff(&old.lf, &self.lf).into_iter().flat_map(|hunk| hunk.new.lines) {
+                if sent.get(line) == Some(&End::Cr) {
+                    ends[line] = End::Cr;
+                }
+            }
+            revised.ends = LineEnds::from_each(ends);
+        }
+        revised
+    }
+
+    pub fn has_line_end(&self) -> bool {
+        self.lf.contains('\n')
+    }
+}
+
+impl LineEnds {
+    fn from_each(ends: Vec<End>) -> Self {
+        let first = ends.first().copied().unwrap_or(End::Lf);
+        Self(if ends.iter().all(|&end| end == first) { Ends::All(first) } else { Ends::Mixed(ends.into()) })
+    }
+
+    fn of_line(&self, line: usize) -> End {
+        match &self.0 {
+            Ends::All(end) => *end,
+            Ends::Mixed(ends) => ends[line],
+        }
+    }
+
+    /// "CRLF", or "mixed LF and CR".
+    pub fn describe(&self) -> String {
+        match &self.0 {
+            Ends::All(end) => end.name().to_owned(),
+            Ends::Mixed(ends) => {
+                let present = [End::Lf, End::CrLf, End::Cr].into_iter().filter(|end| ends.contains(end));
+                format!("mixed {}", present.map(End::name).collect::<Vec<_>>().join(" and "))
+            }
+        }
+    }
+}
+
+impl End {
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Lf => "\n",
+            Self::CrLf => "\r\n",
+            Self::Cr => "\r",
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Lf => "LF",
+            Self::CrLf => "CRLF",
+            Self::Cr => "CR",
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Three-way merge by lines. Changes on neighbouring lines are separate; only changes to the same lines, or
+//! different insertions at the same place, overlap.
+
+use std::ops::Range;
+
+use super::diff;
+
+/// Both sides' changes to `base`, or `None` if they overlap.
+pub fn merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
+    let (text, overlapped) = merge_preferring_theirs(base, ours, theirs);
+    (!overlapped).then_some(text)
+}
+
+/// Both sides' changes to `base`, with theirs where they overlap, and whether any did.
+pub fn merge_preferring_theirs(base: &str, ours: &str, theirs: &str) -> (String, bool) {
+    let mut changes: Vec<_> = changes(base, ours, Side::Ours).chain(changes(base, theirs, Side::Theirs)).collect();
+    changes.sort_by_key(|change| (change.replaced.start, change.replaced.end));
+
+    let mut merged = String::with_capacity(ours.len().max(theirs.len()));
+    let (mut done, mut overlapped) = (0, false);
+    let mut rest = changes.as_slice();
+    while !rest.is_empty() {
+        let (cluster, range) = first_cluster(rest);
+        let [ours, theirs] = [Side::Ours, Side::Theirs].map(|side| version(base, &range, cluster, side));
+        overlapped |= ours.is_some() && theirs.is_some() && ours != theirs;
+        merged.push_str(&base[done..range.start]);
+        merged.extend(theirs.or(ours));
+        (done, rest) = (range.end, &rest[cluster.len()..]);
+    }
+    (merged + &base[done..], overlapped)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Ours,
+    Theirs,
+}
+
+struct Change<'a> {
+    side: Side,
+    replaced: Range<usize>,
+    text: &'a str,
+}
+
+fn changes<'a>(base: &str, changed: &'a str, side: Side) -> impl Iterator<Item = Change<'a>> + use<'a> {
+    let hunks = diff(base, changed).into_iter();
+    hunks.map(move |hunk| Change { side, replaced: hunk.old.bytes, text: &changed[hunk.new.bytes] })
+}
+
+/// The first change and all that overlap it, directly or through another, with the bytes that they cover.
+fn first_cluster<'a>(changes: &'a [Change<'a>]) -> (&'a [Change<'a>], Range<usize>) {
+    let mut range = changes[0].replaced.clone();
+    let mut count = 1;
+    while let Some(next) = changes.get(count) {
+        let same_insertion_point = range.is_empty() && next.replaced == range;
+        // Text after a line that has lost its line end would run into that line.
+        let runs_on = changes[count - 1].text.as_bytes().last().is_some_and(|&last| last != b'\n');
+        if next.replaced.start >= range.end && !same_insertion_point && !runs_on {
+            break;
+        }
+        range.end = range.end.max(next.replaced.end);
+        count += 1;
+    }
+    (&changes[..count], range)
+}
+
+/// What one side made of `range`, if it changed it.
+fn version(base: &str, range: &Range<usize>, cluster: &[Change], side: Side) -> Option<String> {
+    let mut text = None::<String>;
+    let mut done = range.start;
+    for change in cluster.iter().filter(|change| change.side == side) {
+        text.get_or_insert_default().extend([&base[done..change.replaced.start], change.text]);
+        done = change.replaced.end;
+    }
+    text.map(|text| text + &base[done..range.end])
+}

@@ -1,0 +1,49 @@
+//! Text as such: encodings, line ends, diffs and merges. Everything here is pure.
+
+mod diff;
+mod encoding;
+mod line_ends;
+mod merge;
+mod resync;
+mod unified;
+
+pub use diff::{Hunk, Span, apply, diff};
+pub use encoding::{Charset, DecodeError, decode, decode_lossy};
+pub use line_ends::{LineEnds, Text, normalize};
+pub use merge::{merge, merge_preferring_theirs};
+pub use unified::{Row, RowKind, Section, sections, unified};
+
+/// The number of lines, with a last one that has no line end.
+pub fn line_count(text: &str) -> usize {
+    newlines(text) + usize::from(!text.is_empty() && !text.ends_with('\n'))
+}
+
+/// The line, from 1, that holds this byte offset.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    newlines(&text[..offset]) + 1
+}
+
+fn newlines(text: &str) -> usize {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count()
+}
+
+/// Shows control and invisible formatting characters, so that a terminal or a message can't be steered by them.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\t' => shown.push(c),
+            '\0'..='\x1f' => shown.extend(['^', char::from(c as u8 + 0x40)]),
+            '\x7f'..='\u{9f}'
+            | '\u{61c}'
+            | '\u{200b}'
+            | '\u{200e}'..='\u{200f}'
+            | '\u{2028}'..='\u{202e}'
+            | '\u{2060}'..='\u{2069}'
+            | '\u{feff}'
+            | '\u{e0000}'..='\u{e007f}' => shown.push_str(&format!("<U+{:04X}>", u32::from(c))),
+            _ => shown.push(c),
+        }
+    }
+    shown
+}
