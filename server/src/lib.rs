@@ -1,6 +1,7 @@
 //! The gate between an AI agent and a person's files. `docs/architecture.md` describes the parts.
 
 pub mod config;
+pub mod content;
 pub mod outcome;
 pub mod places;
 pub mod review;

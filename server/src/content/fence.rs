@@ -1,0 +1,121 @@
+//! Takes off a code fence that wraps the whole file.
+
+use super::Evidence;
+use super::kind::{Kind, file_name};
+
+/// A line of three or more backticks or tildes.
+struct Fence<'a> {
+    marks: &'a str,
+    /// What follows the marks: a language, a file name, or nothing.
+    label: &'a str,
+}
+
+impl<'a> Fence<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let line = line.trim();
+        let mark = line.chars().next().filter(|c| matches!(c, '`' | '~'))?;
+        let label = line.trim_start_matches(mark);
+        let marks = &line[..line.len() - label.len()];
+        (marks.len() >= 3 && !label.contains(['`', mark])).then(|| Self { marks, label: label.trim() })
+    }
+
+    fn closes(&self, opening: &Fence) -> bool {
+        self.label.is_empty() && self.marks.starts_with(opening.marks)
+    }
+
+    fn language(&self) -> String {
+        self.label.split([' ', ':', '{', ',']).next().unwrap_or_default().to_ascii_lowercase()
+    }
+}
+
+pub fn unwrap(text: &str, evidence: &Evidence) -> Option<String> {
+    let text = text.trim_start();
+    if !text.starts_with(['`', '~']) {
+        return None;
+    }
+    let (first, rest) = text.split_once('\n')?;
+    let opening = Fence::parse(first)?;
+    let kind = Kind::of(evidence.name);
+    let body = before_closing(rest, &opening, kind)?;
+    let is_wrapper = match evidence.old {
+        // The file begins with a fence of its own, so a wrapper would be a second one.
+        Some(old) if Fence::parse(first_line(old)).is_some() => first_line(body) == first_line(old),
+        Some(old) if kind == Kind::Markdown && first_line(body) == first_line(old) => true,
+        Some(_) if kind == Kind::Text && opening.marks.starts_with('`') => true,
+        _ => fits_a_wrapper(&opening, body, kind, evidence.name),
+    };
+    (is_wrapper && !closes_early(&opening, body, kind)).then(|| with_its_own_ending(body, evidence.old).to_owned())
+}
+
+fn first_line(text: &str) -> &str {
+    text.trim_start().lines().next().unwrap_or_default().trim_end()
+}
+
+/// The text before the fence that ends it.
+fn before_closing<'a>(text: &'a str, opening: &Fence, kind: Kind) -> Option<&'a str> {
+    let text = text.trim_end();
+    let last_line = text.rfind('\n').map_or(0, |newline| newline + 1);
+    if Fence::parse(&text[last_line..]).is_some_and(|fence| fence.closes(opening)) {
+        return Some(&text[..last_line]);
+    }
+    // Source with no final newline has the fence on its last line.
+    text.strip_suffix(opening.marks).filter(|_| !matches!(kind, Kind::Markdown | Kind::Text))
+}
+
+/// Whether the file's type rules out that the fence is content.
+fn fits_a_wrapper(opening: &Fence, body: &str, kind: Kind, name: &str) -> bool {
+    let language = opening.language();
+    match kind {
+        Kind::Markdown if language.is_empty() => reads_as_markdown(body),
+        Kind::Markdown => Kind::of(&language) == Kind::Markdown,
+        // A row of tildes is also a rule, or the frame of a title.
+        Kind::Text if language.is_empty() => opening.marks.starts_with('`'),
+        Kind::Text => {
+            let name = file_name(name);
+            let may_hold_a_reply = name.ends_with(".txt") || name.ends_with(".snap");
+            !may_hold_a_reply || name.contains(&language) || matches!(&*language, "text" | "plain" | "plaintext")
+        }
+        _ => true,
+    }
+}
+
+/// A title and then more Markdown, which a script that opens with a comment does not have.
+fn reads_as_markdown(body: &str) -> bool {
+    let is_markdown = |line: &str| line.starts_with("## ") || line.starts_with("```") || line.contains("](");
+    (first_line(body).starts_with("# ") || first_line(body) == "---") && body.lines().any(is_markdown)
+}
+
+/// Whether a fence inside ends the first block, so that the text only begins and ends with blocks.
+fn closes_early(opening: &Fence, body: &str, kind: Kind) -> bool {
+    let mut inner: Option<Fence> = None;
+    let mut could_close = false;
+    let mut lines = body.lines().peekable();
+    let mut previous = "";
+    while let Some(line) = lines.next() {
+        let is_in_reach = kind == Kind::Markdown || !line.starts_with([' ', '\t']);
+        if let Some(fence) = Fence::parse(line).filter(|_| is_in_reach) {
+            // A block does not start right under text and then go on with a blank line; it ends that way.
+            let looks_like_an_end = !previous.is_empty() && lines.peek().is_some_and(|next| next.is_empty());
+            if inner.is_none() && !could_close && fence.closes(opening) && looks_like_an_end {
+                return true;
+            }
+            could_close |= fence.closes(opening);
+            inner = match inner {
+                Some(open) if fence.closes(&open) => None,
+                Some(open) => Some(open),
+                None => Some(fence),
+            };
+        }
+        previous = line;
+    }
+    could_close && inner.is_some()
+}
+
+/// The line end before the closing fence is the fence's, if the file would otherwise end on more than it did.
+fn with_its_own_ending<'a>(body: &'a str, old: Option<&str>) -> &'a str {
+    let line_ends = |text: &str| text[text.trim_end_matches(['\r', '\n']).len()..].matches('\n').count();
+    match body.strip_suffix('\n') {
+        Some(shorter) if line_ends(body) > old.map_or(1, line_ends) => shorter.strip_suffix('\r').unwrap_or(shorter),
+        _ => body,
+    }
+}
