@@ -5,4 +5,5 @@ pub mod content;
 pub mod outcome;
 pub mod places;
 pub mod review;
+pub mod terminal;
 pub mod text;

@@ -1,0 +1,135 @@
+//! Reviews on the controlling terminal, as a scrolling transcript. Standard input and output are left alone.
+//!
+//! One thread runs the `session`: it takes reviews from the `inbox` and holds a `dialog` about each on the `console`.
+
+mod console;
+mod device;
+mod dialog;
+mod draft;
+mod editor;
+mod inbox;
+mod keys;
+mod pager;
+mod paint;
+mod picker;
+mod rows;
+mod session;
+mod ticket;
+mod words;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::{Arc, mpsc};
+use std::thread::{self, JoinHandle};
+
+use async_trait::async_trait;
+use tokio_util::sync::CancellationToken;
+
+use self::console::Console;
+use self::inbox::Event;
+use self::keys::Key;
+use self::paint::Diff;
+use self::rows::{BOLD, styled};
+use self::session::Mode;
+use self::ticket::Ticket;
+use crate::outcome::Outcome;
+use crate::review::{Answer, Decision, Review, Reviewer, ReviewerKind};
+use crate::text;
+
+/// The person at this process's terminal.
+pub struct Terminal {
+    mode: Mode,
+    events: mpsc::Sender<Event>,
+    closed: CancellationToken,
+    session: Option<JoinHandle<()>>,
+}
+
+impl Terminal {
+    /// For one call. Fails at once if there is no controlling terminal, and touches it only once a review arrives.
+    pub fn for_one_call() -> io::Result<Self> {
+        Self::start(Console::open()?, Mode::OneCall)
+    }
+
+    /// For `writegate review`: announces that it is waiting for proposals in these folders.
+    pub fn serving(folders: &[PathBuf]) -> io::Result<Self> {
+        let mut console = Console::open()?;
+        console.take()?;
+        console.print(&session::greeting(folders));
+        Self::start(console, Mode::Serving)
+    }
+
+    fn start(console: Console, mode: Mode) -> io::Result<Self> {
+        let (events, closed) = (console.inbox.sender(), CancellationToken::new());
+        let close_when_done = closed.clone().drop_guard();
+        let session = thread::Builder::new().name("terminal".into()).spawn(move || {
+            let _close_when_done = close_when_done;
+            session::run(console, mode);
+        })?;
+        Ok(Self { mode, events, closed, session: Some(session) })
+    }
+
+    /// Resolves when the person quits or the terminal goes away. Open reviews have then ended as `Undecided`.
+    pub async fn closed(&self) {
+        self.closed.cancelled().await;
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        let _ = self.events.send(Event::Closed);
+        let _ = self.session.take().map(JoinHandle::join);
+    }
+}
+
+#[async_trait]
+impl Reviewer for Terminal {
+    fn kind(&self) -> ReviewerKind {
+        ReviewerKind::Terminal
+    }
+
+    async fn review(&self, review: Arc<Review>, withdrawn: CancellationToken) -> Answer {
+        let id = review.id.clone();
+        let (ticket, mut answer) = Ticket::new(review);
+        let _ = self.events.send(Event::Arrived(Box::new(ticket)));
+        let answered = match withdrawn.run_until_cancelled(&mut answer).await {
+            Some(answered) => answered,
+            None => {
+                let _ = self.events.send(Event::Withdrawn(id));
+                answer.await.map(|answer| Answer { decision: Decision::Undecided, ..answer })
+            }
+        };
+        answered.unwrap_or_else(|_| Decision::Undecided.into())
+    }
+
+    async fn did_settle(&self, outcome: &Outcome) {
+        if self.mode == Mode::Serving {
+            let _ = self.events.send(Event::Notice(session::result_line(outcome)));
+        }
+    }
+}
+
+/// A whole coloured diff, safe to print through `anstream`. A CR is shown as `^M`.
+pub fn paint_diff(old: &str, new: &str) -> String {
+    let hunks = text::diff(old, new);
+    Diff::new(old, new, &hunks, paint::CONTEXT).rows(usize::MAX, Vec::new()).map(|row| row.text + "\n").collect()
+}
+
+/// Prints `shown` as it is and asks `question` on the controlling terminal, ignoring earlier keys. Leaving is a no.
+pub fn confirm(shown: &str, question: &str) -> io::Result<bool> {
+    let mut console = Console::open()?;
+    console.take()?;
+    if console.wait_for_quiet(console::KEY_REPEAT).is_err() {
+        return Ok(false);
+    }
+    console.print(shown.trim_end_matches('\n'));
+    let question = styled(BOLD, question);
+    let is_yes = loop {
+        match console.ask(|_| format!("{question} [y/n] ")) {
+            Ok(Key::Char('y')) => break true,
+            Ok(Key::Char('n' | 'q') | Key::Escape) | Err(_) => break false,
+            Ok(_) => {}
+        }
+    };
+    console.print(&format!("{question} {}", if is_yes { "Yes." } else { "No." }));
+    Ok(is_yes)
+}

@@ -1,0 +1,93 @@
+//! The terminal's thread: one review after another, with results between them, until the person leaves.
+
+use std::path::PathBuf;
+
+use super::console::{Console, KEY_REPEAT};
+use super::dialog::{self, Ending};
+use super::inbox::{Stop, Wake};
+use super::keys::Key;
+use super::rows::{ADDED, BOLD, DIM, REMOVED, WARNING, styled};
+use super::ticket::Ticket;
+use crate::outcome::{Operation, Outcome, Status};
+use crate::review::Decision;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// The process ends after the answer, so the terminal is held only during a review.
+    OneCall,
+    Serving,
+}
+
+pub fn run(mut console: Console, mode: Mode) {
+    while let Ok(ticket) = next_ticket(&mut console, mode) {
+        review(&mut console, mode, ticket);
+    }
+    console.release();
+    while let Some(mut ticket) = console.inbox.queue.pop_front() {
+        console.inbox.notices.extend(ticket.keep_unread_draft());
+        ticket.answer(Decision::Undecided);
+    }
+    console.print_notices();
+}
+
+fn next_ticket(console: &mut Console, mode: Mode) -> Result<Ticket, Stop> {
+    loop {
+        console.print_notices();
+        let is_idle = console.inbox.queue.is_empty();
+        if mode == Mode::Serving && is_idle {
+            console.set_prompt(styled(DIM, "Waiting for proposals. Press q to quit. "));
+        }
+        match console.wait((!is_idle).then(|| console.quiet_at(KEY_REPEAT)))? {
+            Wake::Keys(burst) if burst.pressed() == Some(Key::Char('q')) => return Err(Stop::Closed),
+            Wake::TimedOut => return console.inbox.begin_review().ok_or(Stop::Closed),
+            _ => {}
+        }
+    }
+}
+
+fn review(console: &mut Console, mode: Mode, mut ticket: Ticket) {
+    let ending = console.take().map_err(|_| Stop::Closed).and_then(|()| dialog::hold(console, mode, &mut ticket));
+    console.inbox.end_review();
+    console.set_prompt(String::new());
+    let decision = match ending {
+        Ok(Ending::Skipped) => return console.inbox.queue.push_back(ticket),
+        Ok(Ending::Decided(decision)) => decision,
+        Err(_) => Decision::Undecided,
+    };
+    if let Some(notice) = ticket.keep_unread_draft() {
+        console.print(&notice);
+    }
+    if ending == Err(Stop::Closed) {
+        console.inbox.close();
+    }
+    if mode == Mode::OneCall || ending == Err(Stop::Closed) {
+        console.release();
+    }
+    ticket.answer(decision);
+    if mode == Mode::Serving && ending == Err(Stop::Withdrawn) {
+        // The person may be in the middle of a comment, whose next q must not quit.
+        let _ = console.wait_for_quiet(KEY_REPEAT);
+    }
+}
+
+pub fn greeting(folders: &[PathBuf]) -> String {
+    let folders: Vec<_> = folders.iter().map(|folder| styled(BOLD, &folder.to_string_lossy())).collect();
+    format!("Reviewing writes to {}", folders.join(", "))
+}
+
+/// The outcome for the person. Its own message is worded for the model.
+pub fn result_line(outcome: &Outcome) -> String {
+    let path = outcome.path.as_deref().unwrap_or("the file");
+    let (style, line) = match outcome.status {
+        Status::Written if outcome.operation == Some(Operation::Removed) => (ADDED, format!("Removed {path}.")),
+        Status::Written if outcome.merged => (ADDED, format!("Wrote {path}, merged with changes made meanwhile.")),
+        Status::Written => (ADDED, format!("Wrote {path}.")),
+        Status::Unchanged => (DIM, format!("Left {path} as it was.")),
+        Status::Rejected => (REMOVED, format!("Rejected {path}. Nothing was written.")),
+        Status::Conflict => (WARNING, format!("Conflict: {path} changed during the review. Nothing was written.")),
+        Status::Cancelled => (WARNING, format!("Withdrawn: {path}. Nothing was written.")),
+        Status::Refused | Status::Preview | Status::Pending => (WARNING, outcome.message.clone()),
+    };
+    let id = outcome.review_id.as_ref().map(|id| styled(DIM, &format!(" ({id})")));
+    styled(style, &line) + &id.unwrap_or_default()
+}

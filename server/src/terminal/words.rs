@@ -1,0 +1,65 @@
+//! Which words of a hunk changed, in bounded time.
+
+use std::ops::Range;
+
+use similar::{Algorithm, DiffTag};
+
+/// The most bytes, of both sides together, that are compared word by word.
+const EXACT_BYTES: usize = 6000;
+
+/// Byte ranges, in order.
+pub type Marks = Vec<Range<usize>>;
+
+/// The changed parts of each side. There are none if so much changed that marks would only be noise.
+pub fn changed_words(old: &str, new: &str) -> [Marks; 2] {
+    let size = old.len() + new.len();
+    let marks = if size <= EXACT_BYTES { compare(old, new) } else { between_common_ends(old, new) };
+    let weight = |text: &str, marks: &Marks| marks.iter().map(|mark| text[mark.clone()].trim().len()).sum::<usize>();
+    let is_mostly_changed = |text: &str, marks| weight(text, marks) * 3 > text.trim().len() * 2;
+    let is_noise = is_mostly_changed(old, &marks[0]) && is_mostly_changed(new, &marks[1]);
+    if is_noise || old.is_empty() || new.is_empty() { Default::default() } else { marks }
+}
+
+pub fn differ_only_in_whitespace(old: &str, new: &str) -> bool {
+    let is_visible = |byte: &u8| !byte.is_ascii_whitespace();
+    old.bytes().filter(is_visible).eq(new.bytes().filter(is_visible))
+}
+
+fn compare(old: &str, new: &str) -> [Marks; 2] {
+    let words = [old, new].map(words);
+    let (mut marks, mut done) = ([Marks::new(), Marks::new()], [0, 0]);
+    for op in similar::capture_diff_slices(Algorithm::Myers, &words[0], &words[1]) {
+        for (side, (text, range)) in [(old, op.old_range()), (new, op.new_range())].into_iter().enumerate() {
+            let start = done[side];
+            done[side] += words[side][range].iter().map(|word| word.len()).sum::<usize>();
+            match marks[side].last_mut() {
+                _ if op.tag() == DiffTag::Equal || start == done[side] => {}
+                // Changed words in a row read better as one mark.
+                Some(last) if matches!(&text[last.end..start], "" | " ") => last.end = done[side],
+                _ => marks[side].push(start..done[side]),
+            }
+        }
+    }
+    marks
+}
+
+/// Names, numbers and runs of blanks; any other character stands alone.
+fn words(text: &str) -> Vec<&str> {
+    let is_name = |c: char| c.is_alphanumeric() || c == '_';
+    let is_blank = |c: char| c == ' ' || c == '\t';
+    let mut rest = text;
+    let next = || {
+        let first = rest.chars().next()?;
+        let joins = |c| is_name(first) && is_name(c) || is_blank(first) && is_blank(c);
+        let word;
+        (word, rest) = rest.split_at(rest.find(|c| !joins(c)).unwrap_or(rest.len()).max(first.len_utf8()));
+        Some(word)
+    };
+    std::iter::from_fn(next).collect()
+}
+
+fn between_common_ends(old: &str, new: &str) -> [Marks; 2] {
+    let start = old.floor_char_boundary(old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count());
+    let end = old[start..].bytes().rev().zip(new[start..].bytes().rev()).take_while(|(a, b)| a == b).count();
+    [old, new].map(|text| std::iter::once(start..text.ceil_char_boundary(text.len() - end)).collect())
+}
