@@ -158,6 +158,13 @@ impl Console {
         self.inbox.check().map(|()| wake)
     }
 
+    /// Takes the terminal back from a program whose last keys, such as the y of "Save?", may still be coming.
+    pub fn take_back(&mut self) -> Result<(), Stop> {
+        self.take().map_err(|_| Stop::Closed)?;
+        self.last_key = Some(Instant::now());
+        self.wait_for_quiet(KEY_REPEAT)
+    }
+
     /// The time at which no key will have come for `quiet`, unless another does.
     pub fn quiet_at(&self, quiet: Duration) -> Instant {
         self.last_key.map_or_else(Instant::now, |last_key| last_key + quiet)

@@ -101,8 +101,8 @@ fn show(console: &mut Console, mode: Mode, ticket: &mut Ticket) -> Result<Option
 fn remarks(review: &Review, is_edited: bool) -> Vec<Remark> {
     let remark = |style, text: String, line: Option<usize>| Remark { style, text, line: line.filter(|_| !is_edited) };
     let warnings = review.warnings.iter().map(|note| remark(WARNING, format!("Warning: {}", note.message), note.line));
-    let cleanups = review.cleanups.iter().map(|note| remark(INFO, format!("Cleaned up: {}", note.message), note.line));
-    let form = review.form_change.iter().map(|change| remark(INFO, format!("Also changes: {change}"), None));
+    let cleanups = review.cleanups.iter().map(|note| remark(INFO, format!("Clean-up: {}", note.message), note.line));
+    let form = review.form_change.iter().map(|change| remark(INFO, format!("Not visible in the diff: {change}"), None));
     let edited = is_edited.then(|| remark(INFO, "With your changes.".into(), None));
     warnings.chain(cleanups).chain(form).chain(edited).collect()
 }

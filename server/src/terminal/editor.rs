@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::process::ExitStatus;
 use std::{env, io, thread};
 
-use super::console::{Console, KEY_REPEAT};
+use super::console::Console;
 use super::device::Device;
 use super::draft::Draft;
 use super::inbox::{Event, Stop, Wake};
@@ -20,13 +20,13 @@ pub fn edit(console: &mut Console, mode: Mode, ticket: &mut Ticket) -> Result<bo
     console.release();
     console.inbox.is_editing = true;
     let status = run_editor(console, mode, ticket, &editor);
-    console.inbox.is_editing = false;
 
     // Even an editor that failed may have saved first. After an early answer the draft stays unread, and so is kept.
     let is_answered = mode == Mode::Serving && console.inbox.check().is_err();
     let changed = if is_answered { Ok(false) } else { read_draft(ticket) };
-    console.take().map_err(|_| Stop::Closed)?;
-    console.inbox.check()?;
+    let resumed = console.take_back();
+    console.inbox.is_editing = false;
+    resumed?;
     let name = editor.display();
     let problem = match (status, &changed) {
         (Err(error), _) => Some(format!("Could not start {name}: {error}.")),
@@ -40,7 +40,6 @@ pub fn edit(console: &mut Console, mode: Mode, ticket: &mut Ticket) -> Result<bo
         (_, Ok(true)) => None,
     };
     if let Some(problem) = problem {
-        console.wait_for_quiet(KEY_REPEAT)?;
         console.print(&styled(WARNING, &problem));
     }
     Ok(changed.unwrap_or(false))

@@ -81,6 +81,18 @@ impl Drop for Terminal {
     }
 }
 
+/// Takes a review off the screen once nobody waits for its answer. After an answer it changes nothing.
+struct Withdrawal<'a> {
+    events: &'a mpsc::Sender<Event>,
+    id: String,
+}
+
+impl Drop for Withdrawal<'_> {
+    fn drop(&mut self) {
+        let _ = self.events.send(Event::Withdrawn(std::mem::take(&mut self.id)));
+    }
+}
+
 #[async_trait]
 impl Reviewer for Terminal {
     fn kind(&self) -> ReviewerKind {
@@ -88,13 +100,13 @@ impl Reviewer for Terminal {
     }
 
     async fn review(&self, review: Arc<Review>, withdrawn: CancellationToken) -> Answer {
-        let id = review.id.clone();
+        let withdrawal = Withdrawal { events: &self.events, id: review.id.clone() };
         let (ticket, mut answer) = Ticket::new(review);
         let _ = self.events.send(Event::Arrived(Box::new(ticket)));
         let answered = match withdrawn.run_until_cancelled(&mut answer).await {
             Some(answered) => answered,
             None => {
-                let _ = self.events.send(Event::Withdrawn(id));
+                drop(withdrawal);
                 answer.await.map(|answer| Answer { decision: Decision::Undecided, ..answer })
             }
         };

@@ -4,8 +4,12 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffTag};
 
+use crate::text::line_count;
+
 /// The most bytes, of both sides together, that are compared word by word.
 const EXACT_BYTES: usize = 6000;
+/// The most bytes that are compared line with line, where both sides have as many lines.
+const PAIRED_BYTES: usize = 64_000;
 
 /// Byte ranges, in order.
 pub type Marks = Vec<Range<usize>>;
@@ -13,7 +17,12 @@ pub type Marks = Vec<Range<usize>>;
 /// The changed parts of each side. There are none if so much changed that marks would only be noise.
 pub fn changed_words(old: &str, new: &str) -> [Marks; 2] {
     let size = old.len() + new.len();
-    let marks = if size <= EXACT_BYTES { compare(old, new) } else { between_common_ends(old, new) };
+    let is_paired = || line_count(old) > 1 && line_count(old) == line_count(new);
+    let marks = match size {
+        ..=EXACT_BYTES => compare(old, new),
+        _ if size <= PAIRED_BYTES && is_paired() => return line_with_line(old, new),
+        _ => between_common_ends(old, new),
+    };
     let weight = |text: &str, marks: &Marks| marks.iter().map(|mark| text[mark.clone()].trim().len()).sum::<usize>();
     let is_mostly_changed = |text: &str, marks| weight(text, marks) * 3 > text.trim().len() * 2;
     let is_noise = is_mostly_changed(old, &marks[0]) && is_mostly_changed(new, &marks[1]);
@@ -39,6 +48,17 @@ fn compare(old: &str, new: &str) -> [Marks; 2] {
                 _ => marks[side].push(start..done[side]),
             }
         }
+    }
+    marks
+}
+
+fn line_with_line(old: &str, new: &str) -> [Marks; 2] {
+    let (mut marks, mut done) = ([Marks::new(), Marks::new()], [0, 0]);
+    for (old, new) in old.split_inclusive('\n').zip(new.split_inclusive('\n')) {
+        for (side, of_line) in changed_words(old, new).into_iter().enumerate() {
+            marks[side].extend(of_line.into_iter().map(|mark| done[side] + mark.start..done[side] + mark.end));
+        }
+        done = [done[0] + old.len(), done[1] + new.len()];
     }
     marks
 }
