@@ -5,5 +5,6 @@ pub mod content;
 pub mod outcome;
 pub mod places;
 pub mod review;
+pub mod setup;
 pub mod terminal;
 pub mod text;

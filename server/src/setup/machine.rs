@@ -1,0 +1,108 @@
+//! What set-up needs to know of this machine: its folders, and how an agent should start writegate.
+
+use std::path::{self, Path, PathBuf};
+use std::{env, fs, io};
+
+use crate::places::Places;
+
+/// They move writegate's own files, and most agents start a server without them.
+pub(super) const PASSED_ON: [&str; 2] = ["WRITEGATE_HOME", "XDG_CONFIG_HOME"];
+
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub places: Places,
+    /// The project's real path.
+    pub project: PathBuf,
+    pub launch: Launch,
+}
+
+/// How an agent starts the server: `command mcp`, with these variables.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Launch {
+    pub command: String,
+    pub env: Vec<(&'static str, String)>,
+}
+
+/// A git repository as its main checkout sees it.
+pub(super) struct Repository {
+    pub root: PathBuf,
+    pub git_folder: PathBuf,
+}
+
+impl Launch {
+    pub(super) fn variable(&self, name: &str) -> Option<&str> {
+        self.env.iter().find(|(known, _)| *known == name).map(|(_, folder)| folder.as_str())
+    }
+}
+
+impl Machine {
+    pub fn new(places: Places, project: &Path) -> io::Result<Self> {
+        let project = dunce::canonicalize(project)
+            .map_err(|error| io::Error::other(format!("{} can't be opened: {error}", project.display())))?;
+        let passed_on = PASSED_ON.into_iter().filter_map(|name| Some((name, folder_variable(name)?)));
+        let env = passed_on.map(|(name, folder)| Ok((name, unicode(folder)?))).collect::<io::Result<_>>()?;
+        Ok(Self { places, project, launch: Launch { command: unicode(stable_path()?)?, env } })
+    }
+
+    /// In the home folder, a project's settings would be the user's.
+    pub fn has_project(&self) -> bool {
+        self.project.parent().is_some() && !is_same_file(&self.project, &self.places.home)
+    }
+
+    /// Whether a file is the project's. The project may be a folder above the home folder.
+    pub(super) fn holds(&self, path: &Path) -> bool {
+        self.has_project() && path.starts_with(&self.project) && !self.places.home.starts_with(&self.project)
+    }
+
+    /// A path as a person would type it in the project.
+    pub fn short(&self, path: &Path) -> String {
+        let in_project = path.strip_prefix(&self.project).ok().filter(|_| self.has_project()).map(Path::to_owned);
+        let in_home = || Some(Path::new("~").join(path.strip_prefix(&self.places.home).ok()?));
+        let short = in_project.filter(|rest| !rest.as_os_str().is_empty()).or_else(in_home);
+        short.as_deref().unwrap_or(path).display().to_string()
+    }
+
+    /// The folder that a variable names, else the one at `default` in the home folder.
+    pub(super) fn folder(&self, variable: &str, default: &str) -> PathBuf {
+        folder_variable(variable).unwrap_or_else(|| self.places.home.join(default))
+    }
+
+    pub(super) fn repository(&self) -> Option<Repository> {
+        let checkout = self.project.ancestors().find(|folder| folder.join(".git").exists())?;
+        let follow = |file: PathBuf, prefix| {
+            let target = fs::read_to_string(&file).ok()?;
+            dunce::canonicalize(file.parent()?.join(target.strip_prefix(prefix)?.trim())).ok()
+        };
+        // `.git` is a file in a submodule and in a worktree; only a worktree has `commondir`.
+        let own = follow(checkout.join(".git"), "gitdir:").unwrap_or_else(|| checkout.join(".git"));
+        Some(match follow(own.join("commondir"), "") {
+            Some(common) => {
+                let root = common.parent().filter(|_| common.ends_with(".git")).unwrap_or(&common).to_owned();
+                Repository { root, git_folder: common }
+            }
+            None => Repository { root: checkout.to_owned(), git_folder: own },
+        })
+    }
+}
+
+pub(super) fn folder_variable(name: &str) -> Option<PathBuf> {
+    path::absolute(env::var_os(name)?).ok()
+}
+
+pub(super) fn is_same_file(a: &Path, b: &Path) -> bool {
+    matches!((dunce::canonicalize(a), dunce::canonicalize(b)), (Ok(a), Ok(b)) if a == b)
+}
+
+/// This program's path, through `PATH` if that leads here: a package manager's link outlives its updates.
+fn stable_path() -> io::Result<PathBuf> {
+    let running = dunce::canonicalize(env::current_exe()?)?;
+    let folders = env::var_os("PATH").unwrap_or_default();
+    let name = format!("writegate{}", env::consts::EXE_SUFFIX);
+    let mut on_path = env::split_paths(&folders).filter(|folder| folder.is_absolute()).map(|folder| folder.join(&name));
+    Ok(on_path.find(|candidate| is_same_file(candidate, &running)).unwrap_or(running))
+}
+
+fn unicode(path: PathBuf) -> io::Result<String> {
+    let problem = |path| io::Error::other(format!("{path:?} is not Unicode, so an agent's config can't name it"));
+    path.into_os_string().into_string().map_err(problem)
+}

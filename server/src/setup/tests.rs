@@ -1,0 +1,146 @@
+//! Adding and removing on generated configs, with no file involved.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::json;
+
+use super::Launch;
+use super::json::Json;
+use super::part::{self, Dialect, Part};
+use super::receipt::Receipt;
+
+fn launch() -> Launch {
+    Launch { command: r#"C:\a "b"\writegate.exe"#.to_owned(), env: vec![("WRITEGATE_HOME", "/é 'x'".to_owned())] }
+}
+
+fn add(parts: &[Part], text: &str, receipt: &mut Receipt) -> String {
+    parts.iter().fold(text.to_owned(), |text, part| part.add(&text, &launch(), receipt).unwrap())
+}
+
+fn json_parts() -> [Part; 3] {
+    let deny = Part::Deny { list: &["tools", "deny"], tools: &["Write", "Edit"] };
+    [Part::server(&["mcp"], Dialect::Opencode), Part::DenyEdit, deny]
+}
+
+/// Joins tokens with random space and comments. Each comment is `c` and a number of its own.
+fn lay_out(tokens: &str, gaps: &[u8]) -> String {
+    let gap = |index: usize| match gaps[index % gaps.len()] {
+        0 => format!(" /* c{index}. */ "),
+        1 => format!(" // c{index}.\n"),
+        2 => format!("\n  // c{index}.\n  "),
+        3..=6 => "\n\t".to_owned(),
+        7..=10 => " ".to_owned(),
+        _ => String::new(),
+    };
+    tokens.split_whitespace().enumerate().map(|(index, token)| format!("{token}{}", gap(index))).collect()
+}
+
+fn json_config() -> impl Strategy<Value = String> {
+    let one_of = |choices: &'static [&'static str]| prop::sample::select(choices);
+    let settings = (
+        one_of(&["", r#""mcp" : { }"#, r#""mcp" : { "other" : { "command" : [ "x" ] } , }"#]),
+        one_of(&[
+            "",
+            r#""permission" : "allow""#,
+            r#""permission" : { }"#,
+            r#""permission" : { "edit" : "deny" }"#,
+            r#""permission" : { "bash" : "ask" , "edit" : { "*.md" : "allow" } }"#,
+            r#""permission" : { "edit" : "ask" , "*" : "allow" , "bash" : "ask" }"#,
+        ]),
+        one_of(&["", r#""tools" : { "deny" : [ ] }"#, r#""tools" : { "deny" : [ "Edit" , "Bash" ] }"#]),
+        one_of(&["", r#""size" : 1.50"#]),
+    );
+    (settings, prop::collection::vec(0..16u8, 1..40)).prop_map(|(settings, gaps)| {
+        let settings: Vec<_> = <[_; 4]>::from(settings).into_iter().filter(|setting| !setting.is_empty()).collect();
+        lay_out(&format!("{{ {} }}", settings.join(" , ")), &gaps)
+    })
+}
+
+fn toml_config() -> impl Strategy<Value = String> {
+    let pieces = prop::sample::subsequence(
+        &[
+            "# c1.\n",
+            "model = 'o' # c2.\n",
+            "\n[mcp_servers.other] # c3.\ncommand = \"x\"\n",
+            "# c4.\n",
+            "\n[projects.\"/a\"]\ntrust_level = \"trusted\"\n",
+            "\n# c5.",
+        ][..],
+        0..=6,
+    );
+    let unusual = ["mcp_servers = { other = { command = 'x' } }\n", "mcp_servers.other.command = 'x' # c1.\n# c2.\n"];
+    prop_oneof![9 => pieces.prop_map(|pieces| pieces.concat()), 1 => prop::sample::select(unusual.map(String::from).to_vec())]
+}
+
+fn comments(text: &str) -> Vec<usize> {
+    (0..100).filter(|index| text.contains(&format!(" c{index}."))).collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(1000) })]
+
+    #[test]
+    fn json_keeps_every_setting_and_comment(original in json_config()) {
+        let (parts, mut receipt) = (json_parts(), Receipt::default());
+        let added = add(&parts, &original, &mut receipt);
+        prop_assert!(parts.iter().all(|part| part.is_in(&added) == Ok(true)));
+        prop_assert_eq!(parts[0].entry(&added).unwrap().unwrap().launch, launch());
+        prop_assert_eq!(&add(&parts, &added, &mut Receipt::default()), &added);
+
+        let removed = part::remove(&parts, &added, &receipt).unwrap();
+        let [before, after] = [&original, &removed].map(|text| Json::parse(text).unwrap());
+        prop_assert_eq!(after.get(&[]), before.get(&[]));
+        prop_assert_eq!(after.keys(&["permission"]), before.keys(&["permission"]));
+        prop_assert_eq!(comments(&removed), comments(&original), "{}\n{}", added, removed);
+
+        receipt.remember(&original, &added);
+        prop_assert_eq!(receipt.original(&added), Some(original));
+    }
+
+    #[test]
+    fn toml_keeps_every_setting_and_comment(original in toml_config()) {
+        let parts = [Part::TomlServer];
+        let added = add(&parts, &original, &mut Receipt::default());
+        prop_assert_eq!(parts[0].entry(&added).unwrap().unwrap().launch, launch());
+        prop_assert_eq!(&add(&parts, &added, &mut Receipt::default()), &added);
+        prop_assert_eq!(comments(&added), comments(&original));
+        if !original.starts_with("mcp_servers") {
+            prop_assert!(added.starts_with(&original), "{}", added);
+        }
+
+        let removed = part::remove(&parts, &added, &Receipt::default()).unwrap();
+        prop_assert_eq!(removed.parse::<toml::Table>(), original.parse::<toml::Table>());
+        prop_assert_eq!(comments(&removed), comments(&original));
+    }
+}
+
+#[test]
+fn removal_leaves_what_the_person_changed_afterwards() {
+    let (parts, mut receipt) = (json_parts(), Receipt::default());
+    let added = add(&parts, r#"{"permission": {"edit": "allow"}}"#, &mut receipt);
+    let changed = added.replace(r#""edit": "deny""#, r#""edit": "ask""#).replace(r#""Edit""#, r#""Edit", "Bash""#);
+    assert_eq!(receipt.original(&changed), None);
+    let removed = Json::parse(&part::remove(&parts, &changed, &receipt).unwrap()).unwrap();
+    assert_eq!(removed.get(&[]), Some(json!({"permission": {"edit": "ask"}, "tools": {"deny": ["Bash"]}})));
+}
+
+#[test]
+fn an_old_entry_is_corrected_and_keeps_the_persons_fields() {
+    let old = json!({"mcpServers": {"writegate": {
+        "command": "/gone", "args": ["mcp", "--workspace", "/w"], "disabled": true, "timeout": 9,
+        "env": {"XDG_CONFIG_HOME": "/old", "MINE": "1"},
+    }}});
+    let added = add(&[Part::server(&["mcpServers"], Dialect::Common)], &old.to_string(), &mut Receipt::default());
+    let expected = json!({
+        "command": launch().command, "args": ["mcp", "--workspace", "/w"], "timeout": 9,
+        "env": {"WRITEGATE_HOME": "/é 'x'", "MINE": "1"},
+    });
+    assert_eq!(Json::parse(&added).unwrap().get(&["mcpServers", "writegate"]), Some(expected));
+}
+
+#[test]
+fn of_two_equal_keys_the_last_is_edited() {
+    let added =
+        add(&[Part::DenyEdit], r#"{"permission": {}, "permission": {"edit": "allow"}}"#, &mut Receipt::default());
+    assert_eq!(added, r#"{"permission": {}, "permission": {"edit": "deny"}}"#);
+}
