@@ -1,0 +1,18 @@
+/** Runs changes to tabs and focus one at a time, since each depends on what the last one left on screen. */
+
+import { reportError } from "./messages";
+
+export class Steps {
+  private last: Promise<unknown> = Promise.resolve();
+
+  run<T>(step: () => Promise<T>): Promise<T> {
+    const result = this.last.then(step);
+    this.last = result.catch(() => undefined);
+    return result;
+  }
+
+  /** For a step that nobody waits for. */
+  start(step: () => Promise<void>): void {
+    this.run(step).catch(reportError);
+  }
+}

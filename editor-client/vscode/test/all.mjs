@@ -1,0 +1,20 @@
+// Runs every end-to-end test in one window, since VS Code is slow to start.
+
+import path from "node:path";
+import { after, afterEach, before, describe } from "node:test";
+import { launch, page, quit } from "./harness/editor.mjs";
+import { reset } from "./harness/screen.mjs";
+
+const names = ["review", "notes", "queue", "buffers", "results", "agents", "lifecycle"];
+const suites = await Promise.all(names.map((name) => import(`./${name}.mjs`)));
+
+describe("VS Code", () => {
+  before(launch);
+  after(quit);
+  afterEach(async ({ name }) => {
+    const folder = process.env.SCREENSHOTS;
+    if (folder) await page.screenshot({ path: path.join(folder, `after ${name.replace(/\W+/g, " ")}.png`) });
+    await reset();
+  });
+  for (const [index, suite] of suites.entries()) describe(names[index], suite.default);
+});

@@ -1,0 +1,115 @@
+// Open files, unsaved text, and the settings that save and format behind the person's back.
+
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { command, configure, inEditor, page, screenshot } from "./harness/editor.mjs";
+import { propose, read, until, write } from "./harness/sandbox.mjs";
+import * as screen from "./harness/screen.mjs";
+import { lines } from "./samples.mjs";
+
+const FORMATTING = { "editor.formatOnSave": true, "files.trimTrailingWhitespace": true };
+
+/** Valid JSON that the formatter would rewrite. */
+const ugly = (first, last) => `[${first},\n  2,3,   \n4,\n5,\n${last}]\n`;
+
+const fileBuffer = (name) => screen.buffers(`/shop/${name}`);
+
+async function openAndType(name, content, line, text) {
+  await screen.openFile(write(name, content));
+  await screen.typeAfter(screen.fileEditor(name), line, text);
+  await until(async () => (await fileBuffer(name))[0].text.length === content.length + text.length);
+}
+
+export default function () {
+  for (const verb of ["Accept", "Reject"]) {
+    it(`keeps unsaved text on ${verb}, with auto-save and formatting on and another dirty file focused`, async () => {
+      // A delay that the test never reaches keeps the buffers dirty.
+      await configure({ ...FORMATTING, "files.autoSave": "afterDelay", "files.autoSaveDelay": 600_000 });
+      const [name, bystander] = [`${verb}.json`, `${verb}-bystander.txt`];
+      await openAndType(name, ugly(1, 6), "[1,", "0,");
+      await openAndType(bystander, "mine\n", "mine", " unsaved");
+      const call = propose(name, ugly(1, 7));
+      await screen.draftEditor(name).getByText("[1,0,").waitFor();
+      await screenshot("unsaved");
+      await screen.lookItOver();
+      await screen.statusItem(verb).click();
+
+      const outcome = await call.outcome();
+      const isAccepted = verb === "Accept";
+      assert.equal(outcome.status, isAccepted ? "written" : "rejected");
+      assert.ok(outcome.warnings.some(({ code }) => code === "unsaved_changes"));
+      assert.equal(read(name), isAccepted ? ugly("1,0", 7) : ugly(1, 6));
+      await screen.eventually(
+        () => fileBuffer(name),
+        [{ text: ugly("1,0", isAccepted ? 7 : 6), isDirty: !isAccepted }],
+      );
+      await screen.eventually(screen.tabLabels, [name, bystander]);
+      await screen.fileEditor(bystander).waitFor();
+      await page.keyboard.type("!");
+      await screen.eventually(() => fileBuffer(bystander), [{ text: "mine unsaved!\n", isDirty: true }]);
+      assert.equal(read(bystander), "mine\n");
+    });
+  }
+
+  it("never lets saving or auto-save format a draft", async () => {
+    await configure({ ...FORMATTING, "files.autoSave": "onFocusChange" });
+    await openAndType("control.json", ugly(1, 6), "[1,", "0,");
+    await page.keyboard.press("ControlOrMeta+s");
+    await until(async () => {
+      await command("workbench.action.files.save");
+      return read("control.json").includes("2,\n");
+    });
+
+    const call = propose("draft.json", ugly(1, 6));
+    await screen.typeAfter(screen.draftEditor("draft.json"), "[1,", "0,");
+    await screen.eventually(() => screen.buffers("draft:/draft.json"), [{ text: ugly("1,0", 6), isDirty: false }]);
+    await page.keyboard.press("ControlOrMeta+s");
+    await screen.statusItem("only when you accept").waitFor();
+    await screen.clickLine(screen.fileEditor("control.json"), "[");
+    await screen.accept("draft.json");
+    await call.outcome();
+    assert.equal(read("draft.json"), ugly("1,0", 6));
+  });
+
+  it("keeps keystrokes typed at the moment of the write", async () => {
+    await openAndType("busy.txt", lines(20), "line 20", " ");
+    const call = propose("busy.txt", lines(20, { 2: "from the agent" }));
+    await screen.diffShows("busy.txt");
+    await screen.lookItOver();
+    let typed = "";
+    let accepted;
+    await until(async () => {
+      typed += "0123456789";
+      await page.keyboard.type("0123456789", { delay: 5 });
+      accepted ??= command("writegate.accept");
+      return call.isDone;
+    });
+    assert.equal((await call.outcome()).status, "written");
+    await page.keyboard.type("!");
+
+    const expected = lines(20, { 2: "from the agent", 20: `line 20 ${typed}!` });
+    await screen.eventually(() => fileBuffer("busy.txt"), [{ text: expected, isDirty: true }]);
+    // Saving succeeds only once the buffer has caught up with the newer file. Trying resets no one's wait.
+    await screen.lookItOver();
+    await until(async () => {
+      await page.keyboard.press("ControlOrMeta+s");
+      await screen.lookItOver();
+      return read("busy.txt") === expected;
+    });
+  });
+
+  it("writes in the encoding that the editor opened the file with", async () => {
+    const file = write("latin.txt", Buffer.from("café\nold\n", "latin1"));
+    await inEditor(async (vscode, file) => {
+      const document = await vscode.workspace.openTextDocument(file, { encoding: "windows1252" });
+      await vscode.window.showTextDocument(document);
+    }, file);
+    await screen.fileEditor("latin.txt").getByText("café").waitFor();
+    const call = propose("latin.txt", "café\nthé\n");
+    await screen.diffShows("latin.txt");
+    await screen.accept("latin.txt");
+    assert.equal((await call.outcome()).status, "written");
+    assert.equal(read("latin.txt", "latin1"), "café\nthé\n");
+    await screen.eventually(() => fileBuffer("latin.txt"), [{ text: "café\nthé\n", isDirty: false }]);
+  });
+}

@@ -1,0 +1,95 @@
+// Many proposals at once: the queue and the multi-file diff.
+
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { command, page, screenshot } from "./harness/editor.mjs";
+import { exists, propose, read, write } from "./harness/sandbox.mjs";
+import * as screen from "./harness/screen.mjs";
+import { lines } from "./samples.mjs";
+
+async function proposeInOrder(files) {
+  const calls = [];
+  for (const [name, content] of Object.entries(files)) {
+    calls.push(propose(name, content));
+    await screen.queueHolds(calls.length);
+  }
+  return calls;
+}
+
+const statuses = (calls) => Promise.all(calls.map(async (call) => (await call.outcome()).status));
+
+export default function () {
+  it("holds twenty proposals in one tab, and rejects them all", async () => {
+    const calls = Array.from({ length: 20 }, (_, index) => propose(`many/${index}.txt`, "one\ntwo\n"));
+    await screen.queueHolds(20);
+    await command("writegate.pending.focus");
+    await screen.row("+2 −0").first().waitFor();
+    assert.equal((await screen.tabLabels()).length, 1);
+    await screenshot("queue");
+
+    const [shown] = await screen.tabLabels();
+    const other = shown.startsWith("7.txt") ? "8.txt" : "7.txt";
+    await screen.row(new RegExp(`^${other}`)).click();
+    await screen.eventually(async () => (await screen.tabLabels()).map((label) => label.split(" ")[0]), [other]);
+    await screen.queueHolds(20);
+
+    await screen.palette("writegate: Show All Proposals");
+    await screen.clickTitleButton("All writegate proposals", "Reject All");
+    assert.deepEqual(await statuses(calls), Array(20).fill("rejected"));
+    assert.equal(exists("many"), false);
+    await screen.eventually(screen.tabLabels, []);
+  });
+
+  it("opens the next after a decision, which a repeated key or click does not accept", async () => {
+    const calls = await proposeInOrder({ "first.txt": "1\n", "second.txt": "2\n", "third.txt": "3\n" });
+    await screen.clickLine(screen.draftEditor("first.txt"), "1");
+    await screen.lookItOver();
+    await page.keyboard.press(screen.ACCEPT_KEY);
+    await page.keyboard.press(screen.ACCEPT_KEY);
+    await screen.diffShows("second.txt");
+    assert.equal((await calls[0].outcome()).status, "written");
+    await screen.queueHolds(2);
+
+    await screen.lookItOver();
+    await page.locator('.editor-actions a[aria-label^="Accept Proposal"]').dblclick();
+    await screen.diffShows("third.txt");
+    assert.equal((await calls[1].outcome()).status, "written");
+
+    await screen.lookItOver();
+    await page.keyboard.press(screen.REJECT_KEY);
+    assert.equal((await calls[2].outcome()).status, "rejected");
+    assert.equal(exists("third.txt"), false);
+  });
+
+  it("accepts all that was on show, with edits, and asks again about a warning", async () => {
+    write("plain.txt", lines(4));
+    write("emptied.txt", lines(200));
+    const calls = await proposeInOrder({
+      "plain.txt": lines(4, { 2: "new" }),
+      "added.txt": "added\n",
+      "emptied.txt": "left\n",
+    });
+    await screen.palette("writegate: Show All Proposals");
+    await page.locator(".multiDiffEntry").first().waitFor();
+    await screen.typeAfter(screen.draftEditor("added.txt"), "added", " by hand");
+    const late = propose("late.txt", "late\n");
+    await screen.queueHolds(4);
+    await screenshot("overview");
+
+    await screen.clickTitleButton("All writegate proposals", "Accept All");
+    const dialog = page.locator(".monaco-dialog-box", { hasText: "emptied.txt" });
+    await dialog.waitFor();
+    await screenshot("ask-again");
+    await dialog.getByRole("button", { name: "Leave Pending" }).click();
+    assert.deepEqual(await statuses(calls.slice(0, 2)), ["written", "written"]);
+    assert.deepEqual([read("plain.txt"), read("added.txt")], [lines(4, { 2: "new" }), "added by hand\n"]);
+    await screen.queueHolds(2);
+    assert.equal(read("emptied.txt"), lines(200));
+
+    await screen.clickTitleButton("All writegate proposals", "Accept All");
+    await dialog.getByRole("button", { name: "Accept Anyway" }).click();
+    assert.equal((await calls[2].outcome()).status, "written");
+    await screen.diffShows("late.txt");
+    assert.deepEqual([late.isDone, exists("late.txt")], [false, false]);
+  });
+}
