@@ -79,10 +79,12 @@ fn fits_a_wrapper(opening: &Fence, body: &str, kind: Kind, name: &str) -> bool {
     }
 }
 
-/// A title and then more Markdown, which a script that opens with a comment does not have.
+/// Two kinds of Markdown syntax, which a script that opens with a comment does not have.
 fn reads_as_markdown(body: &str) -> bool {
-    let is_markdown = |line: &str| line.starts_with("## ") || line.starts_with("```") || line.contains("](");
-    (first_line(body).starts_with("# ") || first_line(body) == "---") && body.lines().any(is_markdown)
+    let starts =
+        ["# ", "## ", "### ", "```"].into_iter().filter(|start| body.lines().any(|line| line.starts_with(start)));
+    let has_a_subheading_or_link = body.contains("\n## ") || body.contains("](") || body.contains("\n```");
+    has_a_subheading_or_link && starts.count() + usize::from(body.contains("](")) >= 2
 }
 
 /// Whether a fence inside ends the first block, so that the text only begins and ends with blocks.
@@ -96,7 +98,7 @@ fn closes_early(opening: &Fence, body: &str, kind: Kind) -> bool {
         if let Some(fence) = Fence::parse(line).filter(|_| is_in_reach) {
             // A block does not start right under text and then go on with a blank line; it ends that way.
             let looks_like_an_end = !previous.is_empty() && lines.peek().is_some_and(|next| next.is_empty());
-            if inner.is_none() && !could_close && fence.closes(opening) && looks_like_an_end {
+            if inner.is_none() && !could_close && fence.closes(opening) && looks_like_an_end && kind != Kind::Code {
                 return true;
             }
             could_close |= fence.closes(opening);

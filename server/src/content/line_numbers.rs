@@ -82,12 +82,12 @@ impl Numbering {
         if votes.as_sent > 0 || old_is_numbered || !self.counts_lines || stripped.trim().is_empty() {
             return false;
         }
-        // Rows of data are neither empty nor indented.
-        let is_ragged = || stripped.lines().any(str::is_empty) || is_partly_indented(stripped);
         let has_rows = stripped.lines().nth(1).is_some();
         match kind {
             Kind::Code | Kind::Markup => is_a_tools_form || has_rows && self.separator != "  ",
-            Kind::Config => is_a_tools_form || has_rows && !matches!(self.separator, ":" | "  ") || is_ragged(),
+            Kind::Config => {
+                is_a_tools_form || has_rows && !matches!(self.separator, ":" | "  ") || is_partly_indented(stripped)
+            }
             Kind::Markdown => {
                 is_a_tools_form && has_rows && stripped.starts_with('#')
                     || is_arrow && has_rows
@@ -106,6 +106,7 @@ impl Numbering {
     }
 }
 
+/// Rows of data all start alike.
 fn is_partly_indented(text: &str) -> bool {
     let is_indented = |line: &str| line.starts_with([' ', '\t']);
     !is_indented(text) && text.lines().any(is_indented)

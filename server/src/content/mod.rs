@@ -7,6 +7,8 @@ mod kind;
 mod line_numbers;
 mod loss;
 mod omission;
+#[cfg(test)]
+mod tests;
 mod votes;
 
 use kind::Kind;

@@ -27,6 +27,9 @@ const TOPICS: [&str; 7] = ["escap", "entit", "html", "xml", "sanitiz", "markup",
 /// Source this long nearly always has a bare `<`, `>` or `&` if it has an entity on purpose.
 const LONG_SOURCE: usize = 20;
 
+/// A count of escaped operators and values.
+const MUCH_CODE: usize = 4;
+
 pub fn unescape(text: &str, evidence: &Evidence) -> Option<String> {
     if memchr::memchr(b'<', text.as_bytes()).is_some() || memchr::memchr(b'&', text.as_bytes()).is_none() {
         return None;
@@ -104,7 +107,8 @@ fn is_an_artefact(text: &str, decoded: &Decoded, evidence: &Evidence, habit: Opt
     let breaks_the_syntax = match kind {
         Kind::Code => entities().any(|entity| entity.place == Place::Bare),
         Kind::Config => entities().any(|entity| entity.place == Place::Bare && entity.opens_a_value()),
-        Kind::Markup => is_a_document(&decoded.text),
+        Kind::Markup => has_elements(&decoded.text),
+        Kind::Markdown => has_elements(&decoded.text) && entities().any(|entity| entity.opens_an_element()),
         _ => false,
     };
     if breaks_the_syntax || decoded.is_partial {
@@ -114,6 +118,10 @@ fn is_an_artefact(text: &str, decoded: &Decoded, evidence: &Evidence, habit: Opt
     let enough_votes = if kind.is_prose() { 3 } else { 1 };
     let is_in_passing = votes.repaired > 0 && !undoes_the_change(evidence.old, &decoded.text);
     if is_in_passing && (votes.repaired >= enough_votes || entities().any(|entity| entity.is_needless_in_prose())) {
+        return true;
+    }
+    // Even a text about entities does not spell this much code with them.
+    if kind != Kind::Table && entities().filter(Placed::is_code).nth(MUCH_CODE - 1).is_some() {
         return true;
     }
     let lowercase = text.to_ascii_lowercase();
@@ -132,14 +140,13 @@ fn is_an_artefact(text: &str, decoded: &Decoded, evidence: &Evidence, habit: Opt
         }
         Kind::Config => entities().any(|entity| entity.is_an_operator()),
         Kind::Markdown => entities().any(|entity| entity.place == Place::Sample && entity.is_code()),
-        Kind::Text => entities().filter(Placed::is_code).nth(2).is_some(),
-        Kind::Markup | Kind::Table => false,
+        Kind::Markup | Kind::Table | Kind::Text => false,
     }
 }
 
-/// Whether the text is made of tags. It had none before it was decoded.
-fn is_a_document(decoded: &str) -> bool {
+/// Whether the text, which had no tag before it was decoded, is now a document or several lines of elements.
+fn has_elements(decoded: &str) -> bool {
     let text = decoded.trim();
-    let is_declared = text.starts_with("<!") || text.starts_with("<?") || text.starts_with("<svg");
-    is_declared || text.starts_with('<') && text.ends_with('>') && text.contains('\n')
+    let is_declared = ["<!", "<?", "<svg"].iter().any(|start| text.starts_with(start));
+    is_declared || text.contains('\n') && (text.contains("</") || text.contains("/>"))
 }

@@ -98,8 +98,16 @@ impl Placed<'_> {
         self.is_a_quote() && (before.ends_with([':', '=', '[', '{', '(']) || before.ends_with(" -"))
     }
 
+    /// The start of a tag with attributes, or of a comment, on a line of its own.
+    pub fn opens_an_element(&self) -> bool {
+        let starts_a_line = self.before.is_empty() || self.before.ends_with('\n');
+        let tag = || self.after.split(['&', '\n']).next().unwrap_or_default();
+        self.character == '<' && starts_a_line && (tag().contains('=') || tag().starts_with("!--"))
+    }
+
+    /// An operator, or a quote where code has one. Inside a string, a quote may be escaped for a page.
     pub fn is_code(&self) -> bool {
-        self.is_an_operator() || self.opens_a_value()
+        self.is_an_operator() || self.opens_a_value() && self.place != Place::Quoted
     }
 
     /// Nobody escapes a quote in prose, or anything in a code sample.

@@ -3,9 +3,10 @@
 //! Hunks alone would mislead: a diff splits a deleted stretch at any `}` that it can match, and on a large rewrite
 //! it joins changes that are far apart.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use crate::text::Hunk;
 
@@ -15,80 +16,88 @@ const NEAR: usize = 8;
 pub struct Line<'a> {
     /// Without the white space around it.
     pub text: &'a str,
-    /// From 0.
-    pub number: usize,
+    pub indent: u16,
     /// Whether the other side has fewer of this line, or none. Never so for a blank line.
     pub is_changed: bool,
-    tally: usize,
+    /// The index of the first old line with this text.
+    twin: Option<u32>,
 }
 
 /// What stood between two kept lines, and what stands there now.
 pub struct Gap<'a> {
     pub old: &'a [Line<'a>],
     pub new: &'a [Line<'a>],
+    /// From 0.
+    pub first_new_line: usize,
+    /// The changed old lines of this gap and of those near it.
+    pub lost_nearby: usize,
 }
 
-/// How often a line occurs in the changed parts of the old text and of the new, and where it last did in the old.
-#[derive(Default)]
+/// How often a line occurs in the changed parts of the old text, and of the new.
+#[derive(Clone, Copy, Default)]
 struct Tally {
     old: u32,
     new: u32,
-    old_index: usize,
 }
 
 pub fn for_each(old: &str, new: &str, hunks: &[Hunk], mut visit: impl FnMut(Gap)) {
-    let mut ids: HashMap<&str, usize> = HashMap::default();
     let (mut old_lines, mut new_lines, mut regions) = (Vec::new(), Vec::new(), Vec::new());
     for near in hunks.chunk_by(|a, b| b.old.lines.start - a.old.lines.end <= NEAR) {
         let (first, last) = (&near[0], &near[near.len() - 1]);
-        let old_text = &old[first.old.bytes.start..last.old.bytes.end];
-        let new_text = &new[first.new.bytes.start..last.new.bytes.end];
-        regions.push((
-            add_lines(&mut old_lines, old_text, first.old.lines.start, &mut ids),
-            add_lines(&mut new_lines, new_text, first.new.lines.start, &mut ids),
-        ));
+        let old_range = add_lines(&mut old_lines, &old[first.old.bytes.start..last.old.bytes.end]);
+        let new_range = add_lines(&mut new_lines, &new[first.new.bytes.start..last.new.bytes.end]);
+        regions.push((old_range, new_range, first.new.lines.start));
     }
+    let tallies = compare(&mut old_lines, &mut new_lines);
 
-    let mut tallies = Vec::new();
-    tallies.resize_with(ids.len(), Tally::default);
-    for (index, line) in old_lines.iter().enumerate() {
-        tallies[line.tally].old += 1;
-        tallies[line.tally].old_index = index;
-    }
-    new_lines.iter().for_each(|line| tallies[line.tally].new += 1);
-    for line in &mut old_lines {
-        line.is_changed = !line.text.is_empty() && tallies[line.tally].old > tallies[line.tally].new;
-    }
-    for line in &mut new_lines {
-        line.is_changed = !line.text.is_empty() && tallies[line.tally].new > tallies[line.tally].old;
-    }
-
-    for (old, new) in regions {
+    for (old, new, first_line) in regions {
         let shared = new.clone().filter_map(|index| {
-            let (line, tally) = (&new_lines[index], &tallies[new_lines[index].tally]);
-            let is_unique = tally.old == 1 && tally.new == 1 && line.text.contains(char::is_alphanumeric);
-            (is_unique && old.contains(&tally.old_index)).then_some((tally.old_index, index))
+            let twin = new_lines[index].twin? as usize;
+            let is_unique = matches!(tallies[twin], Tally { old: 1, new: 1 }) && old.contains(&twin);
+            (is_unique && new_lines[index].text.contains(char::is_alphanumeric)).then_some((twin, index))
         });
+        let lost_nearby = old_lines[old.clone()].iter().filter(|line| line.is_changed).count();
         let (mut old_at, mut new_at) = (old.start, new.start);
         for (old_end, new_end) in longest_in_order(shared.collect()).into_iter().chain([(old.end, new.end)]) {
-            visit(Gap::between(&old_lines[old_at..old_end], &new_lines[new_at..new_end]));
+            let first_new_line = first_line + new_at - new.start;
+            visit(
+                Gap { old: &old_lines[old_at..old_end], new: &new_lines[new_at..new_end], first_new_line, lost_nearby }
+                    .trimmed(),
+            );
             (old_at, new_at) = (old_end + 1, new_end + 1);
         }
     }
 }
 
-fn add_lines<'a>(
-    lines: &mut Vec<Line<'a>>,
-    text: &'a str,
-    first_number: usize,
-    ids: &mut HashMap<&'a str, usize>,
-) -> Range<usize> {
+fn add_lines<'a>(lines: &mut Vec<Line<'a>>, text: &'a str) -> Range<usize> {
     let start = lines.len();
-    lines.extend((first_number..).zip(text.lines()).map(|(number, line)| {
-        let (text, next_id) = (line.trim_ascii(), ids.len());
-        Line { text, number, is_changed: false, tally: *ids.entry(text).or_insert(next_id) }
+    lines.extend(text.lines().map(|line| {
+        let text = line.trim_ascii_start();
+        let indent = u16::try_from(line.len() - text.len()).unwrap_or(u16::MAX);
+        Line { text: text.trim_ascii_end(), indent, is_changed: false, twin: None }
     }));
     start..lines.len()
+}
+
+/// Marks the changed lines, and returns the tallies by twin.
+fn compare(old: &mut [Line], new: &mut [Line]) -> Vec<Tally> {
+    // Keyed by hash, so that a look-up in a large table does not also fetch the line.
+    let hasher = foldhash::quality::RandomState::default();
+    let mut twins: HashMap<u64, u32> = HashMap::with_capacity(old.len().min(1 << 20));
+    let mut tallies = vec![Tally::default(); old.len()];
+    for (index, line) in (0..).zip(old.iter_mut()) {
+        let twin = *twins.entry(hasher.hash_one(line.text)).or_insert(index);
+        line.twin = Some(twin);
+        tallies[twin as usize].old += 1;
+    }
+    for line in new.iter_mut() {
+        line.twin = twins.get(&hasher.hash_one(line.text)).copied();
+        line.twin.inspect(|&twin| tallies[twin as usize].new += 1);
+    }
+    let tally = |line: &Line| line.twin.map_or(Tally { old: 0, new: 1 }, |twin| tallies[twin as usize]);
+    old.iter_mut().for_each(|line| line.is_changed = !line.text.is_empty() && tally(line).old > tally(line).new);
+    new.iter_mut().for_each(|line| line.is_changed = !line.text.is_empty() && tally(line).new > tally(line).old);
+    tallies
 }
 
 /// The longest selection of pairs whose first members rise.
@@ -112,12 +121,17 @@ fn longest_in_order(pairs: Vec<(usize, usize)>) -> Vec<(usize, usize)> {
     longest
 }
 
-impl<'a> Gap<'a> {
-    /// Leaves out the lines that both sides start or end with.
-    fn between(old: &'a [Line<'a>], new: &'a [Line<'a>]) -> Self {
-        let start = old.iter().zip(new).take_while(|(old, new)| old.tally == new.tally).count();
-        let (old, new) = (&old[start..], &new[start..]);
-        let end = old.iter().rev().zip(new.iter().rev()).take_while(|(old, new)| old.tally == new.tally).count();
-        Self { old: &old[..old.len() - end], new: &new[..new.len() - end] }
+impl Gap<'_> {
+    /// Without the lines that both sides start or end with.
+    fn trimmed(self) -> Self {
+        let start = self.old.iter().zip(self.new).take_while(|(old, new)| old.twin == new.twin).count();
+        let (old, new) = (&self.old[start..], &self.new[start..]);
+        let end = old.iter().rev().zip(new.iter().rev()).take_while(|(old, new)| old.twin == new.twin).count();
+        Self {
+            old: &old[..old.len() - end],
+            new: &new[..new.len() - end],
+            first_new_line: self.first_new_line + start,
+            ..self
+        }
     }
 }

@@ -2,87 +2,115 @@
 //!
 //! The shape of the change comes first: much has gone, and only a remark has come. Wording lowers the bar.
 
+mod candidate;
 mod gaps;
+mod likeness;
+mod phrases;
 mod remark;
+mod shape;
 mod wording;
 
-use gaps::{Gap, Line};
+use candidate::{Candidate, LARGEST_READ_CLOSELY};
+use gaps::Gap;
 use remark::{Form, Remark};
+use shape::{Pairing, Shape};
+use wording::Wording;
 
 use super::kind::Kind;
 use super::{capped, lines};
 use crate::outcome::{Warning, WarningCode};
 use crate::text::Hunk;
 
-/// A longer run of comment lines is documentation.
-const LONGEST_PLACEHOLDER: usize = 4;
+/// A count of lost lines, which blank ones usually bring to a dozen.
+const MUCH: usize = 7;
+/// A remark of more words may well be an explanation.
+const BRIEF: usize = 8;
+/// How many remarks of one gap are weighed against its old lines, so that the time stays linear.
+const MOST_WEIGHED: usize = 40;
 
 pub fn find(kind: Kind, old: &str, new: &str, hunks: &[Hunk]) -> Vec<Warning> {
     let mut added = hunks.iter().flat_map(|hunk| new[hunk.new.bytes.clone()].lines());
-    if hunks.iter().all(|hunk| hunk.old.lines.is_empty()) || !added.any(|line| Remark::of(line.trim(), kind).is_some())
-    {
+    let deletes = hunks.iter().any(|hunk| !hunk.old.lines.is_empty());
+    if !deletes || !added.any(|line| Remark::of(line.trim_ascii(), kind).is_some()) {
         return Vec::new();
     }
     let mut findings = Vec::new();
-    gaps::for_each(old, new, hunks, |gap| findings.extend(placeholders(&gap, kind)));
+    gaps::for_each(old, new, hunks, |gap| findings.extend(placeholders(&gap, kind, new)));
     capped(findings.into_iter(), |(line, gone)| Warning {
         code: WarningCode::Omission,
-        message: format!("This looks like a placeholder for {} that the write deletes.", lines(gone)),
-        line: Some(line + 1),
+        message: format!("This looks like a placeholder, where the write deletes {}.", lines(gone)),
+        line: Some(line),
     })
 }
 
-/// What a gap loses and gains, in lines that are not blank.
-struct Shape {
-    lost: usize,
-    /// Lost lines that are not comments.
-    lost_code: usize,
-    gained: usize,
-    /// The lines, blank ones too, by which the file gets shorter here.
-    shrinkage: usize,
-}
-
-/// The gap's placeholders, each with the number of lines that have gone.
-fn placeholders(gap: &Gap, kind: Kind) -> Vec<(usize, usize)> {
-    let lost = || gap.old.iter().filter(|line| line.is_changed);
-    if lost().next().is_none() {
+/// The line of each placeholder in the gap, and how many old lines it stands for.
+fn placeholders(gap: &Gap, kind: Kind, new: &str) -> Vec<(usize, usize)> {
+    if gap.old.is_empty() && gap.lost_nearby < MUCH {
         return Vec::new();
     }
-    let is_comment = |line: &Line| Remark::of(line.text, kind).is_some_and(|remark| remark.is_whole_line(kind));
-    let mut shape = None;
-    let mut found = Vec::new();
-    let mut at = 0;
-    while at < gap.new.len() {
-        let run_length = gap.new[at..].iter().take_while(|line| line.is_changed && is_comment(line)).count();
-        let run = &gap.new[at..at + run_length.max(1)];
-        at += run.len();
-        let remarks = run.iter().filter(|line| line.is_changed && run.len() <= LONGEST_PLACEHOLDER);
-        let scored = remarks.filter_map(|line| Remark::of(line.text, kind).map(|remark| (line, remark)));
-        let Some((score, line, remark)) =
-            scored.map(|(line, remark)| (wording::score(&remark), line, remark)).rev().max_by_key(|found| found.0)
-        else {
-            continue;
+    let lost = gap.old.iter().filter(|line| line.is_changed).count();
+    let has_a_chance = |candidate: &Candidate| match candidate.wording.score {
+        3.. => true,
+        2 => gap.old.len() >= 2,
+        _ => lost >= 3 && gap.old.len() >= 6 && gap.new.len() <= LARGEST_READ_CLOSELY,
+    };
+    let mut pairing = None;
+    let weigh = |candidate: Candidate| {
+        let pairing = pairing.get_or_insert_with(|| Pairing::of(gap, kind));
+        let shape = pairing.shape(&candidate.run);
+        let gone = match candidate.wording.score {
+            _ if fits(&candidate, &shape, kind) => shape.stretch,
+            // Repetitive lines pair up in many ways, so plain words count even if the loss seems to be beside them.
+            3.. if lost >= MUCH && candidate.wording.word_count <= BRIEF => lost,
+            4.. if gap.lost_nearby >= MUCH => gap.lost_nearby,
+            _ => return None,
         };
-        let shape = shape.get_or_insert_with(|| Shape {
-            lost: lost().count(),
-            lost_code: lost().filter(|line| !is_comment(line)).count(),
-            gained: gap.new.iter().filter(|line| line.is_changed).count(),
-            shrinkage: gap.old.len().saturating_sub(gap.new.len()),
-        });
-        let heads_new_code = gap.new.get(at).is_some_and(|next| next.is_changed);
-        let others = shape.gained - run.len();
-        let is_placeholder = match score {
-            3.. => shape.lost >= 2 || others == 0,
-            2 => shape.lost >= 3 && shape.lost > others,
-            1 => shape.lost >= 5 && shape.lost > others * 3,
-            0 => {
-                let stands_alone = remark.is_whole_line(kind) || remark.form == Form::Body;
-                stands_alone && !heads_new_code && shape.shrinkage >= 9 && shape.lost_code >= 4 + others * 3
-            }
-        };
-        if is_placeholder {
-            found.push((line.number, gap.old.len()));
-        }
+        let is_ordinary =
+            was_there(&candidate, &shape, gap, pairing) || is_about_the_code(&candidate, &shape, gap, new, kind);
+        (!is_ordinary).then_some((gap.first_new_line + candidate.index + 1, gone))
+    };
+    candidate::all(gap, kind).filter(has_a_chance).take(MOST_WEIGHED).filter_map(weigh).collect()
+}
+
+/// Whether enough has gone, and little enough has come, for a remark with this wording to be a placeholder.
+fn fits(candidate: &Candidate, shape: &Shape, kind: Kind) -> bool {
+    let Candidate { remark, wording, run, .. } = candidate;
+    let Shape { stretch, displaced, lost, lost_code, written, heads_new_code, is_busy } = *shape;
+    let is_inline = remark.form == Form::Inline;
+    match wording.score {
+        // A comment on new code is the commonest remark of all, so it needs the plainest words.
+        0 | 1 if heads_new_code => false,
+        2 | 3 if heads_new_code && (wording.word_count > BRIEF || is_inline) => false,
+
+        3.. => displaced >= 4 || lost_code >= 2 || lost_code >= 1 && written == 0,
+        2 => displaced >= MUCH && displaced * 4 > written || lost_code >= 2 && lost_code > written * 2,
+        _ if wording.is_a_notice || wording.word_count == 0 || run.len() > 2 || is_inline => false,
+        1 => lost >= 5 + written && (lost_code >= 3 || lost > MUCH),
+
+        // The words say nothing, so the shape must say it all.
+        _ if !remark.stands_alone(kind) || stretch < 10 || wording.word_count > wording::MOST_WORDS => false,
+        _ if remark.is_documentation() => !is_busy && run.len() == 1 && written == 0 && lost_code > MUCH,
+        _ if is_busy => lost_code > MUCH + written * 4,
+        _ => lost_code >= 4 + written || lost >= MUCH + written,
     }
-    found
+}
+
+/// Whether the remark only rewords an old one, or restyles a stub. Adding "unchanged" to a heading is more than that.
+fn was_there(candidate: &Candidate, shape: &Shape, gap: &Gap, pairing: &Pairing) -> bool {
+    if candidate.wording.word_count == 0 {
+        return shape.displaced < MUCH && gap.old.iter().any(|line| line.text.ends_with("..."));
+    }
+    pairing.sources(&candidate.remark).any(|old| Wording::of(&old, 1).score + 1 >= candidate.wording.score)
+}
+
+/// Whether a remark whose words leave doubt names something in the code right under it.
+fn is_about_the_code(candidate: &Candidate, shape: &Shape, gap: &Gap, new: &str, kind: Kind) -> bool {
+    let Wording { score, word_count, .. } = candidate.wording;
+    let is_doubtful = score < 2 || score == 2 && shape.heads_new_code && word_count > 3;
+    // That code may lie beyond the gap.
+    let offset = gap.new[candidate.run.end - 1].text.as_ptr().addr() - new.as_ptr().addr();
+    let below = new[offset..].lines().skip(1).take(3).map(str::trim_ascii).take_while(|line| !line.is_empty());
+    let mut code = below.filter(|line| !Remark::of(line, kind).is_some_and(|remark| remark.is_whole_line(kind)));
+    let remarks = &gap.new[candidate.run.clone()];
+    is_doubtful && code.any(|line| remarks.iter().any(|remark| likeness::describes(remark.text, line)))
 }

@@ -14,22 +14,10 @@ const OPENERS: [&str; 22] = [
 const SPACED_OPENERS: [&str; 6] = ["* ", "' ", "\" ", "! ", ".. ", "dnl "];
 const BRACKETS: [(char, char); 8] =
     [('[', ']'), ('(', ')'), ('<', '>'), ('{', '}'), ('（', '）'), ('【', '】'), ('«', '»'), ('［', '］')];
-const DIRECTIVES: [&str; 14] = [
-    "include",
-    "define",
-    "undef",
-    "if",
-    "ifdef",
-    "ifndef",
-    "else",
-    "elif",
-    "endif",
-    "pragma",
-    "error",
-    "import",
-    "region",
-    "endregion",
-];
+/// One word in brackets is code, unless it is among these.
+const STOCK_WORDS: [&str; 6] = ["unchanged", "omitted", "truncated", "snip", "elided", "continued"];
+const DIRECTIVES: &str =
+    "include define undef if ifdef ifndef else elif endif pragma error warning import region endregion";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
@@ -40,10 +28,11 @@ pub enum Form {
     Sentence,
     /// A comment or dots as the whole body of a block, on the line of its head.
     Body,
-    /// A comment after code, or a string.
+    /// A comment after code, or words that might be code.
     Inline,
 }
 
+#[derive(Clone, Copy)]
 pub struct Remark<'a> {
     pub form: Form,
     pub words: &'a str,
@@ -55,23 +44,45 @@ impl<'a> Remark<'a> {
         if line.is_empty() || line.len() > LONGEST {
             return None;
         }
-        let whole = |form| Some(Self { form, words: line });
-        if is_comment(line, kind) {
-            whole(Form::Comment)
-        } else if is_aside(line) {
-            whole(Form::Aside)
-        } else if let Some(remark) = Self::within(line) {
-            Some(remark)
-        } else if is_sentence(line, kind) {
-            whole(Form::Sentence)
-        } else {
-            None
+        let whole = |form| Self { form, words: line };
+        Self::at_start(line, kind)
+            .or_else(|| Self::within(line))
+            .or_else(|| is_sentence(line, kind).then(|| whole(Form::Sentence)))
+            .or_else(|| may_be_a_note(line).then(|| whole(Form::Inline)))
+    }
+
+    /// A comment or an aside that fills the line.
+    pub fn at_start(line: &'a str, kind: Kind) -> Option<Self> {
+        let may_open = |first: u8| !first.is_ascii_alphanumeric() || matches!(first, b'R' | b'r' | b'd');
+        if line.len() > LONGEST || !line.bytes().next().is_some_and(may_open) {
+            return None;
         }
+        let form = if is_comment(line, kind) { Some(Form::Comment) } else { is_aside(line).then_some(Form::Aside) };
+        Some(Self { form: form?, words: line })
     }
 
     /// Whether the line adds nothing to the file's substance.
     pub fn is_whole_line(&self, kind: Kind) -> bool {
         matches!(self.form, Form::Comment | Form::Aside) || self.form == Form::Sentence && !kind.is_prose()
+    }
+
+    /// Whether its form alone sets it apart from the file's substance.
+    pub fn stands_alone(&self, kind: Kind) -> bool {
+        match self.form {
+            Form::Comment | Form::Aside | Form::Body => true,
+            Form::Sentence => !kind.is_prose() && is_plain_language(self.words) && is_capitalised(self.words),
+            Form::Inline => false,
+        }
+    }
+
+    pub fn is_documentation(&self) -> bool {
+        ["///", "//!", "/**", "* ", "\"\"\"", "'''"].iter().any(|opener| self.words.starts_with(opener))
+    }
+
+    /// Whether `next` is a further line of the same comment.
+    pub fn runs_on_to(&self, next: &Self) -> bool {
+        let opener = |remark: &Self| remark.words.split([' ', '\t']).next();
+        self.form == Form::Comment && next.form == Form::Comment && opener(self) == opener(next)
     }
 
     fn within(line: &'a str) -> Option<Self> {
@@ -84,21 +95,16 @@ impl<'a> Remark<'a> {
             b'.' => bytes[at..].starts_with(b"..."),
             0xe2 => bytes[at..].starts_with("…".as_bytes()),
             _ => false,
-        });
-        let Some(at) = at else {
-            let is_a_note = line.starts_with("\"_") || line.starts_with("\"//") || line.starts_with("\"comment");
-            return is_a_note.then_some(Self { form: Form::Inline, words: line });
-        };
+        })?;
         let (head, words) = (line[..at].trim_end(), &line[at..]);
-        let is_closed = |tail: &str| tail.trim_start().starts_with(['}', ']', '<']);
+        let is_closed = |tail: &str| tail.trim_start().starts_with(['}', ']', ')', '<']);
+        let after_comment = words.split_once("*/").or(words.split_once("-->")).map(|(_, tail)| tail);
         let form = match words.strip_prefix("...").or(words.strip_prefix('…')) {
             Some(tail) if head.ends_with(['{', '[', '>']) && is_closed(tail) => Form::Body,
             Some("") if head.ends_with(':') => Form::Body,
             Some(_) if head.ends_with(['"', '\'', '{', '[', '>', '-']) && !is_spread(words) => Form::Inline,
             Some(_) => return None,
-            None if head.ends_with('{') && words.split_once("*/").is_some_and(|(_, tail)| is_closed(tail)) => {
-                Form::Body
-            }
+            None if head.ends_with(['{', '[', '(', '>']) && after_comment.is_some_and(is_closed) => Form::Body,
             None if head == "pass" => Form::Body,
             None => Form::Inline,
         };
@@ -111,25 +117,55 @@ fn is_comment(line: &str, kind: Kind) -> bool {
     if line.starts_with(['#', '*']) && kind == Kind::Markdown {
         return false;
     }
-    if let Some(rest) = line.strip_prefix('#').filter(|rest| !rest.starts_with(' ')) {
-        let word = rest.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-        return !rest.starts_with(['[', '!']) && !DIRECTIVES.contains(&word) && !rest.ends_with(['{', ';', ',']);
+    if let Some(rest) = line.strip_prefix('#') {
+        return !is_directive(rest)
+            && (rest.starts_with(' ') || !rest.starts_with(['[', '!']) && !rest.ends_with(['{', ';', ',']));
     }
-    if line.starts_with([';', '-', ':', '%', '(']) && line.ends_with([';', '{', ',']) {
+    if line.starts_with([';', '-', ':', '%', '(']) && line.ends_with([';', '{', ',', '}']) {
         return false;
     }
     OPENERS.iter().chain(&SPACED_OPENERS).any(starts_with)
 }
 
+/// Whether what follows a `#` is for a preprocessor: `if X` is, and ` if it fails` is not.
+fn is_directive(text: &str) -> bool {
+    let word = text.trim_start().split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
+    let operand = text.trim_start()[word.len()..].trim_start();
+    let is_prose = text.starts_with(' ') && operand.starts_with(char::is_lowercase) && operand.contains(' ');
+    DIRECTIVES.split(' ').any(|known| known == word) && (!is_prose || operand.contains(['_', '(']))
+}
+
 fn is_aside(line: &str) -> bool {
     let line = line.trim_matches(['*', '_']);
-    if line.starts_with("...") || line.starts_with(['…', '⋯', '⋮']) || line.starts_with(". . .") {
-        return !is_spread(line);
+    if is_an_ellipsis(line) {
+        return true;
     }
     let inside = BRACKETS.iter().find_map(|&(open, close)| line.strip_prefix(open)?.strip_suffix(close));
-    inside.map(|inside| inside.trim_matches(['[', ']', '<', '>', '{', '}', ' '])).is_some_and(|inside| {
-        is_sentence(inside, Kind::Code) || !inside.is_empty() && inside.chars().all(|c| matches!(c, '.' | '…'))
+    let inside = inside.map(|inside| inside.trim_matches(['[', ']', '<', '>', '{', '}', ' ']));
+    inside.is_some_and(|inside| {
+        is_plain_language(inside)
+            || is_an_ellipsis(inside)
+            || STOCK_WORDS.iter().any(|word| word.eq_ignore_ascii_case(inside))
     })
+}
+
+fn is_an_ellipsis(text: &str) -> bool {
+    (text.starts_with("...") || text.starts_with(['…', '⋯', '⋮']) || text.starts_with(". . .")) && !is_spread(text)
+}
+
+/// Several words, with no punctuation but what a sentence has.
+fn is_plain_language(text: &str) -> bool {
+    let words = || text.split(' ').map(|word| word.trim_end_matches(['.', ',', ':', '!']));
+    let is_a_word = |word: &str| word.chars().all(|c| !c.is_ascii_punctuation() || matches!(c, '\'' | '-'));
+    let count = words().filter(|word| word.contains(char::is_alphabetic)).count();
+    words().all(is_a_word) && !text.contains(" -") && (count >= 2 + 2 * text.matches(',').count() || !text.is_ascii())
+}
+
+/// Statements start in lower case, or shout.
+fn is_capitalised(text: &str) -> bool {
+    let mut letters = text.chars();
+    !text.starts_with(|c: char| c.is_ascii())
+        || letters.next().is_some_and(char::is_uppercase) && letters.next().is_some_and(char::is_lowercase)
 }
 
 /// `...rest,` is JavaScript; `...rest of the file` is not.
@@ -140,9 +176,20 @@ fn is_spread(text: &str) -> bool {
     operand.starts_with(starts_an_operand) && !operand.ends_with("...") && is_code
 }
 
+/// Words in a frame of their own, or under a key that JSON uses for want of comments.
+fn may_be_a_note(line: &str) -> bool {
+    let is_framed = line.starts_with(['[', '(', '<', '{', '=', '~', '@', '【'])
+        && line.ends_with([']', ')', '>', '}', '=', '~', '@', '】']);
+    let is_a_note_key = ["\"_", "\"//", "\"comment"].iter().any(|key| line.starts_with(key));
+    is_framed && line.contains(' ') && !line.contains(['"', ';']) && !line.contains("</") || is_a_note_key
+}
+
 /// Several words, with none of the punctuation of code.
 fn is_sentence(line: &str, kind: Kind) -> bool {
     if kind.is_prose() {
+        return true;
+    }
+    if is_capitalised(line) && is_plain_language(line) {
         return true;
     }
     let is_code = |byte| matches!(byte, b'=' | b';' | b'{' | b'}' | b'(' | b'[' | b'<' | b'"' | b'_' | b':' | b'$');
