@@ -29,6 +29,12 @@ pub struct Grant {
     pub line: usize,
 }
 
+impl std::fmt::Display for Grant {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "auto_approve {:?} (config.toml line {})", self.glob, self.line)
+    }
+}
+
 #[derive(Debug)]
 pub struct AutoApprove {
     pub grants: Vec<Grant>,
@@ -118,8 +124,7 @@ impl Config {
         })
     }
 
-    /// The largest message on LSP or the socket. JSON escapes can triple a text, and an editor's open
-    /// documents must get through however low `max_file_size` is.
+    /// The largest message on LSP or the socket. JSON escapes can triple a text.
     pub fn max_message_size(&self) -> u64 {
         self.max_file_size.saturating_mul(3).saturating_add(SMALL_MESSAGE)
     }

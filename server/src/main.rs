@@ -1,1 +1,5 @@
-fn main() {}
+//! The `writegate` binary.
+
+fn main() -> std::process::ExitCode {
+    writegate::cli::main()
+}

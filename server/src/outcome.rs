@@ -135,7 +135,7 @@ impl Outcome {
 }
 
 /// Why nothing was written: the cause, which names the file, and the next step.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{cause} Nothing was written. {advice}")]
 pub struct Refusal {
     pub reason: Reason,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use crate::outcome::{Cleanup, Note, Operation, Outcome, Problem, Warning};
-use crate::text::Hunk;
+use crate::text::{Hunk, changed_lines};
 
 /// One proposal as the person sees it. Texts have `\n` line ends and no BOM.
 #[derive(Clone, Debug)]
@@ -47,11 +47,11 @@ impl Review {
     }
 
     pub fn lines_added(&self) -> usize {
-        self.hunks.iter().map(|hunk| hunk.new.lines.len()).sum()
+        changed_lines(&self.hunks).1
     }
 
     pub fn lines_removed(&self) -> usize {
-        self.hunks.iter().map(|hunk| hunk.old.lines.len()).sum()
+        changed_lines(&self.hunks).0
     }
 }
 

@@ -58,6 +58,11 @@ pub fn apply<'a>(old: &str, new: &str, hunks: impl IntoIterator<Item = &'a Hunk>
     result + &old[done..]
 }
 
+/// How many lines the hunks remove, and how many they add.
+pub fn changed_lines(hunks: &[Hunk]) -> (usize, usize) {
+    hunks.iter().fold((0, 0), |(removed, added), hunk| (removed + hunk.old.lines.len(), added + hunk.new.lines.len()))
+}
+
 struct Differ<'a> {
     old: &'a str,
     new: &'a str,

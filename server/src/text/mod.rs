@@ -7,7 +7,7 @@ mod merge;
 mod resync;
 mod unified;
 
-pub use diff::{Hunk, Span, apply, diff};
+pub use diff::{Hunk, Span, apply, changed_lines, diff};
 pub use encoding::{Charset, DecodeError, decode, decode_lossy};
 pub use line_ends::{LineEnds, Text, normalize};
 pub use merge::{merge, merge_preferring_theirs};

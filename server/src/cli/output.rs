@@ -1,0 +1,70 @@
+//! Printing. Colour follows the terminal and `NO_COLOR`, and a closed pipe is no error.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use super::{FAILED, Result};
+use crate::outcome::{Outcome, Status};
+use crate::text::printable;
+use crate::tools;
+
+pub const DIM: Style = Style::new().dimmed();
+pub const BOLD: Style = Style::new().bold();
+
+/// Prints a line that may hold styles.
+pub fn print(line: impl Display) -> Result<()> {
+    quietly(writeln!(anstream::stdout(), "{line}"))
+}
+
+pub fn print_bytes(bytes: &[u8]) -> Result<()> {
+    quietly(io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()))
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    print_bytes(format!("{}\n", serde_json::to_string(value)?).as_bytes())
+}
+
+fn quietly(result: io::Result<()>) -> Result<()> {
+    match result {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+pub fn complain(message: &str) {
+    let _ = writeln!(io::stderr(), "writegate: {}", printable_lines(message));
+}
+
+pub fn printable_lines(text: &str) -> String {
+    text.lines().map(printable).collect::<Vec<_>>().join("\n")
+}
+
+pub fn status_style(status: Status) -> Style {
+    match status {
+        Status::Written => AnsiColor::Green.on_default(),
+        Status::Refused | Status::Conflict => AnsiColor::Red.on_default(),
+        Status::Rejected | Status::Cancelled | Status::Pending => AnsiColor::Yellow.on_default(),
+        Status::Unchanged | Status::Preview => Style::new(),
+    }
+}
+
+/// Prints the outcome, and gives its exit status.
+pub fn report(outcome: &Outcome, json: bool) -> Result {
+    if json {
+        print_json(outcome)?;
+    } else {
+        let style = status_style(outcome.status).bold();
+        let reason = outcome.reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
+        print(format!("{style}{}{reason}:{style:#} {}", outcome.status, printable_lines(&tools::summary(outcome))))?;
+    }
+    Ok(ExitCode::from(match outcome.status {
+        Status::Written | Status::Unchanged | Status::Preview => 0,
+        Status::Rejected | Status::Conflict | Status::Cancelled => 1,
+        Status::Refused => FAILED,
+        Status::Pending => 3,
+    }))
+}

@@ -1,0 +1,125 @@
+//! Rewrites a line of git's ignore syntax for the `ignore` crate, which reads braces, classes and runs of stars
+//! differently. The result is case-folded, to be matched against folded paths. Pure.
+
+use std::collections::BTreeSet;
+
+use super::spelling::fold;
+
+/// `None` for a comment, a blank line, or a pattern that git never matches.
+pub fn translate(line: &str) -> Option<String> {
+    let line = without_trailing_spaces(line);
+    if line.starts_with('#') {
+        return None;
+    }
+    let (negation, pattern) = line.strip_prefix('!').map_or(("", line), |rest| ("!", rest));
+    let (pattern, folders_only) = pattern.strip_suffix('/').map_or((pattern, ""), |rest| (rest, "/"));
+    let is_anchored = pattern.contains('/');
+    let pattern = pattern.strip_prefix('/').unwrap_or(pattern);
+    // An empty name matches nothing.
+    if pattern.is_empty() || pattern.starts_with('/') || pattern.ends_with('/') {
+        return None;
+    }
+
+    let mut glob = String::new();
+    let mut literal = String::new();
+    let mut rest = pattern;
+    while let Some(c) = take(&mut rest) {
+        if matches!(c, '*' | '?' | '[') {
+            push_literal(&mut glob, &std::mem::take(&mut literal));
+        }
+        match c {
+            '\\' => literal.push(take(&mut rest)?),
+            '?' => glob.push('?'),
+            '[' => glob.push_str(&class(&mut rest)?),
+            '*' => {
+                let is_run = rest.starts_with('*');
+                rest = rest.trim_start_matches('*');
+                let is_whole_name =
+                    (glob.is_empty() || glob.ends_with('/')) && (rest.is_empty() || rest.starts_with('/'));
+                glob.push_str(if is_run && is_whole_name && is_anchored { "**" } else { "*" });
+            }
+            _ => literal.push(c),
+        }
+    }
+    push_literal(&mut glob, &literal);
+    Some(format!("{negation}{}{glob}{folders_only}", if is_anchored { "/" } else { "**/" }))
+}
+
+fn take(rest: &mut &str) -> Option<char> {
+    let c = rest.chars().next()?;
+    *rest = &rest[c.len_utf8()..];
+    Some(c)
+}
+
+fn without_trailing_spaces(line: &str) -> &str {
+    let trimmed = line.trim_end_matches(' ');
+    let is_escaped = trimmed.chars().rev().take_while(|&c| c == '\\').count() % 2 == 1;
+    &line[..line.len().min(trimmed.len() + usize::from(is_escaped))]
+}
+
+fn push_literal(glob: &mut String, literal: &str) {
+    for c in fold(literal).chars() {
+        match c {
+            '*' | '?' | '[' | ']' | '{' | '}' | '\\' | ' ' => glob.extend(['[', c, ']']),
+            _ => glob.push(c),
+        }
+    }
+}
+
+/// Reads a class, after its `[`, and spells out its members.
+fn class(rest: &mut &str) -> Option<String> {
+    let is_negated = rest.starts_with(['!', '^']) && take(rest).is_some();
+    let mut members = BTreeSet::new();
+    let mut range_start = None;
+    let mut is_first = true;
+    loop {
+        let c = take(rest)?;
+        let posix_name = rest.strip_prefix(':').and_then(|rest| rest.split_once(']')?.0.strip_suffix(':'));
+        match (c, range_start.take(), posix_name) {
+            (']', ..) if !is_first => break,
+            ('-', Some(start), _) if !rest.starts_with(']') => {
+                let end = take(rest).and_then(|end| if end == '\\' { take(rest) } else { Some(end) })?;
+                members.extend((start..=end).take_while(char::is_ascii));
+                members.extend((start <= end).then_some(end));
+            }
+            ('[', _, Some(name)) => {
+                let is_member = posix_class(name)?;
+                members.extend((' '..='~').filter(is_member));
+                *rest = &rest[name.len() + "::]".len()..];
+            }
+            _ => {
+                let c = if c == '\\' { take(rest)? } else { c };
+                members.insert(c);
+                range_start = Some(c);
+            }
+        }
+        is_first = false;
+    }
+
+    let mut members: BTreeSet<_> = members.into_iter().flat_map(char::to_lowercase).collect();
+    // No class matches a slash.
+    if is_negated {
+        members.insert('/')
+    } else {
+        members.remove(&'/')
+    };
+    // Only first place makes `]` a member. A character that no name has keeps `!` and `^` out of that place.
+    let first = if members.remove(&']') { ']' } else { '\u{1}' };
+    let last = if members.remove(&'-') { "-" } else { "" };
+    Some(format!("[{}{first}{}{last}]", if is_negated { "!" } else { "" }, String::from_iter(members)))
+}
+
+fn posix_class(name: &str) -> Option<fn(&char) -> bool> {
+    Some(match name {
+        "alnum" => char::is_ascii_alphanumeric,
+        "alpha" | "lower" | "upper" => char::is_ascii_alphabetic,
+        "blank" | "space" => char::is_ascii_whitespace,
+        "cntrl" => char::is_ascii_control,
+        "digit" => char::is_ascii_digit,
+        "graph" => char::is_ascii_graphic,
+        "print" => char::is_ascii,
+        "punct" => char::is_ascii_punctuation,
+        "xdigit" => char::is_ascii_hexdigit,
+        _ => return None,
+    })
+}

@@ -1,0 +1,72 @@
+//! Finds a listed path that is a link to the file, as when `~/.zshrc` leads into a dotfiles repository.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use super::lists;
+use super::resolve::real_path;
+use super::spelling::{fold_loosely, fold_names};
+
+/// Within a listed folder, links are looked for among its own entries, and among those of these.
+const SEARCHED_SUBFOLDERS: &[&str] = &["hooks", "conf.d", "functions", "user", "User", "rules", "lua"];
+const MOST_ENTRIES: usize = 500;
+
+/// The listed paths as a tree, so that a missing folder costs one look.
+#[derive(Default)]
+struct Node {
+    is_listed: bool,
+    children: BTreeMap<&'static str, Node>,
+}
+
+static IN_HOME: LazyLock<Node> =
+    LazyLock::new(|| Node::of(lists::entries().map(|entry| entry.trim_start_matches("~/"))));
+static IN_WORKSPACE: LazyLock<Node> = LazyLock::new(|| Node::of(lists::entries()));
+
+pub fn listed_link_to(real: &Path, home: &Path, folders: &[PathBuf]) -> Option<PathBuf> {
+    let mut links = Vec::new();
+    IN_HOME.collect_links(home, false, &mut links);
+    for folder in folders {
+        IN_WORKSPACE.collect_links(folder, false, &mut links);
+    }
+    let names = fold_names(real, fold_loosely);
+    links.into_iter().find(|link| names.starts_with(&fold_names(&real_path(link), fold_loosely)))
+}
+
+impl Node {
+    fn of(entries: impl Iterator<Item = &'static str>) -> Self {
+        let mut root = Self::default();
+        for entry in entries.filter(|entry| !entry.starts_with(['~', '/']) && !entry.contains('*')) {
+            entry.split('/').fold(&mut root, |node, name| node.children.entry(name).or_default()).is_listed = true;
+        }
+        root
+    }
+
+    fn collect_links(&self, folder: &Path, is_behind_link: bool, links: &mut Vec<PathBuf>) {
+        for (name, child) in &self.children {
+            let path = folder.join(name);
+            let metadata = fs::symlink_metadata(&path);
+            let is_link = is_behind_link || metadata.as_ref().is_ok_and(fs::Metadata::is_symlink);
+            if child.is_listed && is_link {
+                links.push(path.clone());
+            }
+            if child.is_listed && metadata.is_ok() {
+                collect_links_within(&path, true, links);
+            }
+            if metadata.is_ok() || is_link {
+                child.collect_links(&path, is_link, links);
+            }
+        }
+    }
+}
+
+fn collect_links_within(folder: &Path, with_subfolders: bool, links: &mut Vec<PathBuf>) {
+    for entry in fs::read_dir(folder).into_iter().flatten().take(MOST_ENTRIES).flatten() {
+        if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
+            links.push(entry.path());
+        } else if with_subfolders && SEARCHED_SUBFOLDERS.iter().any(|name| entry.file_name() == *name) {
+            collect_links_within(&entry.path(), false, links);
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! The record of every proposal, in one SQLite database that all of a user's writegate processes share.
+
+mod entry;
+mod lock;
+mod prune;
+mod query;
+mod schema;
+
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rusqlite::{Connection, TransactionBehavior, params};
+
+use crate::config::Config;
+use crate::outcome::Refusal;
+use crate::places::Places;
+pub use entry::{Entry, Part, Stage};
+pub use lock::WriteLock;
+pub use query::Filter;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Sqlite(#[from] rusqlite::Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("an entry is damaged: {0}")]
+    Json(#[from] serde_json::Error),
+    #[error("it has format {0}, from a newer writegate, and this one knows format {known}; update writegate", known = schema::VERSION)]
+    Newer(i32),
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self::io("use writegate's history", error)
+    }
+}
+
+pub struct History {
+    connection: Mutex<Connection>,
+    file: PathBuf,
+    identity: schema::FileIdentity,
+}
+
+impl History {
+    pub fn open(places: &Places) -> Result<Self, Error> {
+        let connection = schema::open(places)?;
+        let file = places.history_file();
+        Ok(Self { connection: connection.into(), identity: schema::identity(&file)?, file })
+    }
+
+    /// False once the database has been deleted, or upgraded by a newer writegate.
+    pub fn is_current(&self) -> bool {
+        schema::identity(&self.file).is_ok_and(|identity| identity == self.identity)
+            && schema::version(&self.connection()).is_ok_and(|version| version == schema::VERSION)
+    }
+
+    fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Adds or updates an entry, and sets these parts of it; `None` removes one. An entry that is about to be
+    /// written, or that holds the person's own text, is on disk when this returns.
+    pub fn save(&self, entry: &Entry, parts: &[(Part, Option<&[u8]>)]) -> Result<(), Error> {
+        let has_typed_text = parts.iter().any(|(part, bytes)| *part == Part::Typed && bytes.is_some());
+        let must_sync = entry.stage == Stage::Writing || has_typed_text;
+        let mut connection = self.connection();
+        connection.pragma_update(None, "synchronous", if must_sync { "FULL" } else { "NORMAL" })?;
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let seq: i64 = transaction
+            .prepare_cached(
+                "INSERT INTO entries (id, time, path, stage, undoes, entry) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+                 ON CONFLICT (id) DO UPDATE SET time = ?2, stage = ?4, undoes = ?5, entry = ?6 RETURNING seq",
+            )?
+            .query_one(
+                params![
+                    entry.id,
+                    entry.time.as_microsecond(),
+                    entry.path.to_string_lossy(),
+                    entry.stage.column(),
+                    entry.undoes.as_ref().filter(|_| entry.is_written()),
+                    serde_json::to_string(entry)?,
+                ],
+                |row| row.get(0),
+            )?;
+        for (part, bytes) in parts {
+            match bytes {
+                Some(bytes) => transaction
+                    .prepare_cached("INSERT OR REPLACE INTO parts (entry, part, bytes) VALUES (?, ?, ?)")?
+                    .execute(params![seq, part.to_string(), bytes])?,
+                None => transaction
+                    .prepare_cached("DELETE FROM parts WHERE entry = ? AND part = ?")?
+                    .execute(params![seq, part.to_string()])?,
+            };
+        }
+        Ok(transaction.commit()?)
+    }
+
+    /// Drops the oldest entries that are over the configured age or size.
+    pub fn prune(&self, config: &Config) -> Result<(), Error> {
+        prune::prune(&mut self.connection(), config)
+    }
+
+    /// Removes every entry, and overwrites the room that they took.
+    pub fn erase(&self) -> Result<(), Error> {
+        prune::erase(&self.connection())
+    }
+}

@@ -1,0 +1,83 @@
+//! The database's format, and opening it.
+
+use std::path::Path;
+use std::time::Duration;
+use std::{fs, io};
+
+use rusqlite::Connection;
+
+use super::{Error, WriteLock};
+use crate::places::{Places, create_private_folder};
+
+/// Kept in `PRAGMA user_version`.
+pub const VERSION: i32 = 1;
+
+const TABLES: &str = "
+    CREATE TABLE entries (
+        seq    INTEGER PRIMARY KEY,
+        id     TEXT NOT NULL UNIQUE,
+        time   INTEGER NOT NULL,  -- microseconds since 1970
+        path   TEXT NOT NULL,
+        stage  TEXT,              -- NULL once settled
+        undoes TEXT,              -- set once the undo is written
+        entry  TEXT NOT NULL      -- JSON
+    );
+    CREATE INDEX entries_by_time ON entries (time);
+    CREATE INDEX entries_by_path ON entries (path, time);
+    CREATE INDEX entries_unsettled ON entries (stage) WHERE stage IS NOT NULL;
+    CREATE INDEX entries_undoing ON entries (undoes) WHERE undoes IS NOT NULL;
+    CREATE TABLE parts (
+        entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
+        part  TEXT NOT NULL,
+        bytes BLOB NOT NULL,
+        PRIMARY KEY (entry, part)
+    );";
+
+pub fn open(places: &Places) -> Result<Connection, Error> {
+    create_private_folder(&places.state)?;
+    let file = places.history_file();
+    let mut options = fs::File::options();
+    // SQLite gives its journal files the database's mode.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    match options.write(true).create_new(true).open(&file) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error.into()),
+        _ => {}
+    }
+
+    let connection = Connection::open(&file)?;
+    connection.busy_timeout(Duration::from_secs(30))?;
+    if version(&connection)? == 0 {
+        // Changing the journal mode fails, rather than waits, if another process is doing the same.
+        let _lock = WriteLock::acquire(places)?;
+        if version(&connection)? == 0 {
+            connection.execute_batch(&format!(
+                "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;
+                 BEGIN; {TABLES} PRAGMA user_version = {VERSION}; COMMIT;"
+            ))?;
+        }
+    }
+    match version(&connection)? {
+        VERSION => {}
+        other => return Err(Error::Newer(other)),
+    }
+    connection
+        .execute_batch("PRAGMA foreign_keys = ON; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 16777216;")?;
+    Ok(connection)
+}
+
+pub fn version(connection: &Connection) -> rusqlite::Result<i32> {
+    connection.prepare_cached("PRAGMA user_version")?.query_one([], |row| row.get(0))
+}
+
+pub type FileIdentity = u64;
+
+#[cfg(unix)]
+pub fn identity(file: &Path) -> io::Result<FileIdentity> {
+    Ok(std::os::unix::fs::MetadataExt::ino(&fs::metadata(file)?))
+}
+
+#[cfg(windows)]
+pub fn identity(file: &Path) -> io::Result<FileIdentity> {
+    Ok(std::os::windows::fs::MetadataExt::creation_time(&fs::metadata(file)?))
+}

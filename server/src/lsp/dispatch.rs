@@ -1,0 +1,162 @@
+//! The message loop. Notifications are handled in order, requests side by side and without limit, since a
+//! review takes minutes.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use futures::{SinkExt, StreamExt};
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use tower_lsp::LspService;
+use tower_lsp::jsonrpc::{Error, Id, Request, Response};
+use tower_service::Service;
+
+use super::server::Server;
+use crate::broker::Gate;
+use crate::outcome::{Outcome, Reason, Status};
+use crate::rpc::{self, Envelope, Framing, Output, Unreadable};
+use crate::tools::{Call, Tool};
+
+/// Serves standard input and output until the editor leaves or `stop` resolves.
+pub async fn serve(gate: Arc<Gate>, stop: impl Future<Output = ()>) {
+    let (service, socket) = LspService::build(|client| Server::new(client, gate.clone()))
+        .custom_method("writegate/bufferState", Server::buffer_state)
+        .custom_method("writegate/merge", Server::merge)
+        .custom_method("writegate/history", Server::history)
+        .custom_method("writegate/historyEntry", Server::history_entry)
+        .custom_method("writegate/undo", Server::undo)
+        .finish();
+    let (requests, mut answers) = socket.split();
+    let output = Output::start(Framing::Headers);
+    let forwarding = output.clone();
+    tokio::spawn(requests.map(move |request| forwarding.send(request)).collect::<()>());
+
+    let mut dispatcher = Dispatcher { service, output, tool_calls: Arc::default(), tool_tasks: TaskTracker::new() };
+    let mut input = rpc::read_input(Framing::Headers, gate);
+    let until_exit = async {
+        while let Some(message) = input.recv().await {
+            match message.and_then(classify) {
+                Ok(Message::Request(request)) if request.method() == "exit" => break,
+                Ok(Message::Request(request)) => dispatcher.handle(request).await,
+                Ok(Message::Answer(answer)) => drop(answers.send(answer).await),
+                Err(unreadable) => {
+                    if let Some(id) = id_of(&unreadable.envelope).filter(|_| unreadable.envelope.is_response) {
+                        let _ = answers.send(Response::from_error(id, Error::parse_error())).await;
+                    }
+                    dispatcher.refuse(unreadable);
+                }
+            }
+        }
+    };
+    tokio::select! {
+        () = until_exit => {}
+        () = stop => {}
+    }
+    dispatcher.service.inner().close().await;
+    dispatcher.tool_tasks.close();
+    dispatcher.tool_tasks.wait().await;
+    dispatcher.output.flush().await;
+}
+
+enum Message {
+    Request(Request),
+    Answer(Response),
+}
+
+fn id_of(envelope: &Envelope) -> Option<Id> {
+    serde_json::from_value(envelope.id.clone()?).ok()
+}
+
+fn classify(message: Value) -> Result<Message, Unreadable> {
+    let Value::Object(mut members) = message else {
+        return Err(Unreadable::malformed(Envelope::default(), "it is not an object"));
+    };
+    let mut take = |name| members.remove(name).filter(|value| !value.is_null());
+    let envelope = Envelope { id: take("id"), ..Envelope::default() };
+    match (take("method"), id_of(&envelope)) {
+        (Some(Value::String(method)), id) if id.is_some() == envelope.id.is_some() => {
+            // Some editors send parameters with `shutdown`, which tower-lsp refuses.
+            let params = take("params").filter(|_| method != "shutdown");
+            let request = params.into_iter().fold(Request::build(method), |request, params| request.params(params));
+            Ok(Message::Request(id.into_iter().fold(request, |request, id| request.id(id)).finish()))
+        }
+        (None, Some(id)) => Ok(Message::Answer(match take("error") {
+            Some(error) => {
+                Response::from_error(id, serde_json::from_value(error).unwrap_or_else(|_| Error::internal_error()))
+            }
+            None => Response::from_ok(id, take("result").unwrap_or_default()),
+        })),
+        _ => Err(Unreadable::malformed(envelope, "it is neither a request nor a response")),
+    }
+}
+
+struct Dispatcher {
+    service: LspService<Server>,
+    output: Output,
+    tool_calls: Arc<Mutex<HashMap<Id, CancellationToken>>>,
+    tool_tasks: TaskTracker,
+}
+
+impl Dispatcher {
+    async fn handle(&mut self, request: Request) {
+        if request.method() == "$/cancelRequest"
+            && let Some(id) =
+                request.params().and_then(|params| serde_json::from_value::<Id>(params["id"].clone()).ok())
+            && let Some(call) = self.tool_calls.lock().unwrap_or_else(PoisonError::into_inner).get(&id)
+        {
+            return call.cancel();
+        }
+        if request.method().parse::<Tool>().is_ok() && self.service.inner().session().is_ok() {
+            return self.call_tool(request);
+        }
+        let is_in_order = request.id().is_none() || request.method() == "initialize";
+        let (response, output) = (self.service.call(request), self.output.clone());
+        let respond = async move {
+            if let Ok(Some(response)) = response.await {
+                output.send(response);
+            }
+        };
+        if is_in_order { respond.await } else { drop(tokio::spawn(respond)) }
+    }
+
+    /// tower-lsp answers "cancelled" at once, even if the write is already under way, so tools go around it.
+    fn call_tool(&self, request: Request) {
+        let (method, Some(id), params) = request.into_parts() else { return };
+        let Ok(session) = self.service.inner().session().cloned() else { return };
+        let (cancel, calls, output) = (CancellationToken::new(), self.tool_calls.clone(), self.output.clone());
+        calls.lock().unwrap_or_else(PoisonError::into_inner).insert(id.clone(), cancel.clone());
+        self.tool_tasks.spawn(async move {
+            let call = Call { name: method.into_owned(), arguments: params.unwrap_or_default() };
+            let outcome = session.call(call, cancel.clone()).await;
+            calls.lock().unwrap_or_else(PoisonError::into_inner).remove(&id);
+            let is_cancelled = cancel.is_cancelled() && matches!(outcome.status, Status::Cancelled | Status::Pending);
+            output.send(if is_cancelled {
+                Response::from_error(id, Error::request_cancelled())
+            } else {
+                result(id, &outcome)
+            });
+        });
+    }
+
+    fn refuse(&self, unreadable: Unreadable) {
+        let Unreadable { envelope, refusal } = &unreadable;
+        tracing::warn!("{}", refusal.cause);
+        let is_tool = envelope.method.as_ref().is_some_and(|method| method.parse::<Tool>().is_ok());
+        match id_of(envelope) {
+            Some(id) if is_tool && refusal.reason == Reason::TooLarge => {
+                self.output.send(result(id, &unreadable.refusal.into()))
+            }
+            // The id of a response is the server's own, so the error must not carry it.
+            _ if envelope.is_response => {
+                self.output.send(Unreadable { envelope: Envelope::default(), ..unreadable }.error_response())
+            }
+            None if envelope.method.is_some() && refusal.reason == Reason::TooLarge => {}
+            _ => self.output.send(unreadable.error_response()),
+        }
+    }
+}
+
+fn result(id: Id, outcome: &Outcome) -> Response {
+    Response::from_parts(id, serde_json::to_value(outcome).map_err(|_| Error::internal_error()))
+}

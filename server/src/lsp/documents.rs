@@ -1,0 +1,166 @@
+//! The editor's open documents, and how much of each is unsaved.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use encoding_rs::Encoding;
+use ropey::Rope;
+use tower_lsp::lsp_types::{DidChangeTextDocumentParams, TextDocumentItem, Url};
+
+use super::file_path;
+use super::positions::Units;
+use super::requests::BufferState;
+use crate::broker::Gate;
+use crate::guard::real_path;
+use crate::review::{Buffer, Written};
+use crate::text::{self, normalize};
+
+pub struct Documents {
+    pub units: Units,
+    gate: Arc<Gate>,
+    /// By the path in the URI, which editors spell in several ways.
+    open: Mutex<HashMap<PathBuf, Document>>,
+}
+
+/// Ropes share their text, so a clone is cheap.
+#[derive(Clone)]
+pub struct Document {
+    pub uri: Url,
+    pub version: i32,
+    pub text: Rope,
+    real: PathBuf,
+    encoding: Option<&'static Encoding>,
+    /// The text when it last matched the file.
+    saved: Rope,
+    /// What `saved` was before the client called this version unmodified, in case it takes that back.
+    retractable: Option<(i32, Rope)>,
+    /// What writegate last wrote. The buffer matches the file again once it holds this.
+    written: Option<Arc<String>>,
+}
+
+impl Documents {
+    pub fn new(units: Units, gate: Arc<Gate>) -> Self {
+        Self { units, gate, open: Mutex::default() }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, HashMap<PathBuf, Document>> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn update<T>(&self, uri: &Url, change: impl FnOnce(&mut Document) -> T) -> Option<T> {
+        self.lock().get_mut(&file_path(uri)?).map(change)
+    }
+
+    pub fn open(&self, item: TextDocumentItem) {
+        let Some(path) = file_path(&item.uri) else { return };
+        let text = Rope::from_str(&item.text);
+        // A document may be opened with unsaved text, as after a restart.
+        let on_disk = self.text_on_disk(&path).filter(|on_disk| *on_disk != item.text);
+        let saved = on_disk.map_or_else(|| text.clone(), |on_disk| Rope::from_str(&on_disk));
+        let (uri, version, real) = (item.uri, item.version, real_path(&path));
+        self.lock().insert(
+            path,
+            Document { uri, version, text, real, encoding: None, saved, retractable: None, written: None },
+        );
+    }
+
+    /// Only ever compared with the buffer; the guard decides whether any of it is shown.
+    fn text_on_disk(&self, path: &Path) -> Option<String> {
+        let Ok(metadata) = fs::metadata(path) else { return Some(String::new()) };
+        if !metadata.is_file() || metadata.len() > self.gate.config().ok()?.max_file_size {
+            return None;
+        }
+        Some(text::decode_lossy(&fs::read(path).ok()?, None).into_owned())
+    }
+
+    pub fn change(&self, params: DidChangeTextDocumentParams) -> Result<(), String> {
+        let apply = |document: &mut Document| {
+            document.version = params.text_document.version;
+            for change in params.content_changes {
+                let Some(range) = change.range else {
+                    document.text = Rope::from_str(&change.text);
+                    continue;
+                };
+                let [start, end] =
+                    [range.start, range.end].map(|position| self.units.char_index(&document.text, position));
+                if start > end {
+                    return Err(format!("A change to {} ends before it starts, and is left out.", document.uri));
+                }
+                document.text.remove(start..end);
+                document.text.insert(start, &change.text);
+            }
+            document.notice_reload();
+            Ok(())
+        };
+        self.update(&params.text_document.uri, apply).unwrap_or(Ok(()))
+    }
+
+    pub fn save(&self, uri: &Url) {
+        self.update(uri, |document| (document.saved, document.retractable) = (document.text.clone(), None));
+    }
+
+    pub fn close(&self, uri: &Url) {
+        file_path(uri).map(|path| self.lock().remove(&path));
+    }
+
+    pub fn set_state(&self, state: &BufferState) {
+        self.update(&state.uri, |document| {
+            document.encoding =
+                state.encoding.as_ref().and_then(|label| Encoding::for_label_no_replacement(label.as_bytes()));
+            let claimed = document.retractable.take().filter(|(version, _)| *version == state.version);
+            if state.modified {
+                document.saved = claimed.map_or_else(|| document.saved.clone(), |(_, saved)| saved);
+            } else if state.version == document.version {
+                let saved = std::mem::replace(&mut document.saved, document.text.clone());
+                document.retractable = claimed.or(Some((state.version, saved)));
+            }
+        });
+    }
+
+    /// The document of a real path. If it is open under several names, one with unsaved text wins.
+    pub fn find(&self, file: &Path) -> Option<Document> {
+        let same_file: Vec<_> = self.lock().values().filter(|document| document.real == file).cloned().collect();
+        same_file.into_iter().max_by_key(|document| !document.is_as_saved())
+    }
+
+    pub fn buffer(&self, file: &Path) -> Option<Buffer> {
+        let document = self.find(file)?;
+        let plain = |rope: &Rope| {
+            Arc::new(normalize(String::from(rope.slice(usize::from(rope.get_char(0) == Some('\u{feff}'))..))))
+        };
+        let text = plain(&document.text);
+        let saved = if document.is_as_saved() { text.clone() } else { plain(&document.saved) };
+        Some(Buffer { text, saved, encoding: document.encoding })
+    }
+
+    /// What the write took from the buffer is in the file now, so it no longer counts as unsaved.
+    pub fn note_write(&self, written: &Written) {
+        let Some((found, taken)) = self.find(&written.file).zip(written.buffer.as_ref()) else { return };
+        let is_untouched = self.buffer(&written.file).is_some_and(|buffer| buffer.text == *taken);
+        let saved = if is_untouched { found.text } else { Rope::from_str(taken) };
+        self.update(&found.uri, |document| {
+            (document.saved, document.retractable, document.written) = (saved, None, Some(written.text.clone()));
+            document.notice_reload();
+        });
+    }
+}
+
+impl Document {
+    fn is_as_saved(&self) -> bool {
+        self.text.is_instance(&self.saved) || self.text == self.saved
+    }
+
+    /// The sizes rule this out for nearly every keystroke, so typing stays cheap in a huge buffer.
+    fn notice_reload(&mut self) {
+        let (size, line_ends) = (self.text.len_bytes(), self.text.len_lines() - 1);
+        let is_written = |written: &mut Arc<String>| {
+            (size == written.len() || size == written.len() + line_ends)
+                && normalize(self.text.to_string()) == **written
+        };
+        if self.written.take_if(is_written).is_some() {
+            self.saved = self.text.clone();
+        }
+    }
+}

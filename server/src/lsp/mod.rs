@@ -1,0 +1,28 @@
+//! `writegate lsp`: translates between an editor and the broker. Only this module knows LSP.
+
+mod client;
+mod dispatch;
+mod documents;
+mod messages;
+mod plain;
+mod positions;
+mod requests;
+mod server;
+
+use std::path::{Path, PathBuf};
+
+use tower_lsp::lsp_types::Url;
+
+pub use dispatch::serve;
+
+/// The version of the review protocol, which both sides announce.
+const PROTOCOL: u64 = 1;
+
+/// Other schemes, such as `git:`, have a path too, but are not that file.
+fn file_path(uri: &Url) -> Option<PathBuf> {
+    (uri.scheme() == "file").then(|| uri.to_file_path().ok()).flatten()
+}
+
+fn file_uri(path: &Path) -> Url {
+    Url::from_file_path(path).expect("the path is absolute")
+}

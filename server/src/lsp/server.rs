@@ -1,0 +1,206 @@
+//! The standard LSP methods: the handshake, workspace folders and open documents.
+
+use std::sync::{Arc, OnceLock};
+
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
+use tower_lsp::lsp_types::*;
+use tower_lsp::{Client, LanguageServer};
+
+use super::client::ReviewClient;
+use super::documents::Documents;
+use super::plain::{self, PlainEditor};
+use super::positions::Units;
+use super::{PROTOCOL, file_path};
+use crate::broker::{Broker, Caller, Gate, Patience};
+use crate::guard::Scope;
+use crate::outcome::Outcome;
+use crate::review::Reviewer;
+use crate::socket::{Activity, Listener};
+use crate::text::printable;
+use crate::tools::Call;
+
+pub struct Server {
+    client: Client,
+    pub(super) gate: Arc<Gate>,
+    session: OnceLock<Arc<Session>>,
+}
+
+/// What exists once the editor has said who it is.
+pub struct Session {
+    pub broker: Arc<Broker>,
+    pub documents: Arc<Documents>,
+    pub activity: Arc<Activity>,
+    editor_name: String,
+    plain: Option<Arc<PlainEditor>>,
+    listener: Option<Listener>,
+    /// To show once the handshake is over.
+    complaints: Vec<String>,
+}
+
+impl Server {
+    pub fn new(client: Client, gate: Arc<Gate>) -> Self {
+        Self { client, gate, session: OnceLock::new() }
+    }
+
+    pub fn session(&self) -> Result<&Arc<Session>> {
+        self.session.get().ok_or_else(|| Error::new(ErrorCode::ServerError(-32002)))
+    }
+
+    /// Withdraws every review, and tells those who wait.
+    pub async fn close(&self) {
+        match self.session.get().map(|session| (&session.listener, &session.broker)) {
+            Some((Some(listener), _)) => listener.shut_down().await,
+            Some((None, broker)) => broker.shut_down().await,
+            None => {}
+        }
+    }
+
+    fn start_session(&self, params: &InitializeParams, units: Units) -> Session {
+        let activity = Arc::new(Activity::default());
+        let uris: Vec<_> = match &params.workspace_folders {
+            Some(folders) if !folders.is_empty() => folders.iter().map(|folder| &folder.uri).collect(),
+            _ => params.root_uri.iter().collect(),
+        };
+        activity.change_folders(|folders| folders.extend(uris.into_iter().filter_map(file_path)));
+
+        let documents = Arc::new(Documents::new(units, self.gate.clone()));
+        let announced = params
+            .capabilities
+            .experimental
+            .as_ref()
+            .map_or(&Value::Null, |experimental| &experimental["writegate"]["review"]);
+        let plain = (*announced != PROTOCOL)
+            .then(|| Arc::new(PlainEditor::new(self.client.clone(), documents.clone(), self.gate.clone(), params)));
+        let reviewer: Arc<dyn Reviewer> = match &plain {
+            Some(plain) => plain.clone(),
+            None => Arc::new(ReviewClient {
+                client: self.client.clone(),
+                documents: documents.clone(),
+                activity: activity.clone(),
+            }),
+        };
+        let mut complaints = Vec::new();
+        if plain.is_some() && !announced.is_null() {
+            let (version, announced) = (env!("CARGO_PKG_VERSION"), printable(&announced.to_string()));
+            complaints.push(format!("writegate {version} speaks review protocol {PROTOCOL}, but this editor's client speaks {announced}. Update the older one."));
+        }
+
+        let editor_name = params.client_info.as_ref().map_or("The editor", |info| &info.name).to_owned();
+        let broker = Broker::new(self.gate.clone(), Some(reviewer));
+        let listener = Listener::start(editor_name.clone(), broker.clone(), activity.clone())
+            .map_err(|error| {
+                complaints
+                    .push(format!("writegate could not open its socket, so agents can't reach this editor: {error}"))
+            })
+            .ok();
+        Session { broker, documents, activity, editor_name, plain, listener, complaints }
+    }
+
+    /// Applies what the person did in the editor.
+    fn note(&self, change: impl FnOnce(&Session)) {
+        if let Ok(session) = self.session() {
+            change(session);
+            session.activity.touch();
+        }
+    }
+}
+
+impl Session {
+    pub fn caller(&self) -> Caller {
+        let folders = self.activity.folders();
+        Caller::new("lsp", &self.editor_name, Scope { base: folders.first().cloned().unwrap_or_default(), folders })
+    }
+
+    pub async fn call(&self, call: Call, cancel: CancellationToken) -> Outcome {
+        self.broker.call(Ok(call), &self.caller(), &Patience { timeout: None, cancel }, |_| ()).await
+    }
+}
+
+#[tower_lsp::async_trait]
+impl LanguageServer for Server {
+    async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        let units = Units::negotiate(&params.capabilities);
+        let is_plain = self.session.get_or_init(|| Arc::new(self.start_session(&params, units))).plain.is_some();
+        let sync = TextDocumentSyncOptions {
+            open_close: Some(true),
+            change: Some(TextDocumentSyncKind::INCREMENTAL),
+            save: Some(true.into()),
+            ..Default::default()
+        };
+        let folders =
+            WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(OneOf::Left(true)) };
+        let commands =
+            ExecuteCommandOptions { commands: plain::COMMANDS.map(str::to_owned).into(), ..Default::default() };
+        let capabilities = ServerCapabilities {
+            position_encoding: Some(units.kind()),
+            text_document_sync: Some(sync.into()),
+            workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),
+            code_action_provider: is_plain.then(|| true.into()),
+            execute_command_provider: is_plain.then_some(commands),
+            experimental: Some(json!({"writegate": {"review": PROTOCOL}})),
+            ..Default::default()
+        };
+        let server_info =
+            ServerInfo { name: "writegate".to_owned(), version: Some(env!("CARGO_PKG_VERSION").to_owned()) };
+        Ok(InitializeResult { capabilities, server_info: Some(server_info) })
+    }
+
+    async fn initialized(&self, _: InitializedParams) {
+        self.gate.recover_in_background();
+        for complaint in self.session().into_iter().flat_map(|session| &session.complaints) {
+            self.client.show_message(MessageType::ERROR, complaint).await;
+        }
+    }
+
+    async fn shutdown(&self) -> Result<()> {
+        self.close().await;
+        Ok(())
+    }
+
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        let paths = |folders: &[WorkspaceFolder]| {
+            folders.iter().filter_map(|folder| file_path(&folder.uri)).collect::<Vec<_>>()
+        };
+        let (added, removed) = (paths(&params.event.added), paths(&params.event.removed));
+        self.note(|session| {
+            session.activity.change_folders(|folders| {
+                folders.retain(|folder| !removed.contains(folder) && !added.contains(folder));
+                folders.extend(added);
+            });
+        });
+    }
+
+    async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        self.note(|session| session.documents.open(params.text_document));
+    }
+
+    async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        let mut result = Ok(());
+        self.note(|session| result = session.documents.change(params));
+        if let Err(complaint) = result {
+            self.client.log_message(MessageType::ERROR, complaint).await;
+        }
+    }
+
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        self.note(|session| session.documents.save(&params.text_document.uri));
+    }
+
+    async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        self.note(|session| session.documents.close(&params.text_document.uri));
+    }
+
+    async fn did_change_configuration(&self, _: DidChangeConfigurationParams) {}
+
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        Ok(self.session()?.plain.as_ref().map(|plain| plain.code_actions(&params)))
+    }
+
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+        let session = self.session()?;
+        session.activity.touch();
+        session.plain.as_ref().ok_or_else(Error::method_not_found)?.execute(params).await.map(|()| None)
+    }
+}

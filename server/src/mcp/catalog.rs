@@ -1,0 +1,105 @@
+//! The tools as a model is told of them.
+
+use std::sync::Arc;
+
+use rmcp::model::{self, JsonObject, ToolAnnotations};
+use schemars::Schema;
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use serde_json::{Value, json};
+use strum::IntoEnumIterator;
+
+use crate::outcome::Outcome;
+use crate::tools::Tool;
+
+pub const INSTRUCTIONS: &str = "Make every file change with these tools, never with the shell: the user reviews each one as a diff, \
+    and may edit it. Use edit_file to change part of a file, and write_to_file to create or rewrite one. After a rejection or a \
+    refusal, do not make the change another way.";
+
+pub fn tools() -> Vec<model::Tool> {
+    let output = Arc::new(outcome_schema());
+    Tool::iter().map(|tool| describe(tool).with_raw_output_schema(output.clone())).collect()
+}
+
+fn describe(tool: Tool) -> model::Tool {
+    let text = |description: &str| json!({"type": "string", "description": description});
+    let flag = |description: &str| json!({"type": "boolean", "description": description});
+    let path = text("The file's path: absolute, or relative to the working directory.");
+    let encoding = text("Only for a file that is not UTF-8 and has no BOM: a WHATWG label such as windows-1252.");
+    let writes = ToolAnnotations::new().read_only(false).destructive(true).idempotent(false).open_world(false);
+
+    let (title, description, properties, required, annotations) = match tool {
+        Tool::WriteToFile => (
+            "Write a whole file",
+            "Create a file, or replace all of one. The user reviews the diff first, and may edit it. Send the complete text, \
+             never a placeholder such as \"rest unchanged\". Folders are made as needed. To change part of a file, use edit_file.",
+            json!({
+                "path": path,
+                "content": text("The complete text of the file, with no code fence or line numbers."),
+                "line_count": {"type": "integer", "minimum": 0, "description": "The number of lines in the complete file."},
+                "model": text("Your model's name."),
+                "verbatim": flag("Write the content exactly as sent: no clean-up, and its own line ends and final newline."),
+                "encoding": encoding,
+            }),
+            json!(["path", "content", "line_count"]),
+            writes.idempotent(true),
+        ),
+        Tool::FileWrite => (
+            "Write or append by absolute path",
+            "Append to a text file, or create or overwrite one by absolute path, with no clean-up. The user reviews the diff first. \
+             Overwriting needs confirm: true; without it you get a preview, and nothing is written. For ordinary project files, \
+             prefer edit_file and write_to_file.",
+            json!({
+                "path": text("The file's absolute path."),
+                "content": text("The text to write."),
+                "append": flag("Add the content to the end of the file. No newline is added for you."),
+                "confirm": flag("Set to overwrite a file that exists."),
+                "encoding": encoding,
+            }),
+            json!(["path", "content"]),
+            writes,
+        ),
+        Tool::EditFile => (
+            "Edit part of a file",
+            "Change parts of an existing file by exact replacements, applied in order, all or nothing. The user reviews the diff \
+             first, and may edit it. Put all your changes to one file in one call. To create a file, use write_to_file.",
+            json!({
+                "path": path,
+                "edits": {"type": "array", "minItems": 1, "items": {
+                    "type": "object",
+                    "properties": {
+                        "old_string": text("The exact text to replace, spaces included. It must occur once, unless replace_all is set."),
+                        "new_string": text("The text to put in its place, taken literally."),
+                        "replace_all": flag("Replace every occurrence."),
+                    },
+                    "required": ["old_string", "new_string"],
+                }},
+                "encoding": encoding,
+            }),
+            json!(["path", "edits"]),
+            writes,
+        ),
+        Tool::AwaitReview => (
+            "Wait for a review",
+            "Wait for the user's decision on a write that came back as pending, and get its outcome. Call it again while it is \
+             still pending. It proposes nothing itself.",
+            json!({"review_id": text("The review_id of the pending outcome.")}),
+            json!(["review_id"]),
+            ToolAnnotations::new().read_only(true).open_world(false),
+        ),
+    };
+    let input = object(json!({"type": "object", "properties": properties, "required": required}));
+    model::Tool::new(tool.to_string(), description, input).with_title(title).with_annotations(annotations)
+}
+
+/// Without `$ref`, `$schema` or formats such as `uint`, each of which some agent's validator stumbles on.
+fn outcome_schema() -> JsonObject {
+    let settings =
+        SchemaSettings::default().with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
+    let settings = settings.with_transform(RecursiveTransform(|schema: &mut Schema| drop(schema.remove("format"))));
+    object(settings.into_generator().into_root_schema_for::<Outcome>().to_value())
+}
+
+fn object(value: Value) -> JsonObject {
+    serde_json::from_value(value).expect("a schema is an object")
+}

@@ -1,0 +1,79 @@
+//! Which writegate processes are alive. Each holds a lock on a file of its own, which the system releases however
+//! the process ends.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::places::{Places, create_private_folder, own_folder};
+
+#[derive(Debug)]
+pub struct Presence {
+    pub id: String,
+    run: PathBuf,
+    _lock: File,
+}
+
+/// Easy to read out, and safe in a file name.
+const ALPHABET: &[u8] = b"23456789abcdefghjkmnpqrstuvwxyz";
+const ID_LENGTH: usize = 10;
+
+pub fn random_id() -> String {
+    (0..ID_LENGTH).map(|_| char::from(ALPHABET[fastrand::usize(..ALPHABET.len())])).collect()
+}
+
+impl Presence {
+    pub fn start(places: &Places) -> io::Result<Self> {
+        create_private_folder(&places.run)?;
+        let id = random_id();
+        // Locked before it gets its name, so that nobody takes it for a dead process's.
+        let unnamed = places.run.join(format!("new-{id}"));
+        let lock = File::create_new(&unnamed)?;
+        lock.lock()?;
+        fs::rename(unnamed, lock_file(&places.run, &id))?;
+        Ok(Self { id, run: places.run.clone(), _lock: lock })
+    }
+
+    /// Removes this process's files. The lock itself lasts until the process ends.
+    pub fn end(&self) {
+        remove_files_of(&self.run, |id| id == self.id);
+    }
+}
+
+/// The processes that are alive. It removes the files of the others.
+pub fn living(places: &Places) -> Vec<String> {
+    if own_folder(&places.run).is_err() {
+        return Vec::new();
+    }
+    let mut alive = Vec::new();
+    remove_files_of(&places.run, |id| {
+        let is_alive = is_alive(places, id);
+        alive.extend(is_alive.then(|| id.to_owned()));
+        !is_alive
+    });
+    alive.sort();
+    alive.dedup();
+    alive
+}
+
+pub fn is_alive(places: &Places, id: &str) -> bool {
+    match File::open(lock_file(&places.run, id)) {
+        Ok(file) => matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock | TryLockError::Error(_))),
+        Err(error) => error.kind() != io::ErrorKind::NotFound,
+    }
+}
+
+fn lock_file(run: &Path, id: &str) -> PathBuf {
+    run.join(format!("{id}.lock"))
+}
+
+/// A process's files and folders are named `ID.something`.
+fn remove_files_of(run: &Path, mut has_ended: impl FnMut(&str) -> bool) {
+    for entry in fs::read_dir(run).into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        let is_id = |id: &str| id.len() == ID_LENGTH && id.bytes().all(|byte| ALPHABET.contains(&byte));
+        if name.to_str().and_then(|name| name.split_once('.')).is_some_and(|(id, _)| is_id(id) && has_ended(id)) {
+            let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! JSON-RPC on standard input and output, for LSP and MCP. The libraries' own transports end, or fall silent, on
+//! one bad message, and read any size into memory. This one answers, and carries on.
+
+mod framing;
+mod salvage;
+
+use std::io::{self, BufReader, Write};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, oneshot};
+
+use crate::broker::Gate;
+use crate::config::SMALL_MESSAGE;
+use crate::outcome::{Outcome, Reason, Refusal};
+use framing::Frame;
+pub use framing::Framing;
+pub use salvage::Envelope;
+
+/// A message that is too large, or is not JSON.
+#[derive(Debug)]
+pub struct Unreadable {
+    pub envelope: Envelope,
+    pub refusal: Refusal,
+}
+
+impl Unreadable {
+    pub fn malformed(envelope: Envelope, error: impl std::fmt::Display) -> Self {
+        let advice = "Send valid JSON in UTF-8, with no lone surrogate.";
+        Self {
+            envelope,
+            refusal: Refusal::new(Reason::MalformedCall, format!("The message can't be read: {error}."), advice),
+        }
+    }
+
+    pub fn error_response(self) -> Value {
+        let code = if self.refusal.reason == Reason::TooLarge { -32600 } else { -32700 };
+        let error = json!({"code": code, "message": self.refusal.to_string(), "data": Outcome::from(self.refusal)});
+        json!({"jsonrpc": "2.0", "id": self.envelope.id, "error": error})
+    }
+}
+
+/// Reads and parses on a thread of its own. The channel closes at the end of input.
+pub fn read_input(framing: Framing, gate: Arc<Gate>) -> mpsc::Receiver<Result<Value, Unreadable>> {
+    let (sender, receiver) = mpsc::channel(4);
+    std::thread::spawn(move || {
+        let mut input = BufReader::with_capacity(1 << 16, io::stdin());
+        let limit = || gate.config().map_or(SMALL_MESSAGE, |config| config.max_message_size());
+        let deliver = |frame| {
+            let message = match frame {
+                Frame::Whole(bytes) => serde_json::from_slice(&bytes)
+                    .map_err(|error| Unreadable::malformed(Envelope::of(&bytes, &[]), error)),
+                Frame::TooLarge(envelope) => {
+                    Err(Unreadable { envelope, refusal: Refusal::too_large("The message", limit()) })
+                }
+                Frame::NoLength => Err(Unreadable::malformed(Envelope::default(), "it has no valid Content-Length")),
+            };
+            let _ = sender.blocking_send(message);
+        };
+        framing.read_all(&mut input, limit, deliver)
+    });
+    receiver
+}
+
+enum Outgoing {
+    Message(Box<dyn FnOnce() -> serde_json::Result<Vec<u8>> + Send>),
+    Flushed(oneshot::Sender<()>),
+}
+
+/// Serialises and writes on a thread of its own, in order.
+#[derive(Clone)]
+pub struct Output(std::sync::mpsc::Sender<Outgoing>);
+
+impl Output {
+    pub fn start(framing: Framing) -> Self {
+        let (sender, receiver) = std::sync::mpsc::channel();
+        std::thread::spawn(move || -> io::Result<()> {
+            let mut stdout = io::stdout();
+            for outgoing in receiver {
+                match outgoing {
+                    Outgoing::Message(serialize) => {
+                        framing.write(&mut stdout, serialize()?)?;
+                        stdout.flush()?;
+                    }
+                    Outgoing::Flushed(done) => drop(done.send(())),
+                }
+            }
+            Ok(())
+        });
+        Self(sender)
+    }
+
+    /// A peer that has stopped reading shows as the end of input, so a failure here needs no answer.
+    pub fn send(&self, message: impl Serialize + Send + 'static) {
+        let _ = self.0.send(Outgoing::Message(Box::new(move || serde_json::to_vec(&message))));
+    }
+
+    pub async fn flush(&self) {
+        let (done, flushed) = oneshot::channel();
+        let _ = self.0.send(Outgoing::Flushed(done));
+        let _ = tokio::time::timeout(Duration::from_secs(2), flushed).await;
+    }
+}

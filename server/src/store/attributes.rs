@@ -1,0 +1,65 @@
+//! What a replaced file keeps besides its bytes: owner, mode and extended attributes, where the system allows.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+
+use cap_std::fs::Dir;
+
+#[cfg(unix)]
+pub fn copy(old: &File, new: &File) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+
+    use xattr::FileExt;
+
+    let (wanted, given) = (old.metadata()?, new.metadata()?);
+    let mut mode = wanted.mode();
+    if wanted.gid() != given.gid() && where_allowed(fchown(new, None, Some(wanted.gid())))?.is_none() {
+        // Another group gets no more than everyone had, and nobody gets to run as it.
+        mode &= !0o2070 | ((mode & 0o7) << 3);
+    }
+    if wanted.uid() != given.uid() && where_allowed(fchown(new, Some(wanted.uid()), None))?.is_none() {
+        mode &= !0o4000;
+    }
+    // The new file may have inherited an access list from its folder.
+    for name in where_allowed(new.list_xattr())?.into_iter().flatten() {
+        where_allowed(new.remove_xattr(name))?;
+    }
+    for name in where_allowed(old.list_xattr())?.into_iter().flatten() {
+        if let Some(value) = where_allowed(old.get_xattr(&name))?.flatten() {
+            where_allowed(new.set_xattr(name, &value))?;
+        }
+    }
+    where_allowed(new.set_permissions(PermissionsExt::from_mode(mode))).map(drop)
+}
+
+/// `None` if the system does not allow it. Any other failure, such as a full disk, fails the write.
+#[cfg(unix)]
+fn where_allowed<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    use rustix::io::Errno;
+    let not_allowed = [Errno::PERM, Errno::ACCESS, Errno::NOTSUP, Errno::OPNOTSUPP, Errno::NOSYS, Errno::INVAL];
+    match result {
+        Err(error) if Errno::from_io_error(&error).is_none_or(|errno| not_allowed.contains(&errno)) => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+/// A rename needs no right to the file itself, so that is asked for separately.
+#[cfg(unix)]
+pub fn may_write(folder: &Dir, name: &OsStr) -> bool {
+    use rustix::fs::{Access, AtFlags, accessat};
+    use rustix::io::Errno;
+    !matches!(accessat(folder, name, Access::WRITE_OK, AtFlags::empty()), Err(Errno::ACCESS | Errno::ROFS))
+}
+
+/// The new file inherits its folder's access list.
+#[cfg(windows)]
+pub fn copy(old: &File, new: &File) -> io::Result<()> {
+    new.set_permissions(old.metadata()?.permissions())
+}
+
+/// On Windows the rename itself is refused.
+#[cfg(windows)]
+pub fn may_write(_folder: &Dir, _name: &OsStr) -> bool {
+    true
+}

@@ -1,0 +1,41 @@
+//! Reads one call from text: JSON, or the XML that models write.
+
+use serde_json::Value;
+
+use super::{Call, xml};
+use crate::outcome::{Reason, Refusal};
+
+pub fn read_call(input: &str) -> Result<Call, Refusal> {
+    let trimmed = input.trim();
+    let json = trimmed.strip_prefix("```json").map_or(trimmed, |fenced| fenced.trim_end_matches('`'));
+    // Decided by the start alone, so that a JSON call that is cut off can't be taken for XML quoted inside it.
+    if json.trim_start().trim_start_matches('[').trim_start().starts_with('{') {
+        read_json(json)
+    } else {
+        xml::read(input)
+    }
+}
+
+fn read_json(json: &str) -> Result<Call, Refusal> {
+    let values: Result<Vec<Value>, _> = serde_json::Deserializer::from_str(json).into_iter().collect();
+    let mut values = values.map_err(|error| malformed(&format!("The call is not valid JSON: {error}.")))?;
+    if let [Value::Array(list)] = &mut values[..] {
+        values = std::mem::take(list);
+    }
+    match &mut values[..] {
+        [Value::Object(call)] => match call.remove("name") {
+            Some(Value::String(name)) => Ok(Call { name, arguments: call.remove("arguments").unwrap_or_default() }),
+            _ => Err(malformed("The call has no \"name\".")),
+        },
+        _ => Err(several_calls()),
+    }
+}
+
+pub(super) fn malformed(cause: &str) -> Refusal {
+    let advice = r#"Send one complete call: <write_to_file>…</write_to_file>, or {"name": …, "arguments": {…}}."#;
+    Refusal::new(Reason::MalformedCall, cause, advice)
+}
+
+pub(super) fn several_calls() -> Refusal {
+    Refusal::new(Reason::MalformedCall, "The input holds several calls.", "Send one call at a time.")
+}

@@ -1,0 +1,205 @@
+//! Runs the cases in `fixtures/cases/` over LSP. `fixtures/README.md` describes their format.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::{fs, panic, thread};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::support::{Editor, Sandbox, Tree, accept, client_capabilities};
+
+type Files = BTreeMap<String, File>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Case {
+    params: Value,
+    expect: Expect,
+    method: Option<String>,
+    folders: Option<Vec<String>>,
+    answer: Option<Value>,
+    #[serde(default)]
+    config: String,
+    #[serde(default)]
+    files: Files,
+    #[serde(default)]
+    open: BTreeMap<String, String>,
+    #[serde(default)]
+    meanwhile: Files,
+    #[serde(default)]
+    omit: bool,
+    /// It needs names or modes that only Linux has.
+    #[serde(default)]
+    linux_only: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Expect {
+    status: Option<String>,
+    reason: Option<String>,
+    reviewed: Option<bool>,
+    shown: Option<String>,
+    form_change: Option<String>,
+    warnings: Vec<String>,
+    cleanups: Vec<String>,
+    contains: BTreeMap<String, String>,
+    withholds: Option<String>,
+    files: Files,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum File {
+    Text(String),
+    Stored { text: String, encoding: Option<String>, mode: Option<String> },
+    Link { link: String },
+    HardLink { hardlink: String },
+    Fifo { fifo: bool },
+    Removed { removed: bool },
+}
+
+#[test]
+fn every_case_passes() {
+    let mut cases = Vec::new();
+    for file in
+        fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/cases")).unwrap().map(Result::unwrap)
+    {
+        let parsed: BTreeMap<String, Case> = toml::from_str(&fs::read_to_string(file.path()).unwrap()).unwrap();
+        cases.extend(parsed.into_iter().map(|(name, case)| (format!("{}/{name}", file.file_name().display()), case)));
+    }
+    cases.retain(|(_, case)| !case.linux_only || cfg!(target_os = "linux"));
+    let failures = |cases: &[(String, Case)]| {
+        let fails = |(name, case): &&(String, Case)| {
+            panic::catch_unwind(|| run(case)).inspect_err(|_| println!("^ {name}")).is_err()
+        };
+        cases.iter().filter(fails).map(|(name, _)| name.clone()).collect::<Vec<_>>()
+    };
+    let failed: Vec<_> = thread::scope(|scope| {
+        let threads: Vec<_> =
+            cases.chunks(cases.len().div_ceil(4)).map(|cases| scope.spawn(|| failures(cases))).collect();
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    });
+    assert!(failed.is_empty(), "{} of {} cases failed: {failed:#?}", failed.len(), cases.len());
+}
+
+fn run(case: &Case) {
+    let sandbox = Sandbox::with_config(&case.config);
+    put(&sandbox, &case.files);
+    let folders: Vec<_> =
+        case.folders.clone().unwrap_or(vec!["ws".into()]).iter().map(|name| sandbox.root.join(name)).collect();
+    let mut editor =
+        Editor::on(&sandbox, &folders.iter().map(AsRef::as_ref).collect::<Vec<_>>(), client_capabilities());
+    case.open.iter().for_each(|(name, text)| editor.open(&sandbox.uri(name), text));
+
+    let (method, mut params) = (case.method.as_deref().unwrap_or("write_to_file"), case.params.clone());
+    if let Some(path) = params["path"].as_str() {
+        params["path"] = sandbox.fill(path).into();
+    }
+    if method == "write_to_file" && !case.omit && params.get("line_count").is_none() {
+        params["line_count"] = params["content"].as_str().unwrap().lines().count().into();
+    }
+    let (mut tree, mut reviews) = (sandbox.tree(), Vec::new());
+    let outcome = editor.call_reviewing(method, params, |shown| {
+        assert_eq!(sandbox.tree(), tree, "the disk changed before approval");
+        assert_eq!(shown.params["edit"]["changeAnnotations"]["writegate"]["needsConfirmation"], true);
+        reviews.push((shown.proposal(), shown.params["review"].clone()));
+        put(&sandbox, &case.meanwhile);
+        tree = sandbox.tree();
+        case.answer.clone().unwrap_or_else(accept)
+    });
+    check_outcome(&case.expect, &outcome, &reviews);
+    check_tree(&sandbox, tree, &case.expect.files);
+}
+
+fn check_outcome(expect: &Expect, outcome: &Value, reviews: &[(String, Value)]) {
+    let status = expect.status.as_deref().unwrap_or(if expect.reason.is_some() { "refused" } else { "written" });
+    assert_eq!((&outcome["status"], &outcome["reason"]), (&json!(status), &json!(expect.reason)), "{outcome}");
+    let is_reviewed = expect.reviewed.unwrap_or(["written", "rejected", "conflict"].contains(&status));
+    assert_eq!(reviews.len(), usize::from(is_reviewed), "reviews shown");
+    for (proposal, review) in reviews {
+        assert_eq!(expect.shown.as_ref().unwrap_or(proposal), proposal);
+        assert_eq!(review["form_change"], json!(expect.form_change));
+        assert_eq!((&review["warnings"], &review["cleanups"]), (&outcome["warnings"], &outcome["cleanups"]));
+    }
+    if status == "written" {
+        let set =
+            |codes: &mut dyn Iterator<Item = &str>| codes.map(str::to_owned).collect::<std::collections::BTreeSet<_>>();
+        let listed = |name: &str| {
+            set(&mut outcome[name]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|item| item.get("code").unwrap_or(item).as_str().unwrap()))
+        };
+        assert_eq!(listed("warnings"), set(&mut expect.warnings.iter().map(String::as_str)), "{outcome}");
+        assert_eq!(listed("cleanups"), set(&mut expect.cleanups.iter().map(String::as_str)), "{outcome}");
+    }
+    assert!(expect.withholds.as_ref().is_none_or(|secret| !outcome.to_string().contains(secret)), "{outcome}");
+    for (field, part) in &expect.contains {
+        let value = outcome[field].as_str().map_or_else(|| outcome[field].to_string(), str::to_owned);
+        assert!(value.contains(part), "{field} lacks {part:?}: {outcome}");
+    }
+}
+
+fn check_tree(sandbox: &Sandbox, mut expected: Tree, written: &Files) {
+    for (name, file) in written {
+        let path = name.strip_prefix("../").map_or_else(|| format!("ws/{name}"), str::to_owned);
+        expected.extend(path.match_indices('/').map(|(end, _)| (path[..end].to_owned(), b"<folder>".to_vec())));
+        expected.insert(path, file.bytes());
+        #[cfg(unix)]
+        if let File::Stored { mode: Some(mode), .. } = file {
+            let actual = std::os::unix::fs::MetadataExt::mode(&fs::metadata(sandbox.ws.join(name)).unwrap());
+            assert_eq!(format!("{:o}", actual & 0o7777), *mode);
+        }
+    }
+    let readable =
+        |tree: Tree| tree.into_iter().map(|(name, bytes)| (name, bytes.escape_ascii().to_string())).collect::<Vec<_>>();
+    assert_eq!(readable(sandbox.tree()), readable(expected));
+}
+
+fn put(sandbox: &Sandbox, files: &Files) {
+    let (plain, others): (Vec<_>, Vec<_>) =
+        files.iter().partition(|(_, file)| matches!(file, File::Text(_) | File::Stored { .. }));
+    for (name, file) in plain.into_iter().chain(others) {
+        let path = sandbox.ws.join(name);
+        match file {
+            File::Link { link } => {
+                let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
+                sandbox.link(name, sandbox.fill(link));
+            }
+            File::HardLink { hardlink } => fs::hard_link(sandbox.ws.join(hardlink), path).unwrap(),
+            File::Fifo { fifo } => {
+                assert!(*fifo && std::process::Command::new("mkfifo").arg(path).status().unwrap().success())
+            }
+            File::Removed { removed } => assert!(*removed && fs::remove_file(path).is_ok()),
+            _ => drop(sandbox.put(name, file.bytes())),
+        }
+        #[cfg(unix)]
+        if let File::Stored { mode: Some(mode), .. } = file {
+            let mode = std::os::unix::fs::PermissionsExt::from_mode(u32::from_str_radix(mode, 8).unwrap());
+            fs::set_permissions(sandbox.ws.join(name), mode).unwrap();
+        }
+        #[cfg(windows)]
+        if let File::Stored { mode: Some(mode), .. } = file {
+            let mut permissions = fs::metadata(sandbox.ws.join(name)).unwrap().permissions();
+            permissions.set_readonly(mode.starts_with('4'));
+            fs::set_permissions(sandbox.ws.join(name), permissions).unwrap();
+        }
+    }
+}
+
+impl File {
+    fn bytes(&self) -> Vec<u8> {
+        match self {
+            Self::Text(text) | Self::Stored { text, encoding: None, .. } => text.clone().into_bytes(),
+            Self::Stored { text, encoding: Some(label), .. } => match label.as_str() {
+                "utf-16le" => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+                "utf-16be" => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+                _ => encoding_rs::Encoding::for_label(label.as_bytes()).unwrap().encode(text).0.into_owned(),
+            },
+            _ => panic!("only a text has bytes"),
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! Black-box tests: the real binary, over its real protocols, in temporary folders.
+
+mod cases;
+mod support;
