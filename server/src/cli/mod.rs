@@ -1,10 +1,12 @@
 //! The command line.
 
 mod check;
+mod doctor;
 mod log;
 mod output;
 mod propose;
 mod serve;
+mod setup;
 mod undo;
 
 use std::path::PathBuf;
@@ -49,6 +51,7 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Setup(setup::Args),
     /// Review this workspace's proposals in the terminal
     Review,
     Write(propose::WriteArgs),
@@ -58,6 +61,7 @@ enum Command {
     Show(log::ShowArgs),
     Undo(undo::Args),
     Forget(log::ForgetArgs),
+    Doctor(doctor::Args),
     /// Run the language server; an editor starts this
     Lsp {
         /// Use standard input and output, as it always does
@@ -112,6 +116,8 @@ fn run(cli: Cli) -> Result {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(32).build()?;
     let result = runtime.block_on(async {
         match cli.command {
+            Command::Setup(args) => setup::run(args, &context),
+            Command::Doctor(_) => doctor::run(&context).await,
             Command::Review => serve::review(&context).await,
             Command::Write(args) => propose::write(args, &context).await,
             Command::Call(args) => propose::call(args, &context).await,

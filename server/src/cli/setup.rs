@@ -1,18 +1,15 @@
 //! `writegate setup`: shows what would change in an agent's config, and changes it on a person's yes.
 
-use std::error::Error;
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anstyle::Style;
+use serde_json::json;
 
-use crate::places::Places;
+use super::output::{self, BOLD};
+use super::{Context, Result};
 use crate::setup::{self, Agent, Change, Machine, Plan, Scope};
 use crate::terminal;
-use crate::text::printable;
-
-const BOLD: Style = Style::new().bold();
+use crate::text::{self, printable};
 
 /// Send an agent's writes through writegate
 ///
@@ -40,48 +37,80 @@ pub struct Args {
     /// Take out what setup added
     #[arg(long)]
     remove: bool,
-    /// The project's folder [default: the working directory]
-    #[arg(long, value_name = "DIR")]
-    workspace: Option<PathBuf>,
 }
 
-pub fn run(args: Args, places: Places) -> Result<ExitCode, Box<dyn Error>> {
-    let machine = Machine::new(places, args.workspace.as_deref().unwrap_or(".".as_ref()))?;
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+enum Ending {
+    Unchanged,
+    Preview,
+    Rejected,
+    Written,
+}
+
+pub fn run(args: Args, context: &Context) -> Result {
+    let machine = machine(context)?;
     let (agent, title) = (args.agent, args.agent.title());
     let scope = if args.user || !agent.has_project_settings() { Scope::User } else { Scope::Project };
-    let reach = if scope == Scope::User { "all projects" } else { "this project" };
+    let reach = if scope == Scope::User { "all projects".to_owned() } else { machine.short(&machine.project) };
     let plan = if args.remove { Plan::remove(agent, scope, &machine) } else { Plan::add(agent, scope, &machine) }?;
 
     let mut shown: String = plan.changes.iter().map(|change| show(change, &machine)).collect();
     if scope == Scope::User && !args.user {
         shown += &format!("{title} has no settings per project, so this is for all projects.\n");
     }
-    let mut lines = Vec::new();
-    if plan.changes.is_empty() {
-        let state = if args.remove { "is not set up" } else { "is already set up" };
-        lines.push(format!("{title} {state} for {reach}. Nothing was changed."));
+    let question = if args.remove { "Take writegate out of" } else { "Set up" };
+    let ending = if plan.changes.is_empty() {
+        Ending::Unchanged
     } else if args.print {
-        write!(anstream::stdout(), "{shown}")?;
-        lines.push("Nothing was changed. Run this without --print to apply it.".to_owned());
-    } else {
-        let question = if args.remove { "Take writegate out of" } else { "Set up" };
-        if !terminal::confirm(&shown, &format!("{question} {title} for {reach}?")).map_err(no_terminal)? {
-            writeln!(anstream::stdout(), "Nothing was changed.")?;
-            return Ok(ExitCode::from(1));
-        }
+        Ending::Preview
+    } else if terminal::confirm(&shown, &printable(&format!("{question} {title} for {reach}?"))).map_err(no_terminal)? {
         plan.apply()?;
-        let done = if args.remove { "no longer has writegate" } else { "is set up" };
-        let next = agent.next_step(if args.remove { None } else { Some(scope) });
-        lines.push(format!("{title} {done} for {reach}. {next}"));
-    }
-
-    if args.remove {
-        lines.extend(after_removal(agent, scope, &plan, &machine));
+        Ending::Written
     } else {
-        lines.extend(after_adding(agent, scope, &plan, &machine, args.print));
+        Ending::Rejected
+    };
+
+    let mut lines = vec![match (ending, args.remove) {
+        (Ending::Unchanged, false) => format!("{title} is already set up for {reach}. Nothing was changed."),
+        (Ending::Unchanged, true) => format!("{title} is not set up for {reach}. Nothing was changed."),
+        (Ending::Preview, _) => "Nothing was changed. Run this without --print to apply it.".to_owned(),
+        (Ending::Rejected, _) => "Nothing was changed.".to_owned(),
+        (Ending::Written, false) => format!("{title} is set up for {reach}. {}", agent.next_step(Some(scope))),
+        (Ending::Written, true) => format!("{title} no longer has writegate for {reach}. {}", agent.next_step(None)),
+    }];
+    lines.extend(match (ending, args.remove) {
+        (Ending::Rejected, _) => Vec::new(),
+        (_, true) => after_removal(agent, scope, &plan, &machine),
+        (Ending::Preview, false) => vec![agent.other_means().to_owned()],
+        (_, false) => after_adding(agent, scope, &plan, &machine),
+    });
+
+    if context.json {
+        let changes: Vec<_> = plan.changes.iter().map(|change| describe(change, &machine)).collect();
+        let (status, message) = (ending.to_string(), lines.join("\n"));
+        output::print_json(&json!({"status": status, "scope": scope, "changes": changes, "message": message}))?;
+    } else {
+        let preview = if ending == Ending::Preview { &shown } else { "" };
+        output::print(format!("{preview}{}", lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")))?;
     }
-    lines.iter().try_for_each(|line| writeln!(anstream::stdout(), "{}", printable(line)))?;
-    Ok(ExitCode::SUCCESS)
+    Ok(ExitCode::from(u8::from(ending == Ending::Rejected)))
+}
+
+/// This machine, with the project that the command is about.
+pub fn machine(context: &Context) -> Result<Machine> {
+    let project = match context.workspace.as_slice() {
+        [] => &std::env::current_dir()?,
+        [project] => project,
+        _ => return Err("this command is about one project, so give --workspace once".into()),
+    };
+    Ok(Machine::new(context.gate.places.clone(), project)?)
+}
+
+fn describe(change: &Change, machine: &Machine) -> serde_json::Value {
+    let (old, new) = (change.old_text().unwrap_or_default(), change.new_text().unwrap_or_default());
+    let diff = text::unified(&machine.short(change.path()), &text::sections(old, new, &text::diff(old, new), 3));
+    json!({"path": change.path().to_string_lossy(), "diff": diff})
 }
 
 fn show(change: &Change, machine: &Machine) -> String {
@@ -96,11 +125,8 @@ fn show(change: &Change, machine: &Machine) -> String {
     format!("{BOLD}{heading}{BOLD:#}\n{}\n", terminal::paint_diff(old.unwrap_or_default(), new.unwrap_or_default()))
 }
 
-fn after_adding(agent: Agent, scope: Scope, plan: &Plan, machine: &Machine, is_preview: bool) -> Vec<String> {
+fn after_adding(agent: Agent, scope: Scope, plan: &Plan, machine: &Machine) -> Vec<String> {
     let mut lines = vec![agent.other_means().to_owned()];
-    if is_preview && !plan.changes.is_empty() {
-        return lines;
-    }
     let overrides = setup::overridden(agent, scope, machine);
     lines.extend(overrides.iter().map(|finding| format!("{} {}", finding.problem, finding.fix)));
     if let Some(file) = &plan.shared_file {

@@ -143,10 +143,10 @@ impl Agent {
             }
             (Self::Gemini, Scope::User) => {
                 let folder = machine.folder("GEMINI_CLI_HOME", "").join(".gemini");
-                vec![
-                    Target::among(&folder, &["settings.json"], vec![common_server()]),
-                    Target::among(&folder, &["policies/writegate.toml"], vec![Part::DenyPolicy(GEMINI_POLICY)]),
-                ]
+                let policy =
+                    Target::among(&folder, &["policies/writegate.toml"], vec![Part::DenyPolicy(GEMINI_POLICY)]);
+                let listed = Part::PolicyPath(policy.new_file.to_string_lossy().into_owned());
+                vec![Target::among(&folder, &["settings.json"], vec![common_server(), listed]), policy]
             }
             (Self::Codex, Scope::Project) => {
                 vec![Target::among(project, &[".codex/config.toml"], vec![Part::TomlServer])]

@@ -1,7 +1,7 @@
 //! What set-up needs to know of this machine: its folders, and how an agent should start writegate.
 
 use std::path::{self, Path, PathBuf};
-use std::{env, fs, io};
+use std::{env, fs, io, iter};
 
 use crate::places::Places;
 
@@ -39,6 +39,9 @@ impl Machine {
     pub fn new(places: Places, project: &Path) -> io::Result<Self> {
         let project = dunce::canonicalize(project)
             .map_err(|error| io::Error::other(format!("{} can't be opened: {error}", project.display())))?;
+        if !project.is_dir() {
+            return Err(io::Error::other(format!("{} is not a folder", project.display())));
+        }
         let passed_on = PASSED_ON.into_iter().filter_map(|name| Some((name, folder_variable(name)?)));
         let env = passed_on.map(|(name, folder)| Ok((name, unicode(folder)?))).collect::<io::Result<_>>()?;
         Ok(Self { places, project, launch: Launch { command: unicode(stable_path()?)?, env } })
@@ -47,6 +50,15 @@ impl Machine {
     /// In the home folder, a project's settings would be the user's.
     pub fn has_project(&self) -> bool {
         self.project.parent().is_some() && !is_same_file(&self.project, &self.places.home)
+    }
+
+    /// This project, then each folder above it up to the top of its git checkout, as a project.
+    pub(super) fn enclosing(&self) -> impl Iterator<Item = Self> {
+        let above = |inner: &Self| {
+            let project = inner.project.parent().filter(|_| !inner.project.join(".git").exists())?;
+            Some(Self { project: project.to_owned(), ..inner.clone() })
+        };
+        iter::successors(Some(self.clone()), above).take_while(Self::has_project)
     }
 
     /// Whether a file is the project's. The project may be a folder above the home folder.

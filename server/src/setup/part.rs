@@ -7,6 +7,8 @@ use super::machine::{Launch, PASSED_ON};
 use super::receipt::Receipt;
 use super::{SERVER, toml};
 
+const POLICY_PATHS: &[&str] = &["policyPaths"];
+
 #[derive(Clone, Debug)]
 pub enum Part {
     /// The server's entry, at this path of keys in a JSON file.
@@ -24,6 +26,8 @@ pub enum Part {
     },
     /// Lines of TOML that deny the agent's write tools.
     DenyPolicy(&'static str),
+    /// The policy's path in Gemini's `policyPaths`, which, unless empty, takes the place of its own policy folder.
+    PolicyPath(String),
     /// A line of plain text.
     Line(&'static str),
 }
@@ -48,9 +52,9 @@ impl Part {
         Self::Server { path: servers.iter().chain(&[SERVER]).map(|&key| key.to_owned()).collect(), dialect }
     }
 
-    /// Whether this turns off the agent's own write tools.
+    /// Whether the agent's own write tools are off only with this.
     pub fn is_switch(&self) -> bool {
-        matches!(self, Self::DenyEdit | Self::Deny { .. } | Self::DenyPolicy(_))
+        matches!(self, Self::DenyEdit | Self::Deny { .. } | Self::DenyPolicy(_) | Self::PolicyPath(_))
     }
 
     /// The text with this part in it. What `remove` will need goes on the receipt.
@@ -66,7 +70,8 @@ impl Part {
             Self::TomlServer => toml::register(text, launch),
             Self::DenyEdit => edit_json(&deny_edit),
             Self::Deny { list, tools } => edit_json(&|json| tools.iter().try_for_each(|tool| json.push(list, tool))),
-            Self::DenyPolicy(_) | Self::Line(_) if self.is_in(text)? => Ok(text.to_owned()),
+            Self::DenyPolicy(_) | Self::PolicyPath(_) | Self::Line(_) if self.is_in(text)? => Ok(text.to_owned()),
+            Self::PolicyPath(path) => edit_json(&|json| json.push(POLICY_PATHS, path)),
             Self::DenyPolicy(lines) | Self::Line(lines) => {
                 receipt.lines = Some((*lines).to_owned());
                 let line_end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
@@ -84,6 +89,10 @@ impl Part {
                 tools.iter().all(|&tool| denied.as_array().is_some_and(|denied| denied.contains(&tool.into())))
             }
             Self::DenyPolicy(lines) => toml::parse(text).map(|_| find_lines(text, lines).is_some())?,
+            Self::PolicyPath(path) => {
+                let listed = Json::parse(text)?.get(POLICY_PATHS).unwrap_or_default();
+                listed.as_array().is_none_or(|listed| listed.is_empty() || listed.contains(&json!(path)))
+            }
             Self::Line(line) => find_lines(text, line).is_some(),
         })
     }

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use super::agents::{Agent, Scope, Target};
 use super::file::ConfigFile;
 use super::machine::Machine;
+use super::part::{self, Part};
 use super::receipt::{self, Receipt, Receipts};
-use super::{Error, json, part};
+use super::{Error, json};
 
 #[derive(Debug)]
 pub struct Plan<'a> {
@@ -83,7 +84,9 @@ impl<'a> Plan<'a> {
                 let receipt = receipts.get(&name(&file)).unwrap_or(&no_receipt);
                 let new = file.with_text(|text| part::remove(&target.parts, text, receipt))?;
                 let new = receipt.original(file.text()).unwrap_or(new);
-                if target.parts.iter().any(|part| part.is_switch() && part.is_in(&new) == Ok(true)) {
+                let is_left =
+                    |part: &Part| part.is_switch() && part.is_in(&new) == Ok(true) && part.is_in("") == Ok(false);
+                if target.parts.iter().any(is_left) {
                     plan.switches_left.push(file.path.clone());
                 }
                 match receipt.created.clone() {
@@ -119,7 +122,9 @@ impl<'a> Plan<'a> {
         for (Change { file, new }, staged) in self.changes.iter().zip(staged) {
             let done = match new {
                 New::Deleted { created } => file.delete(created),
-                New::Text(_) => staged.into_iter().try_for_each(|staged| Ok(drop(staged.persist(&file.target)?))),
+                New::Text(_) => {
+                    staged.into_iter().try_for_each(|staged| staged.persist(&file.target).map(drop).map_err(Into::into))
+                }
             };
             done.map_err(|error| Error::unwritable(&file.path, error))?;
         }

@@ -27,26 +27,35 @@ pub struct Finding {
     pub fix: String,
 }
 
+impl Finding {
+    pub fn new(problem: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { problem: problem.into(), fix: fix.into() }
+    }
+}
+
 /// Where the agent has the server registered, for this project and for the user. Adds what is wrong to `findings`.
 pub fn registrations(agent: Agent, machine: &Machine, findings: &mut Vec<Finding>) -> Vec<Registration> {
-    let mut found = Vec::new();
-    for scope in scopes(machine) {
-        match registration(agent, scope, machine, findings) {
-            Ok(registration) => found.extend(registration),
-            Err(Error::Unusable { file, problem }) => findings.push(Finding {
-                problem: format!("{} can't be used: {problem}.", machine.short(&file)),
-                fix: format!("Correct it; {} reads it too.", agent.title()),
-            }),
-            Err(other) => findings.push(Finding { problem: other.to_string(), fix: String::new() }),
-        }
-    }
-    found
+    let mut look = |scope, project: &Machine| {
+        registration(agent, scope, project, machine, findings).unwrap_or_else(|error| {
+            let problem = match error {
+                Error::Unusable { file, problem } => format!("{} can't be used: {problem}.", machine.short(&file)),
+                other => other.to_string(),
+            };
+            findings.push(Finding { problem, fix: format!("Correct it; {} reads it too.", agent.title()) });
+            None
+        })
+    };
+    // In a sub-folder, the project's config is further up. Gemini does not look there, and Claude's is the same.
+    let depth = if matches!(agent, Agent::Gemini | Agent::Claude) { 1 } else { usize::MAX };
+    let for_project = machine.enclosing().take(depth).find_map(|project| look(Scope::Project, &project));
+    for_project.into_iter().chain(look(Scope::User, machine)).collect()
 }
 
 fn registration(
     agent: Agent,
     scope: Scope,
     machine: &Machine,
+    here: &Machine,
     findings: &mut Vec<Finding>,
 ) -> Result<Option<Registration>, Error> {
     let targets = agent.targets(scope, machine);
@@ -65,9 +74,11 @@ fn registration(
         problems.push("still has its own write tools".to_owned());
     }
     let flag = if scope == Scope::User { " --user" } else { "" };
+    let place =
+        if machine.project == here.project { String::new() } else { format!(" in {}", here.short(&machine.project)) };
     findings.extend(problems.iter().map(|problem| Finding {
-        problem: format!("{} {problem} ({}).", agent.title(), machine.short(&file.path)),
-        fix: format!("Run `writegate setup {agent}{flag}`."),
+        problem: format!("{} {problem} ({}).", agent.title(), here.short(&file.path)),
+        fix: format!("Run `writegate setup {agent}{flag}`{place}."),
     }));
     let overrides = if is_switched { overridden(agent, scope, machine) } else { Vec::new() };
     let own_writes_off = is_switched && overrides.is_empty();
@@ -90,8 +101,10 @@ fn entry_problems(Entry { launch, is_enabled }: &Entry, machine: &Machine) -> Ve
         problems.push(format!("starts another copy of writegate, {}", launch.command));
     }
     for name in PASSED_ON.into_iter().filter(|name| launch.variable(name) != machine.launch.variable(name)) {
-        let [there, here] = [launch, &machine.launch].map(|launch| launch.variable(name).unwrap_or("not set"));
-        problems.push(format!("starts writegate with {name} {there}, but here it is {here}"));
+        problems.push(match launch.variable(name) {
+            Some(folder) => format!("starts writegate with {name}={folder}, unlike this terminal"),
+            None => format!("starts writegate without {name}, unlike this terminal"),
+        });
     }
     problems
 }

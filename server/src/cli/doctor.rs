@@ -1,0 +1,216 @@
+//! `writegate doctor`: what is in force here, what is wrong, and how to fix it.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+use strum::IntoEnumIterator;
+
+use super::output::{self, BOLD};
+use super::{Context, Result};
+use crate::config::Config;
+use crate::history::History;
+use crate::places::{Places, create_private_folder};
+use crate::review::ReviewerKind;
+use crate::setup::{self, Agent, Finding, Machine, Registration, Scope};
+use crate::socket::route::Route;
+use crate::socket::{Probe, Remote};
+use crate::text::printable;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const WRONG: Style = AnsiColor::Red.on_default().bold();
+
+/// Check the config, the editor and the agents, and say how to fix each problem
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Exit status: 0 no problems, 1 problems.")]
+pub struct Args {}
+
+#[derive(Serialize)]
+struct Report {
+    version: &'static str,
+    program: String,
+    folder: PathBuf,
+    config_file: PathBuf,
+    /// `None` if the file can't be used.
+    config: Option<Settings>,
+    history_file: PathBuf,
+    /// Who would review a write in this folder.
+    reviewer: Option<Reviewer>,
+    other_reviewers: Vec<Reviewer>,
+    agents: Vec<Registration>,
+    problems: Vec<Finding>,
+}
+
+#[derive(Serialize)]
+struct Settings {
+    fs_allowed_roots: Vec<PathBuf>,
+    auto_approve: Vec<String>,
+    max_file_size: u64,
+    history_max_days: u32,
+    history_max_size: u64,
+}
+
+#[derive(Serialize)]
+struct Reviewer {
+    name: String,
+    kind: ReviewerKind,
+    pid: u32,
+    version: String,
+    folders: Vec<PathBuf>,
+}
+
+pub async fn run(context: &Context) -> Result {
+    let machine = super::setup::machine(context)?;
+    let report = examine(context, &machine).await?;
+    if context.json {
+        output::print_json(&report)?;
+    } else {
+        output::print(report.lines(&machine).join("\n"))?;
+    }
+    Ok(ExitCode::from(u8::from(!report.problems.is_empty())))
+}
+
+async fn examine(context: &Context, machine: &Machine) -> Result<Report> {
+    let places = &machine.places;
+    let mut problems = Vec::new();
+    let config = context.gate.config().map_err(|refusal| {
+        problems.push(Finding::new(refusal.cause, "Correct it. Until then every write is refused."));
+    });
+    let config = config.ok().map(|config| Settings::of(&config));
+    problems.extend(own_files(places));
+
+    let mut caller = context.caller("writegate doctor")?;
+    caller.scope.base.clone_from(&machine.project);
+    let chosen = Route::find(places, caller, &Probe::default()).await.remote;
+    let is_unattended = config.as_ref().is_some_and(|config| config.auto_approve.iter().any(|glob| glob == "**"));
+    match &chosen {
+        Some(remote) => problems.extend(other_version(remote)),
+        None if is_unattended => {}
+        None if !machine.has_project() => problems.push(Finding::new(
+            format!("{} is not a project, so no editor reviews it.", machine.project.display()),
+            "Run this in your project's folder.",
+        )),
+        None => problems.push(Finding::new(
+            "No editor reviews this folder, so an agent's writes that need a review are refused.",
+            "Open it in an editor that has writegate, or run `writegate review` here.",
+        )),
+    }
+    let is_other = |remote: &&Remote| chosen.as_ref().is_none_or(|it| it.description.pid != remote.description.pid);
+    let other_reviewers =
+        Remote::all(places, &Probe::default()).await.iter().filter(is_other).map(Reviewer::of).collect();
+
+    let agents: Vec<_> = Agent::iter().flat_map(|agent| setup::registrations(agent, machine, &mut problems)).collect();
+    if agents.is_empty() {
+        let names = Agent::iter().map(|agent| agent.to_string()).collect::<Vec<_>>().join(", ");
+        let fix = format!("Run `writegate setup AGENT`, with one of: {names}.");
+        problems.push(Finding::new("No agent is set up for this folder.", fix));
+    }
+    Ok(Report {
+        version: VERSION,
+        program: machine.launch.command.clone(),
+        folder: machine.project.clone(),
+        config_file: places.config_file.clone(),
+        config,
+        history_file: places.history_file(),
+        reviewer: chosen.as_ref().map(Reviewer::of),
+        other_reviewers,
+        agents,
+        problems,
+    })
+}
+
+fn own_files(places: &Places) -> impl Iterator<Item = Finding> {
+    let history = History::open(places).err().map(|error| {
+        Finding::new(
+            format!("The history {} can't be opened: {error}.", places.history_file().display()),
+            "Correct that, or move the file away to start a new history. Until then every write is refused.",
+        )
+    });
+    let sockets = create_private_folder(&places.run).err().map(|error| {
+        Finding::new(
+            format!("The sockets' folder {} can't be used: {error}.", places.run.display()),
+            "Make it a folder of your own, or set WRITEGATE_HOME to one. Until then no agent can reach an editor.",
+        )
+    });
+    history.into_iter().chain(sockets)
+}
+
+fn other_version(remote: &Remote) -> Option<Finding> {
+    let (name, version) = (&remote.description.name, &remote.description.version);
+    let problem = format!("{name} runs writegate {version}, which has another protocol than this {VERSION}.");
+    (!remote.is_compatible()).then(|| Finding::new(problem, "Update both, and restart the editor."))
+}
+
+impl Settings {
+    fn of(config: &Config) -> Self {
+        Self {
+            fs_allowed_roots: config.fs_allowed_roots.clone(),
+            auto_approve: config.auto_approve.grants.iter().map(|grant| grant.glob.clone()).collect(),
+            max_file_size: config.max_file_size,
+            history_max_days: config.history_max_days,
+            history_max_size: config.history_max_size,
+        }
+    }
+
+    /// As they would be written in the config.
+    fn lines(&self) -> Vec<String> {
+        toml::to_string(self).unwrap_or_default().lines().map(str::to_owned).collect()
+    }
+}
+
+impl Reviewer {
+    fn of(remote: &Remote) -> Self {
+        let it = remote.description.clone();
+        Self { name: it.name, kind: it.kind, pid: it.pid, version: it.version, folders: it.folders }
+    }
+
+    fn line(&self, short: impl Fn(&Path) -> String) -> String {
+        let folders: Vec<_> = self.folders.iter().map(|folder| short(folder)).collect();
+        let folders = if folders.is_empty() { "no folder".to_owned() } else { folders.join(", ") };
+        let version = if self.version == VERSION { String::new() } else { format!(", writegate {}", self.version) };
+        let plain = if self.kind == ReviewerKind::PlainEditor { ", over plain LSP" } else { "" };
+        format!("{} (process {}{version}{plain}) on {folders}", self.name, self.pid)
+    }
+}
+
+impl Report {
+    fn lines(&self, machine: &Machine) -> Vec<String> {
+        let short = |path: &Path| machine.short(path);
+        let absent = if self.config_file.exists() { "" } else { " (no such file, so these are the defaults)" };
+        let mut config = vec![format!("{}{absent}", short(&self.config_file))];
+        config.extend(self.config.iter().flat_map(Settings::lines));
+        let agent = |it: &Registration| {
+            let reach = if it.scope == Scope::User { "all projects" } else { "this project" };
+            let own = if it.own_writes_off { "off" } else { "on" };
+            format!("{}, for {reach}, in {}; its own write tools are {own}", it.agent.title(), short(&it.file))
+        };
+        let or_none = |lines: Vec<String>| if lines.is_empty() { vec!["none".to_owned()] } else { lines };
+        let rows = [
+            ("Version", vec![format!("{} ({})", self.version, self.program)]),
+            ("Folder", vec![short(&self.folder)]),
+            ("Config", config),
+            ("History", vec![short(&self.history_file)]),
+            ("Reviewer", or_none(self.reviewer.iter().map(|reviewer| reviewer.line(short)).collect())),
+            ("Others", self.other_reviewers.iter().map(|reviewer| reviewer.line(short)).collect()),
+            ("Agents", or_none(self.agents.iter().map(agent).collect())),
+        ];
+
+        let mut lines = Vec::new();
+        for (label, values) in rows {
+            let labels = [label].into_iter().chain(std::iter::repeat(""));
+            lines.extend(
+                labels.zip(values).map(|(label, value)| format!("{BOLD}{label:10}{BOLD:#}{}", printable(&value))),
+            );
+        }
+        for Finding { problem, fix } in &self.problems {
+            lines.push(format!(
+                "\n{WRONG}Problem{WRONG:#}   {}\n{BOLD}Fix{BOLD:#}       {}",
+                printable(problem),
+                printable(fix)
+            ));
+        }
+        lines.extend(self.problems.is_empty().then(|| "\nNo problems found.".to_owned()));
+        lines
+    }
+}
