@@ -1,0 +1,97 @@
+//! `writegate doctor`, on a machine that works and on each way that one goes wrong.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::setup::set_up;
+use crate::support::{Editor, Sandbox, client_capabilities, wait_until};
+
+fn problems(sandbox: &Sandbox, args: &[&str]) -> Vec<String> {
+    let report = sandbox.json(&[&["doctor"], args].concat(), "");
+    let line = |it: &Value| format!("{} {}", it["problem"].as_str().unwrap(), it["fix"].as_str().unwrap());
+    report["problems"].as_array().unwrap().iter().map(line).collect()
+}
+
+#[track_caller]
+fn assert_problems(found: &[String], expected: &[&str]) {
+    let fits = found.len() == expected.len() && found.iter().zip(expected).all(|(found, part)| found.contains(part));
+    assert!(fits, "{found:#?}");
+}
+
+#[test]
+fn a_new_user_is_told_what_is_missing() {
+    let sandbox = Sandbox::new();
+    let before = sandbox.tree();
+    assert_problems(&problems(&sandbox, &[]), &["`writegate review`", "`writegate setup AGENT`"]);
+    let output = sandbox.run(&["doctor"], "");
+    let said = String::from_utf8(output.stdout).unwrap();
+    assert!(said.contains(env!("CARGO_PKG_VERSION")) && said.contains("these are the defaults"), "{said}");
+    assert_eq!(output.status.code(), Some(1));
+    assert_eq!(sandbox.tree(), before);
+}
+
+#[test]
+fn a_working_machine_shows_its_config_editor_and_agents() {
+    let sandbox = Sandbox::with_config("auto_approve = ['docs/**']");
+    let editor = Editor::start(&sandbox);
+    let elsewhere = Editor::on(&sandbox, &[&sandbox.root.join("outside")], client_capabilities());
+    set_up(&sandbox, "kilo");
+    set_up(&sandbox, "codex --user");
+    let mut report = Value::Null;
+    wait_until("both editors listen", || {
+        report = sandbox.json(&["doctor"], "");
+        report["reviewer"].is_object() && report["other_reviewers"][0].is_object()
+    });
+    assert_eq!(report["config"]["auto_approve"], json!(["docs/**"]));
+    assert_eq!(report["reviewer"]["pid"], editor.process.id());
+    assert_eq!(report["other_reviewers"][0]["pid"], elsewhere.process.id());
+    let agent = |it: &Value| json!([it["agent"], it["scope"], it["own_writes_off"]]);
+    let agents: Vec<_> = report["agents"].as_array().unwrap().iter().map(agent).collect();
+    assert_eq!(agents, [json!(["kilo", "project", true]), json!(["codex", "user", false])]);
+    assert_eq!(sandbox.run(&["doctor"], "").status.code(), Some(0));
+}
+
+#[test]
+fn a_bad_config_and_a_damaged_history_are_both_reported() {
+    let sandbox = Sandbox::with_config("\nauto_aprove = []");
+    fs::write(sandbox.state.join("history.db"), "not a database, and long enough to be read as one").unwrap();
+    assert_problems(&problems(&sandbox, &[]), &["line 2", "history.db can't be opened", "No editor", "No agent"]);
+}
+
+#[test]
+fn the_fix_for_a_stale_entry_clears_it() {
+    let sandbox = Sandbox::unattended();
+    let entry = json!({"command": [sandbox.root.join("gone"), "mcp"], "enabled": false});
+    sandbox.put("kilo.json", json!({"mcp": {"writegate": entry}}).to_string());
+    sandbox.put("sub/a", "");
+    let expected = ["turned off", "does not exist", "without WRITEGATE_HOME", "own write tools"];
+    let found = problems(&sandbox, &[]);
+    assert_problems(&found, &expected);
+    assert!(found.iter().all(|problem| problem.ends_with("Run `writegate setup kilo`.")));
+    let from_below = problems(&sandbox, &["--workspace", "sub"]);
+    assert_problems(&from_below, &expected);
+    assert!(from_below[0].ends_with(&format!("`writegate setup kilo` in {}.", sandbox.ws.display())));
+
+    set_up(&sandbox, "kilo");
+    assert_problems(&problems(&sandbox, &[]), &[]);
+}
+
+#[test]
+fn a_rule_that_gives_the_write_tools_back_is_named() {
+    let sandbox = Sandbox::unattended();
+    set_up(&sandbox, "kilo --user");
+    assert_problems(&problems(&sandbox, &[]), &[]);
+    sandbox.put("opencode.json", r#"{"permission": "allow", "agent": {"code": {"permission": {"edit": "ask"}}}}"#);
+    assert_problems(&problems(&sandbox, &[]), &["\"permission\" in opencode.json", "\"agent.code.permission\""]);
+    assert_eq!(sandbox.json(&["doctor"], "")["agents"][0]["own_writes_off"], false);
+}
+
+#[test]
+fn an_agents_broken_config_does_not_hide_the_others() {
+    let sandbox = Sandbox::unattended();
+    set_up(&sandbox, "gemini");
+    sandbox.put(".roo/mcp.json", "{\n,");
+    assert_problems(&problems(&sandbox, &[]), &["mcp.json can't be used: line 2"]);
+    assert_eq!(sandbox.json(&["doctor"], "")["agents"][0]["agent"], "gemini");
+}

@@ -1,0 +1,316 @@
+//! `writegate setup`, answered at a real terminal. `fixtures/setup/README.md` describes the cases.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::support::{BINARY, Pty, Running, Sandbox};
+
+#[derive(Deserialize)]
+struct Case {
+    args: String,
+    files: Vec<CaseFile>,
+}
+
+#[derive(Deserialize)]
+struct CaseFile {
+    path: String,
+    before: Option<String>,
+    after: String,
+}
+
+fn ask(sandbox: &Sandbox, args: &str) -> Pty {
+    let argv: Vec<_> = [BINARY, "setup"].into_iter().chain(args.split(' ')).collect();
+    let pty = Pty::spawn(Pty::command(sandbox, &argv), 100, 300);
+    pty.wait_for("[y/n]");
+    pty
+}
+
+/// Says yes, and gives the screen.
+#[track_caller]
+pub fn set_up(sandbox: &Sandbox, args: &str) -> String {
+    let mut pty = ask(sandbox, args);
+    pty.send("y");
+    pty.wait_for_screen("the result", |screen| screen.contains("is set up for") || screen.contains("no longer has"));
+    assert_eq!(pty.exit_code(), 0, "{}", pty.screen());
+    pty.screen()
+}
+
+/// With no terminal: the exit status, and all that it printed.
+fn unattended(sandbox: &Sandbox, args: &str) -> (Option<i32>, String) {
+    let output = sandbox.run(&["setup"].into_iter().chain(args.split(' ')).collect::<Vec<_>>(), "y\n");
+    (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+fn read_json(path: impl AsRef<Path>) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
+/// Puts the fixtures' names in place of this test's paths, as JSON and TOML spell them on any system.
+fn with_placeholders(text: &str, sandbox: &Sandbox) -> String {
+    let command = dunce::canonicalize(BINARY).unwrap();
+    let paths = [
+        ("$COMMAND", &command),
+        ("$WRITEGATE_HOME", &sandbox.state),
+        ("$PROJECT", &sandbox.ws),
+        ("$HOME", &sandbox.home),
+    ];
+    paths.iter().fold(text.replace(r"\\", "/").replace('\\', "/"), |text, (name, path)| {
+        let path = path.to_string_lossy().replace('\\', "/");
+        text.replace(&format!("'{path}'"), &format!("\"{path}\"")).replace(&path, name)
+    })
+}
+
+fn run_case(case: &Case, form: fn(&str) -> String) {
+    let (sandbox, args) = (Sandbox::new(), &case.args);
+    let locate = |file: &CaseFile| match file.path.strip_prefix("~/") {
+        Some(rest) => sandbox.home.join(rest),
+        None => sandbox.ws.join(&file.path),
+    };
+    for file in &case.files {
+        file.before.iter().for_each(|before| drop(sandbox.put(locate(file).to_str().unwrap(), form(before))));
+    }
+    let before = sandbox.tree();
+
+    let preview = sandbox.json(&[&["setup", "--print"], &args.split(' ').collect::<Vec<_>>()[..]].concat(), "");
+    let listed =
+        preview["changes"].as_array().unwrap().iter().map(|change| PathBuf::from(change["path"].as_str().unwrap()));
+    assert_eq!(listed.collect::<Vec<_>>(), case.files.iter().map(locate).collect::<Vec<_>>(), "{args}");
+    assert_eq!(sandbox.tree(), before, "{args}");
+
+    set_up(&sandbox, args);
+    for file in &case.files {
+        let expected = if file.before.is_some() { form(&file.after) } else { file.after.clone() };
+        assert_eq!(with_placeholders(&fs::read_to_string(locate(file)).unwrap(), &sandbox), expected, "{args}");
+        let verdict = sandbox.json(&["check", locate(file).to_str().unwrap(), "--workspace", ".."], "");
+        assert_eq!(verdict["reason"], "protected", "{verdict}");
+    }
+
+    let after = sandbox.tree();
+    let (status, said) = unattended(&sandbox, args);
+    assert!(status == Some(0) && said.contains("already set up"), "{args}: {said}");
+    assert_eq!(sandbox.tree(), after, "{args}");
+
+    set_up(&sandbox, &format!("{args} --remove"));
+    assert_eq!(sandbox.tree(), before, "{args}");
+    let (status, said) = unattended(&sandbox, &format!("{args} --remove"));
+    assert!(status == Some(0) && said.contains("is not set up"), "{args}: {said}");
+}
+
+fn run_cases(form: fn(&str) -> String) {
+    let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/setup")).unwrap();
+    let paths = folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension().unwrap() == "toml");
+    let cases: Vec<Case> = paths.map(|path| toml::from_str(&fs::read_to_string(path).unwrap()).unwrap()).collect();
+    assert!(cases.len() >= 7);
+    // Most of a case's time is the question's wait for a quiet keyboard.
+    std::thread::scope(|scope| cases.iter().for_each(|case| drop(scope.spawn(move || run_case(case, form)))));
+}
+
+#[test]
+fn each_case_is_applied_once_protected_and_taken_back_exactly() {
+    run_cases(str::to_owned);
+}
+
+#[test]
+fn each_case_keeps_a_bom_and_crlf() {
+    run_cases(|text| format!("\u{feff}{}", text.replace('\n', "\r\n")));
+}
+
+#[test]
+fn only_a_yes_at_the_terminal_applies_it() {
+    let sandbox = Sandbox::new();
+    let before = sandbox.tree();
+    let (status, said) = unattended(&sandbox, "kilo");
+    assert!(status == Some(2) && said.contains("no terminal") && said.contains("--print"), "{said}");
+    assert_eq!(unattended(&sandbox, "kilo --yes").0, Some(2));
+
+    let mut pty = ask(&sandbox, "kilo");
+    assert!(pty.screen().contains("Create kilo.json") && pty.screen().contains(r#""edit": "deny""#));
+    assert_eq!(sandbox.tree(), before);
+    pty.send("n");
+    assert_eq!(pty.exit_code(), 1);
+    assert_eq!(sandbox.tree(), before);
+}
+
+#[test]
+fn a_config_that_cannot_be_edited_is_named_and_nothing_changes() {
+    for (args, name, bytes, problem) in [
+        ("kilo", "kilo.json", &b"{\n\"a\": 1\n\"b\": 2}"[..], "line 2"),
+        ("kilo", "kilo.jsonc", b"[]", "one JSON object"),
+        ("kilo --remove", "kilo.json", b"{", "line 1"),
+        ("opencode", "opencode.json", br#"{"mcp": []}"#, "\"mcp\" must be an object"),
+        ("claude", ".claude/settings.local.json", br#"{"permissions": {"deny": "Edit"}}"#, "must be a list"),
+        ("roo", ".roo/mcp.json", b"{\"a\": \"\xe9\"}", "not UTF-8"),
+        ("roo", ".roo/mcp.json/a", b"", "not a file"),
+        ("codex", ".codex/config.toml", b"a = 1\nb = ", "line 2"),
+        ("codex", ".codex/config.toml", b"mcp_servers = 1", "must be a table"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.put(name, bytes);
+        let before = sandbox.tree();
+        let (status, said) = unattended(&sandbox, args);
+        assert!(status == Some(2) && said.contains(problem) && said.contains("Nothing was changed"), "{args}: {said}");
+        assert_eq!(sandbox.tree(), before);
+    }
+}
+
+#[test]
+fn a_file_that_changes_during_the_question_stops_every_change() {
+    let sandbox = Sandbox::new();
+    let mut pty = ask(&sandbox, "claude");
+    sandbox.put(".claude/settings.local.json", "{}");
+    let meanwhile = sandbox.tree();
+    pty.send("y");
+    pty.wait_for("changed while the question was open");
+    assert_eq!(pty.exit_code(), 2);
+    assert_eq!(sandbox.tree(), meanwhile);
+}
+
+#[test]
+fn removal_after_the_agent_rewrote_the_file_keeps_the_persons_rules() {
+    let sandbox = Sandbox::new();
+    let file = sandbox.put(".claude/settings.local.json", r#"{"permissions": {"deny": ["Edit"]}}"#);
+    set_up(&sandbox, "claude");
+    let mut settings = read_json(&file);
+    settings["permissions"]["deny"].as_array_mut().unwrap().push("Bash".into());
+    fs::write(&file, settings.to_string()).unwrap();
+    set_up(&sandbox, "claude --remove");
+    assert_eq!(read_json(&file), json!({"permissions": {"deny": ["Edit", "Bash"]}}));
+}
+
+#[test]
+fn removal_with_no_receipt_takes_only_the_server_and_says_so() {
+    let sandbox = Sandbox::new();
+    let file = sandbox.put("kilo.json", r#"{"mcp": {"writegate": {}, "a": {}}, "permission": {"edit": "deny"}}"#);
+    set_up(&sandbox, "kilo --remove");
+    assert_eq!(read_json(file), json!({"mcp": {"a": {}}, "permission": {"edit": "deny"}}));
+    assert!(unattended(&sandbox, "kilo --remove").1.contains("kilo.json still turns off its own write tools"));
+}
+
+#[test]
+fn a_repair_does_not_forget_what_the_first_run_replaced() {
+    let sandbox = Sandbox::new();
+    let file = sandbox.put("kilo.json", r#"{"permission": {"edit": "ask"}}"#);
+    set_up(&sandbox, "kilo");
+    fs::write(&file, sandbox.read("kilo.json").replace("\"local\"", "\"remote\"")).unwrap();
+    set_up(&sandbox, "kilo");
+    assert_eq!(read_json(&file)["mcp"]["writegate"]["type"], "local");
+    set_up(&sandbox, "kilo --remove");
+    assert_eq!(read_json(&file), json!({"permission": {"edit": "ask"}}));
+}
+
+#[test]
+fn claude_is_set_up_for_the_main_checkout_from_a_worktree() {
+    let sandbox = Sandbox::new();
+    sandbox.put(".git/worktrees/w/commondir", "../..\n");
+    sandbox.put("../outside/.git", "gitdir: ../ws/.git/worktrees/w\n");
+    sandbox.put("../outside/sub/a", "");
+    set_up(&sandbox, "claude --workspace ../outside/sub");
+    let key = sandbox.ws.to_string_lossy().replace('\\', "/");
+    assert!(read_json(sandbox.home.join(".claude.json"))["projects"][key]["mcpServers"]["writegate"].is_object());
+    assert!(sandbox.read(".claude/settings.local.json").contains("Write"));
+    set_up(&sandbox, "claude --remove");
+    assert!(!sandbox.ws.join(".claude").exists());
+}
+
+#[test]
+fn the_home_folder_is_no_project() {
+    let (status, said) = unattended(&Sandbox::new(), "gemini --print --workspace ../home");
+    assert!(status == Some(2) && said.contains("--user"), "{said}");
+}
+
+#[test]
+fn a_moved_config_folder_is_followed_and_protected() {
+    for (agent, variable) in [
+        ("kilo", "XDG_CONFIG_HOME"),
+        ("opencode", "XDG_CONFIG_HOME"),
+        ("claude", "CLAUDE_CONFIG_DIR"),
+        ("gemini", "GEMINI_CLI_HOME"),
+        ("codex", "CODEX_HOME"),
+        ("cline", "CLINE_DIR"),
+    ] {
+        let sandbox = Sandbox::new();
+        let moved = sandbox.ws.join("moved");
+        let run = |args: &[&str]| Running::start(sandbox.command(args).arg("--json").env(variable, &moved), "").json();
+        let preview = run(&["setup", agent, "--user", "--print"]);
+        let is_passed_on = preview["changes"][0]["diff"].as_str().unwrap().contains(variable);
+        assert_eq!(is_passed_on, variable == "XDG_CONFIG_HOME");
+        for path in preview["changes"].as_array().unwrap().iter().map(|change| change["path"].as_str().unwrap()) {
+            assert!(Path::new(path).starts_with(&moved), "{path}");
+            assert_eq!(run(&["check", path])["reason"], "protected", "{path}");
+        }
+    }
+}
+
+#[test]
+fn the_receipt_is_protected_and_holds_no_other_setting() {
+    let sandbox = Sandbox::new();
+    sandbox.put("kilo.json", "{\n  \"key\": \"secret\",\n  \"a\": 1\n}\n");
+    set_up(&sandbox, "kilo");
+    let receipt = sandbox.state.join("setup.json");
+    assert!(!fs::read_to_string(&receipt).unwrap().contains("secret"));
+    assert_eq!(sandbox.json(&["check", receipt.to_str().unwrap(), "--workspace", ".."], "")["reason"], "protected");
+}
+
+#[test]
+fn a_config_cannot_steer_the_terminal() {
+    let sandbox = Sandbox::new();
+    sandbox.put("kilo.jsonc", "{\n  // \u{1b}]0;title\u{7}\u{1b}[8m\u{202e}\n}\n");
+    let pty = ask(&sandbox, "kilo");
+    assert!(pty.screen().contains("^[]0;title^G^[[8m<U+202E>"), "{}", pty.screen());
+    assert!(!pty.raw().contains("\u{1b}]0;title") && !pty.raw().contains('\u{202e}'));
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    fn mode(path: impl AsRef<Path>) -> u32 {
+        fs::metadata(path).unwrap().permissions().mode() & 0o777
+    }
+
+    #[test]
+    fn a_link_stays_a_link_and_its_file_keeps_its_mode() {
+        let sandbox = Sandbox::new();
+        let real = sandbox.put("../outside/dotfile", "{}");
+        fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
+        sandbox.link("kilo.json", "../outside/dotfile");
+        let before = sandbox.tree();
+        assert!(set_up(&sandbox, "kilo").contains("a link to"));
+        assert!(sandbox.ws.join("kilo.json").is_symlink());
+        assert_eq!((mode(&real), read_json(&real)["permission"]["edit"].as_str()), (0o640, Some("deny")));
+        set_up(&sandbox, "kilo --remove");
+        assert_eq!(sandbox.tree(), before);
+    }
+
+    #[test]
+    fn a_new_file_in_the_home_folder_is_private() {
+        let sandbox = Sandbox::new();
+        set_up(&sandbox, "claude");
+        assert_eq!(mode(sandbox.home.join(".claude.json")), 0o600);
+        assert_eq!(mode(sandbox.ws.join(".claude/settings.local.json")), mode(sandbox.put("ordinary", "")));
+    }
+
+    #[test]
+    fn a_read_only_file_is_left_alone() {
+        let sandbox = Sandbox::new();
+        fs::set_permissions(sandbox.put("kilo.json", "{}"), fs::Permissions::from_mode(0o444)).unwrap();
+        let (status, said) = unattended(&sandbox, "kilo");
+        assert!(status == Some(2) && said.contains("read-only"), "{said}");
+    }
+
+    #[test]
+    fn the_command_is_the_link_on_path_that_leads_to_this_program() {
+        let sandbox = Sandbox::new();
+        sandbox.put("other/writegate", "");
+        sandbox.link("bin/writegate", BINARY);
+        let mut command = sandbox.command(&["setup", "kilo", "--print", "--json"]);
+        let preview = Running::start(command.env("PATH", sandbox.fill("bin:{root}/ws/other:{root}/ws/bin")), "").json();
+        let diff = preview["changes"][0]["diff"].as_str().unwrap();
+        assert!(diff.contains(&sandbox.fill(r#"["{root}/ws/bin/writegate", "mcp"]"#)), "{diff}");
+    }
+}
