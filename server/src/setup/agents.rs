@@ -200,7 +200,13 @@ fn claude(scope: Scope, machine: &Machine) -> Vec<Target> {
 /// Roo Code's list of servers, in each editor that may host it.
 fn roo_user_files(machine: &Machine) -> Vec<PathBuf> {
     let home = &machine.places.home;
-    let desktop = dirs::config_dir().unwrap_or_else(|| home.join(".config"));
+    let desktop = if cfg!(windows) {
+        machine.folder("APPDATA", "AppData/Roaming")
+    } else if cfg!(target_os = "macos") {
+        home.join("Library/Application Support")
+    } else {
+        machine.folder("XDG_CONFIG_HOME", ".config")
+    };
     let desktop = ["Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf"].map(|editor| desktop.join(editor));
     let remote = [".vscode-server/data", ".local/share/code-server"].map(|editor| home.join(editor));
     let file = "User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json";
