@@ -62,7 +62,7 @@ pub const LISTS: &[List] = &[
         has_exceptions: true,
         entries: "
             .claude, .cursor, .roo, .kilo, .kilocode, .opencode, .codex, .gemini, .cline,
-            ~/Documents/Cline, ~/.codeium, ~/.copilot, ~/.config/kilo, ~/.config/opencode, ~/.config/claude,
+            ~/.cline/data, ~/Documents/Cline, ~/.codeium, ~/.copilot, ~/.config/kilo, ~/.config/opencode, ~/.config/claude,
             ~/.local/share/kilo/auth.json, ~/.local/share/opencode/auth.json,
             ~/Library/Application Support/Claude, ~/AppData/Roaming/Claude",
     },
@@ -118,7 +118,7 @@ pub const LISTS: &[List] = &[
     },
 ];
 
-/// Variables that move a listed folder elsewhere.
+/// Variables that move a listed folder, or a file of it, elsewhere.
 pub const MOVED_BY: &[(&str, &str)] = &[
     ("XDG_CONFIG_HOME", "~/.config"),
     ("XDG_DATA_HOME", "~/.local/share"),
@@ -128,6 +128,10 @@ pub const MOVED_BY: &[(&str, &str)] = &[
     ("CODEX_HOME", "~/.codex"),
     ("CLINE_DIR", "~/.cline"),
     ("CLINE_DATA_DIR", "~/.cline/data"),
+    ("CLINE_MCP_SETTINGS_PATH", "~/.cline"),
+    ("CLINE_GLOBAL_SETTINGS_PATH", "~/.cline"),
+    ("KILO_CONFIG", "~/.config/kilo"),
+    ("OPENCODE_CONFIG", "~/.config/opencode"),
     ("KILO_CONFIG_DIR", "~/.config/kilo"),
     ("OPENCODE_CONFIG_DIR", "~/.config/opencode"),
     ("GNUPGHOME", "~/.gnupg"),

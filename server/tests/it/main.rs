@@ -1,6 +1,13 @@
 //! Black-box tests: the real binary, over its real protocols, in temporary folders.
 
 mod cases;
+mod cli;
 mod doctor;
+mod guard;
+mod lsp;
+mod manual;
+mod mcp;
+mod routing;
 mod setup;
 mod support;
+mod text;

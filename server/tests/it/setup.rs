@@ -230,6 +230,7 @@ fn a_moved_config_folder_is_followed_and_protected() {
         ("gemini", "GEMINI_CLI_HOME"),
         ("codex", "CODEX_HOME"),
         ("cline", "CLINE_DIR"),
+        ("cline", "CLINE_DATA_DIR"),
     ] {
         let sandbox = Sandbox::new();
         let moved = sandbox.ws.join("moved");

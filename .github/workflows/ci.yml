@@ -1,0 +1,86 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  linux:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
+      - run: rustup toolchain install 1.95.0 --component clippy,rustfmt && rustup default 1.95.0
+      # The test with a real agent runs it in a network namespace that has only loopback.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: .ci/run
+        shell: bash -el {0}
+
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-15, windows-2025]
+    runs-on: ${{ matrix.os }}
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install 1.95.0 --component clippy && rustup default 1.95.0
+      - run: cargo clippy --locked --all-targets -- -D warnings
+      - run: scripts/test server
+
+  package:
+    if: startsWith(github.ref, 'refs/tags/')
+    needs: [linux, other-systems]
+    strategy:
+      matrix:
+        include:
+          - { os: ubuntu-22.04, platform: linux-x64, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-22.04-arm, platform: linux-arm64, target: aarch64-unknown-linux-gnu }
+          - { os: macos-15, platform: darwin-arm64, target: aarch64-apple-darwin }
+          - { os: macos-15, platform: darwin-x64, target: x86_64-apple-darwin }
+          - { os: windows-2025, platform: win32-x64, target: x86_64-pc-windows-msvc }
+    runs-on: ${{ matrix.os }}
+    defaults:
+      run:
+        shell: bash
+    env:
+      PLATFORM: ${{ matrix.platform }}
+      TARGET: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 20
+      - run: rustup toolchain install 1.95.0 --target "$TARGET" && rustup default 1.95.0
+      - run: |
+          mkdir release
+          cp "$(scripts/package-vsix "$PLATFORM")" release/
+          tar -czf "release/writegate-$PLATFORM.tar.gz" -C editor-client/vscode/bin .
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.platform }}
+          path: release/
+
+  release:
+    needs: package
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          merge-multiple: true
+      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft ./*
+        env:
+          GH_TOKEN: ${{ github.token }}

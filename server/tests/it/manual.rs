@@ -1,0 +1,117 @@
+//! Fails when the manual no longer matches the code. `UPDATE_DOCS=1` rewrites its generated parts.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use strum::IntoEnumIterator;
+use writegate::guard::lists::{LISTS, Level};
+use writegate::outcome::{Reason, Status, WarningCode};
+use writegate::tools::Tool;
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+fn page(name: &str) -> String {
+    fs::read_to_string(root().join("docs").join(name)).unwrap_or_default()
+}
+
+#[track_caller]
+fn expect_page(name: &str, text: &str) {
+    if env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(root().join("docs").join(name), text).unwrap();
+    }
+    assert!(page(name) == text, "docs/{name} is stale; run this test with UPDATE_DOCS=1");
+}
+
+/// The quoted names in the first column of the table with this heading, row by row.
+fn first_column(page: &str, heading: &str) -> Vec<Vec<String>> {
+    let rows = page
+        .lines()
+        .skip_while(|line| !line.starts_with(&format!("| {heading} |")))
+        .skip(2)
+        .take_while(|line| line.starts_with('|'));
+    rows.map(|row| row.split('|').nth(1).unwrap().split('`').skip(1).step_by(2).map(str::to_owned).collect()).collect()
+}
+
+fn files_below(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()
+}
+
+#[test]
+fn the_command_line_reference_is_current() {
+    let mut cli =
+        <writegate::cli::Cli as clap::CommandFactory>::command().bin_name("writegate").disable_help_subcommand(true);
+    cli.build();
+    let mut text =
+        format!("# Command line\n\nThis page is generated from `--help`.\n\n```text\n{}```\n", cli.render_help());
+    for command in cli.get_subcommands_mut() {
+        let (name, help) = (command.get_name().to_owned(), command.render_help());
+        text.push_str(&format!("\n## writegate {name}\n\n```text\n{help}```\n"));
+    }
+    expect_page("cli.md", &text.lines().map(|line| format!("{}\n", line.trim_end())).collect::<String>());
+}
+
+#[test]
+fn the_built_in_lists_are_current() {
+    let mut text = page("safety.md");
+    for level in [Level::Protected, Level::Sensitive] {
+        let rows = LISTS.iter().filter(|list| list.level == level).map(|list| {
+            let entries: Vec<_> = list.entries().map(|entry| format!("`{entry}`")).collect();
+            format!("| {}{} | {} |\n", list.kind[..1].to_uppercase(), &list.kind[1..], entries.join(", "))
+        });
+        let marker = format!("<!-- generated: {level:?} -->\n");
+        let start = text.find(&marker).unwrap() + marker.len();
+        let end = start + text[start..].find("<!-- end -->").unwrap();
+        text.replace_range(start..end, &format!("| Kind | Paths |\n|---|---|\n{}", rows.collect::<String>()));
+    }
+    expect_page("safety.md", &text);
+}
+
+#[test]
+fn every_tool_status_reason_and_warning_is_listed() {
+    fn check<T: IntoEnumIterator + ToString>(heading: &str) {
+        let (mut listed, mut known) = (
+            first_column(&page("tools.md"), heading).concat(),
+            T::iter().map(|name| name.to_string()).collect::<Vec<_>>(),
+        );
+        listed.sort();
+        known.sort();
+        assert_eq!(listed, known);
+    }
+    check::<Tool>("Tool");
+    check::<Status>("Status");
+    check::<Reason>("Reason");
+    check::<WarningCode>("Warning");
+}
+
+#[test]
+fn imports_point_down_the_table_of_modules() {
+    let rows = first_column(&page("architecture.md"), "Module");
+    let row_of = |module: &str| {
+        rows.iter()
+            .position(|row| row.iter().any(|name| name == module))
+            .unwrap_or_else(|| panic!("{module} is not listed"))
+    };
+    let source = root().join("server/src");
+    for file in files_below(&source) {
+        let top = file.strip_prefix(&source).unwrap().iter().next().unwrap();
+        let module = top.to_str().unwrap().trim_end_matches(".rs");
+        for rest in fs::read_to_string(&file).unwrap().split("crate::").skip(1) {
+            let used = rest.split(|c: char| !c.is_ascii_lowercase() && c != '_').next().unwrap();
+            assert!(used == module || row_of(used) > row_of(module), "{} uses {used}", file.display());
+        }
+    }
+}
+
+#[test]
+fn links_lead_somewhere() {
+    let pages = files_below(&root().join("docs")).into_iter().chain([root().join("README.md")]);
+    for file in pages.filter(|file| file.extension().is_some_and(|extension| extension == "md")) {
+        for rest in fs::read_to_string(&file).unwrap().split("](").skip(1) {
+            let target = rest.split([')', '#']).next().unwrap();
+            assert!(target.contains("://") || file.with_file_name(target).exists(), "{}: {target}", file.display());
+        }
+    }
+}
