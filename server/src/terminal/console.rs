@@ -153,7 +153,9 @@ impl Console {
         }
         let wake = self.inbox.wait(deadline);
         if let Wake::Keys(burst) = &wake {
-            (self.is_reading, self.last_key) = (false, Some(burst.at));
+            self.is_reading = false;
+            // Windows also reports the release of the Enter that started this process.
+            self.last_key = (!burst.keys.is_empty()).then_some(burst.at).or(self.last_key);
         }
         self.inbox.check().map(|()| wake)
     }
