@@ -117,7 +117,7 @@ impl Inbox {
         self.is_withdrawn |= self.on_show.as_deref() == Some(id);
         let place = self.queue.iter().position(|ticket| ticket.review.id == id);
         if let Some(mut ticket) = place.and_then(|place| self.queue.remove(place)) {
-            self.notices.extend(ticket.keep_unread_draft());
+            self.notices.extend(ticket.put_away(Decision::Undecided));
             ticket.answer(Decision::Undecided);
         }
     }

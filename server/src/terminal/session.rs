@@ -24,10 +24,13 @@ pub fn run(mut console: Console, mode: Mode) {
     }
     console.release();
     while let Some(mut ticket) = console.inbox.queue.pop_front() {
-        console.inbox.notices.extend(ticket.keep_unread_draft());
+        console.inbox.notices.extend(ticket.put_away(Decision::Undecided));
         ticket.answer(Decision::Undecided);
     }
     console.print_notices();
+    if mode == Mode::Serving {
+        console.print(&styled(DIM, "Stopped reviewing. Anything undecided is cancelled."));
+    }
 }
 
 fn next_ticket(console: &mut Console, mode: Mode) -> Result<Ticket, Stop> {
@@ -54,7 +57,7 @@ fn review(console: &mut Console, mode: Mode, mut ticket: Ticket) {
         Ok(Ending::Decided(decision)) => decision,
         Err(_) => Decision::Undecided,
     };
-    if let Some(notice) = ticket.keep_unread_draft() {
+    if let Some(notice) = ticket.put_away(decision) {
         console.print(&notice);
     }
     if ending == Err(Stop::Closed) {
@@ -88,6 +91,6 @@ pub fn result_line(outcome: &Outcome) -> String {
         Status::Cancelled => (WARNING, format!("Withdrawn: {path}. Nothing was written.")),
         Status::Refused | Status::Preview | Status::Pending => (WARNING, outcome.message.clone()),
     };
-    let id = outcome.review_id.as_ref().map(|id| styled(DIM, &format!(" ({id})")));
+    let id = outcome.review_id.as_ref().map(|id| styled(DIM, &format!("  writegate show {id}")));
     styled(style, &line) + &id.unwrap_or_default()
 }

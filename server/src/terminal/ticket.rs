@@ -55,9 +55,15 @@ impl Ticket {
         }
     }
 
-    /// Removes the draft, unless it holds text that the answer lacks. Then this says where it is.
-    pub fn keep_unread_draft(&mut self) -> Option<String> {
-        let file = self.draft.take()?.keep_if_unread()?;
-        Some(styled(WARNING, &format!("Your draft is kept at {}", file.display())))
+    /// Removes the draft, unless it holds text that the answer lacks. Says where any unwritten work is kept.
+    pub fn put_away(&mut self, decision: Decision) -> Option<String> {
+        let notice = match self.draft.take().and_then(Draft::keep_if_unread) {
+            Some(file) => format!("Your draft is kept at {}", file.display()),
+            None if decision == Decision::Undecided && self.is_edited() => {
+                format!("Your changes to {} are kept: writegate show {}", self.review.name, self.review.id)
+            }
+            None => return None,
+        };
+        Some(styled(WARNING, &notice))
     }
 }

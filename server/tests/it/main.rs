@@ -10,4 +10,6 @@ mod mcp;
 mod routing;
 mod setup;
 mod support;
+#[cfg(unix)]
+mod terminal;
 mod text;

@@ -1,0 +1,79 @@
+//! The terminal review, driven through a pseudo-terminal.
+
+mod editing;
+mod one_call;
+mod queue;
+mod screen;
+
+use std::fs;
+
+use portable_pty::CommandBuilder;
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+
+use crate::support::{BINARY, Pty, Running, Sandbox};
+
+const PROMPT: &str = "Accept? [y/n]";
+const IDLE: &str = "Waiting for proposals";
+
+/// `writegate ARGS --json`, with `input` on a redirected standard input and the outcome in a file.
+fn one_call(sandbox: &Sandbox, args: &[&str], input: &str) -> CommandBuilder {
+    fs::write(sandbox.state.join("input"), input).unwrap();
+    let script = r#"exec writegate "$@" --json <"$WRITEGATE_HOME/input" >"$WRITEGATE_HOME/outcome""#;
+    Pty::command(sandbox, &[&["sh", "-c", script, "sh"], args].concat())
+}
+
+/// Runs the command until it asks.
+fn asked(command: CommandBuilder) -> Pty {
+    let pty = Pty::spawn(command, 30, 120);
+    pty.wait_for(PROMPT);
+    pty
+}
+
+fn write(sandbox: &Sandbox, name: &str, content: &str) -> Pty {
+    asked(one_call(sandbox, &["write", name], content))
+}
+
+/// Waits for a `one_call` to end.
+fn outcome(sandbox: &Sandbox, pty: &mut Pty) -> Value {
+    pty.exit_code();
+    serde_json::from_slice(&fs::read(sandbox.state.join("outcome")).unwrap()).unwrap()
+}
+
+fn review_command(sandbox: &Sandbox) -> CommandBuilder {
+    Pty::command(sandbox, &[BINARY, "review"])
+}
+
+/// Runs `writegate review` until callers can find it.
+fn serve(sandbox: &Sandbox, command: CommandBuilder) -> Pty {
+    let pty = Pty::spawn(command, 40, 160);
+    pty.wait_for(IDLE);
+    let places = writegate::places::Places::under(sandbox.home.clone(), &sandbox.state);
+    let is_socket = |entry: fs::DirEntry| std::os::unix::fs::FileTypeExt::is_socket(&entry.file_type().unwrap());
+    crate::support::wait_until("it listens", || {
+        fs::read_dir(&places.run).into_iter().flatten().flatten().any(is_socket)
+    });
+    pty
+}
+
+fn review(sandbox: &Sandbox) -> Pty {
+    serve(sandbox, review_command(sandbox))
+}
+
+fn propose(sandbox: &Sandbox, name: &str, content: &str) -> Running {
+    sandbox.start(&["write", name, "--json"], content)
+}
+
+/// Waits until the last prompt on the screen comes after `text`.
+#[track_caller]
+fn wait_for_prompt_after(pty: &Pty, text: &str) {
+    pty.wait_for_screen(text, |screen| screen.rfind(text).is_some_and(|at| screen[at..].contains("[y/n]")));
+}
+
+fn signal(process: u32, signal: Signal) {
+    kill_process(Pid::from_raw(process as i32).unwrap(), signal).unwrap();
+}
+
+fn numbered(word: &str, count: usize) -> String {
+    (1..=count).map(|number| format!("{word} {number}\n")).collect()
+}
