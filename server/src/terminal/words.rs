@@ -30,8 +30,9 @@ pub fn changed_words(old: &str, new: &str) -> [Marks; 2] {
 }
 
 pub fn differ_only_in_whitespace(old: &str, new: &str) -> bool {
-    let is_visible = |byte: &u8| !byte.is_ascii_whitespace();
-    old.bytes().filter(is_visible).eq(new.bytes().filter(is_visible))
+    let is_visible = |byte: &&u8| !byte.is_ascii_whitespace();
+    let start = common_start(old.as_bytes(), new.as_bytes());
+    old.as_bytes()[start..].iter().filter(is_visible).eq(new.as_bytes()[start..].iter().filter(is_visible))
 }
 
 fn compare(old: &str, new: &str) -> [Marks; 2] {
@@ -79,7 +80,23 @@ fn words(text: &str) -> Vec<&str> {
 }
 
 fn between_common_ends(old: &str, new: &str) -> [Marks; 2] {
-    let start = old.floor_char_boundary(old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count());
-    let end = old[start..].bytes().rev().zip(new[start..].bytes().rev()).take_while(|(a, b)| a == b).count();
+    let (a, b) = (old.as_bytes(), new.as_bytes());
+    let start = old.floor_char_boundary(common_start(a, b));
+    let from_end = |text: &[u8], part: &Range<usize>| text.len() - part.end..text.len() - part.start;
+    let end = common_size(a.len().min(b.len()) - start, |part| a[from_end(a, &part)] == b[from_end(b, &part)]);
     [old, new].map(|text| std::iter::once(start..text.ceil_char_boundary(text.len() - end)).collect())
+}
+
+fn common_start(a: &[u8], b: &[u8]) -> usize {
+    common_size(a.len().min(b.len()), |part| a[part.clone()] == b[part])
+}
+
+/// How far two texts agree. It halves the stretch in doubt, since slices compare far quicker than a loop over bytes.
+fn common_size(mut most: usize, agree: impl Fn(Range<usize>) -> bool) -> usize {
+    let mut least = 0;
+    while least < most {
+        let middle = (least + most).div_ceil(2);
+        (least, most) = if agree(least..middle) { (middle, most) } else { (least, middle - 1) };
+    }
+    least
 }
