@@ -34,6 +34,11 @@ impl Presence {
         Ok(Self { id, run: places.run.clone(), _lock: lock })
     }
 
+    /// Says which folders it reviews, so that callers elsewhere need not wait on it if it is suspended.
+    pub fn announce(&self, folders: &[PathBuf]) -> io::Result<()> {
+        fs::write(folders_file(&self.run, &self.id), serde_json::to_vec(folders)?)
+    }
+
     /// Removes this process's files. The lock itself lasts until the process ends.
     pub fn end(&self) {
         remove_files_of(&self.run, |id| id == self.id);
@@ -61,6 +66,15 @@ pub fn is_alive(places: &Places, id: &str) -> bool {
         Ok(file) => matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock | TryLockError::Error(_))),
         Err(error) => error.kind() != io::ErrorKind::NotFound,
     }
+}
+
+/// `None` if that is not known at this moment.
+pub fn announced_folders(places: &Places, id: &str) -> Option<Vec<PathBuf>> {
+    serde_json::from_slice(&fs::read(folders_file(&places.run, id)).ok()?).ok()
+}
+
+fn folders_file(run: &Path, id: &str) -> PathBuf {
+    run.join(format!("{id}.folders"))
 }
 
 fn lock_file(run: &Path, id: &str) -> PathBuf {

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use crate::guard::{Scope, real_path};
+use crate::guard::{Scope, overlap, real_path};
 use crate::outcome::{Outcome, Reason, Status};
 use crate::text::printable;
 use crate::tools::Call;
@@ -19,6 +19,8 @@ pub struct Caller {
     /// What it calls itself.
     pub name: String,
     pub scope: Scope,
+    /// It named no workspace, so `scope` has an editor's folders.
+    pub has_editors_workspace: bool,
     /// It has no workspace of its own, and `scope` has the broker's. Its writes are always put to a person.
     pub is_guest: bool,
     /// It may give up on a call without saying so. A repeat then joins the review even though the first call
@@ -28,12 +30,27 @@ pub struct Caller {
 
 impl Caller {
     pub fn new(id: impl Into<String>, name: impl Into<String>, scope: Scope) -> Self {
-        Self { id: id.into(), name: name.into(), scope, is_guest: false, times_out_silently: false }
+        Self {
+            id: id.into(),
+            name: name.into(),
+            scope,
+            has_editors_workspace: false,
+            is_guest: false,
+            times_out_silently: false,
+        }
     }
 
     /// Equal for the same call from the same caller.
     pub fn key_of(&self, call: &Call) -> u64 {
         foldhash::quality::FixedState::default().hash_one((&self.id, call))
+    }
+
+    /// Follows a change of the editor's folders, if the workspace came from there.
+    pub(super) fn follow_editor(&mut self, then: &[PathBuf], now: &[PathBuf]) {
+        let real = |folders: &[PathBuf]| folders.iter().map(|folder| real_path(folder)).collect::<Vec<_>>();
+        if self.has_editors_workspace && then != now && real(then) == real(&self.scope.folders) {
+            self.scope.folders = now.to_vec();
+        }
     }
 
     pub(super) fn shown_name(&self) -> String {
@@ -43,10 +60,7 @@ impl Caller {
 
     /// Whether it may learn the outcome of a proposal made in this workspace.
     pub(super) fn may_see(&self, workspace: &[PathBuf]) -> bool {
-        let overlaps =
-            |a: &PathBuf, b: &PathBuf| real_path(a).starts_with(real_path(b)) || real_path(b).starts_with(real_path(a));
-        self.scope.folders.is_empty()
-            || self.scope.folders.iter().any(|own| workspace.iter().any(|other| overlaps(own, other)))
+        self.scope.folders.is_empty() || overlap(&self.scope.folders, workspace)
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! request ▶ guard ▶ read ▶ prepare ▶ diff ▶ review ▶ guard again ▶ merge ▶ history ▶ write
 
+mod activity;
 mod caller;
 mod commit;
 mod ending;
@@ -14,6 +15,7 @@ mod snapshot;
 mod undo;
 mod withholding;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -22,6 +24,7 @@ use tokio_util::task::TaskTracker;
 use crate::outcome::{Outcome, Reason, Refusal, Status};
 use crate::review::{Decision, Reviewer};
 use crate::tools::{Call, Proposal, Request};
+pub use activity::Activity;
 pub use caller::{Caller, Mistakes};
 use ending::Ending;
 pub use gate::{Gate, Verdict};
@@ -37,28 +40,34 @@ const LONGEST_EDITOR_UPDATE: Duration = Duration::from_secs(5);
 pub struct Broker {
     gate: Arc<Gate>,
     reviewer: Option<Arc<dyn Reviewer>>,
+    activity: Option<Arc<Activity>>,
     pending: Pending,
     mistakes: Mistakes,
     jobs: TaskTracker,
 }
 
 impl Broker {
+    /// For this process's own calls.
     pub fn new(gate: Arc<Gate>, reviewer: Option<Arc<dyn Reviewer>>) -> Arc<Self> {
-        Arc::new(Self {
-            gate,
-            reviewer,
-            pending: Pending::default(),
-            mistakes: Mistakes::default(),
-            jobs: TaskTracker::new(),
-        })
+        Self::with(gate, reviewer, None)
+    }
+
+    /// For a reviewer that has a workspace open, and takes other processes' calls.
+    pub fn serving(gate: Arc<Gate>, reviewer: Arc<dyn Reviewer>, activity: Arc<Activity>) -> Arc<Self> {
+        Self::with(gate, Some(reviewer), Some(activity))
+    }
+
+    fn with(gate: Arc<Gate>, reviewer: Option<Arc<dyn Reviewer>>, activity: Option<Arc<Activity>>) -> Arc<Self> {
+        let (pending, mistakes, jobs) = Default::default();
+        Arc::new(Self { gate, reviewer, activity, pending, mistakes, jobs })
     }
 
     pub fn gate(&self) -> &Arc<Gate> {
         &self.gate
     }
 
-    pub fn reviewer(&self) -> Option<&Arc<dyn Reviewer>> {
-        self.reviewer.as_ref()
+    pub fn attendance(&self) -> Option<(Arc<dyn Reviewer>, Arc<Activity>)> {
+        self.reviewer.clone().zip(self.activity.clone())
     }
 
     /// Runs a call, or takes the refusal of one that could not be read. `on_start` gets the review's id.
@@ -142,8 +151,9 @@ impl Broker {
             return unreviewed(job, Ending::Busy).await;
         }
 
+        let folders_then = self.folders();
         // History is written while the diff is on its way, so that it does not hold the diff up.
-        let (mut answer, job) = tokio::join!(biased; reviewer.review(prepared.review.clone(), slot.withdrawn.clone()), {
+        let (mut answer, mut job) = tokio::join!(biased; reviewer.review(prepared.review.clone(), slot.withdrawn.clone()), {
             let prepared = prepared.clone();
             blocking(move || job.record_review(&prepared))
         });
@@ -151,8 +161,13 @@ impl Broker {
         if slot.withdrawn.is_cancelled() {
             answer.decision = Decision::Undecided;
         }
+        job.caller.follow_editor(&folders_then, &self.folders());
         let kind = reviewer.kind();
         self.announce(blocking(move || job.finish(&prepared, answer, kind)).await, true).await
+    }
+
+    fn folders(&self) -> Vec<PathBuf> {
+        self.activity.as_ref().map(|activity| activity.folders()).unwrap_or_default()
     }
 
     /// Tells the reviewer what became of a proposal, and adds what it reports after a write.
@@ -164,7 +179,7 @@ impl Broker {
         if let Some(written) = written {
             let problems =
                 tokio::time::timeout(LONGEST_EDITOR_UPDATE, reviewer.did_write(written)).await.unwrap_or_default();
-            outcome.problems = withholding::problems(problems, is_private);
+            outcome.problems = withholding::problems(outcome.path.as_deref().unwrap_or_default(), problems, is_private);
         }
         reviewer.did_settle(&outcome).await;
         outcome

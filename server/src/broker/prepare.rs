@@ -10,15 +10,10 @@ use super::snapshot::Snapshot;
 use super::withholding;
 use crate::config::Grant;
 use crate::content;
-use crate::outcome::{Operation, Reason, Refusal, Warning, WarningCode};
+use crate::outcome::{Operation, Warning, WarningCode};
 use crate::review::Review;
 use crate::text::{self, printable};
 use crate::tools::{self, Current, Draft, DraftError, Intent, Location, Proposal};
-
-const OFFICE_EXTENSIONS: &[&str] = &[
-    "doc", "docx", "docm", "dotx", "dotm", "xls", "xlsx", "xlsm", "xlsb", "xltx", "xltm", "ppt", "pptx", "pptm",
-    "potx", "potm", "ppsx", "ppsm",
-];
 
 pub struct Prepared {
     pub requested: PathBuf,
@@ -49,11 +44,6 @@ impl Job {
         let Look { config, path, snapshot, .. } = self.look(&requested, proposal.encoding)?;
         let (target, base) = (path.target(), &snapshot.base);
         let name = &target.name;
-        let extension = target.real.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        if OFFICE_EXTENSIONS.contains(&extension.trim_end()) {
-            let cause = format!("{name} is named like a Word, Excel or PowerPoint file, which text would corrupt.");
-            return Err(Refusal::new(Reason::NotText, cause, "Use a text format, such as .md or .csv.").into());
-        }
         let sensitivity = self.gate.guard.sensitivity(&path, &self.caller.scope);
         let is_private =
             sensitivity.is_some() || target.allowed_root.is_some() || self.caller.is_guest || snapshot.is_hard_linked;

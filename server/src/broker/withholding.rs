@@ -3,6 +3,7 @@
 
 use std::collections::HashSet;
 
+use crate::guard::lists::holds_secrets;
 use crate::outcome::Problem;
 use crate::text::{self, line_count};
 
@@ -21,15 +22,16 @@ pub fn diff(name: &str, old: &str, new: &str, is_private: bool) -> String {
     )
 }
 
-/// In a private file, what the person typed may be a secret too, so only the caller's own lines are shown.
+/// A private file's old lines are left out. So is what the person typed, where that may be a secret.
 pub fn user_edits(name: &str, base: &str, proposed: &str, accepted: &str, is_private: bool) -> String {
     if !is_private {
         return diff(name, proposed, accepted, false);
     }
+    let has_secrets = holds_secrets(name.as_ref());
     let old_lines: HashSet<_> = base.lines().collect();
     let patch = text::unified(name, &text::sections(proposed, accepted, &text::diff(proposed, accepted), 0));
     let withhold = |(index, line): (usize, &str)| match line.split_at(1) {
-        (sign @ ("+" | "-"), text) if index >= 2 && (sign == "+" || old_lines.contains(text)) => {
+        (sign @ ("+" | "-"), text) if index >= 2 && ((sign == "+" && has_secrets) || old_lines.contains(text)) => {
             format!("{sign}[withheld]\n")
         }
         _ => format!("{line}\n"),
@@ -38,8 +40,8 @@ pub fn user_edits(name: &str, base: &str, proposed: &str, accepted: &str, is_pri
 }
 
 /// An error message may quote its line.
-pub fn problems(mut problems: Vec<Problem>, is_private: bool) -> Vec<Problem> {
-    if is_private {
+pub fn problems(name: &str, mut problems: Vec<Problem>, is_private: bool) -> Vec<Problem> {
+    if is_private && holds_secrets(name.as_ref()) {
         problems.iter_mut().for_each(|problem| problem.message = "[withheld]".to_owned());
     }
     problems

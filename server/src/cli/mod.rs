@@ -115,6 +115,9 @@ fn run(cli: Cli) -> Result {
     let context = Context { gate: Arc::new(Gate::new(Places::from_env()?)), workspace: cli.workspace, json: cli.json };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(32).build()?;
     let result = runtime.block_on(async {
+        // Past a limit on file size, the write then fails as on a full disk, where it would end the process.
+        #[cfg(unix)]
+        let _ = tokio::signal::unix::signal(rustix::process::Signal::XFSZ.as_raw().into())?;
         match cli.command {
             Command::Setup(args) => setup::run(args, &context),
             Command::Doctor(_) => doctor::run(&context).await,

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Context, Result};
-use crate::broker::Broker;
+use crate::broker::{Activity, Broker};
+use crate::socket::Listener;
 use crate::socket::route::{is_no_workspace, own_scope};
-use crate::socket::{Activity, Listener};
 use crate::terminal::Terminal;
 
 /// Run the MCP server; an agent starts this
@@ -43,11 +43,11 @@ pub async fn review(context: &Context) -> Result {
     }
     let terminal =
         Arc::new(Terminal::serving(&scope.folders).map_err(|error| format!("review needs a terminal: {error}"))?);
-    let activity = Arc::new(Activity::default());
+    let activity = Activity::new(context.gate.clone());
     activity.change_folders(|folders| *folders = scope.folders);
     context.gate.recover_in_background();
-    let broker = Broker::new(context.gate.clone(), Some(terminal.clone()));
-    let listener = Listener::start("writegate review".to_owned(), broker, activity)?;
+    let broker = Broker::serving(context.gate.clone(), terminal.clone(), activity);
+    let listener = Listener::start("writegate review".to_owned(), broker)?;
     terminal.closed().await;
     listener.shut_down().await;
     Ok(ExitCode::SUCCESS)

@@ -1,7 +1,11 @@
-//! The built-in lists of protected and sensitive paths. This is data only; `docs/safety.md` shows it.
+//! The built-in lists of protected and sensitive paths. `docs/safety.md` shows them.
 //!
 //! An entry covers everything below it. `~/` starts at the home folder and `/` at the root of any drive; any
 //! other entry holds in every folder.
+
+use std::path::Path;
+
+use super::spelling::{fold_loosely, fold_names};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -136,6 +140,19 @@ pub const MOVED_BY: &[(&str, &str)] = &[
     ("OPENCODE_CONFIG_DIR", "~/.config/opencode"),
     ("GNUPGHOME", "~/.gnupg"),
 ];
+
+const OFFICE_EXTENSIONS: &str =
+    "doc docx docm dotx dotm xls xlsx xlsm xlsb xltx xltm ppt pptx pptm potx potm ppsx ppsm";
+
+pub fn is_office_file(path: &Path) -> bool {
+    let name = fold_loosely(&path.file_name().unwrap_or_default().to_string_lossy());
+    name.rsplit_once('.').is_some_and(|(_, extension)| OFFICE_EXTENSIONS.split(' ').any(|office| office == extension))
+}
+
+/// Whether people type secrets into this file.
+pub fn holds_secrets(path: &Path) -> bool {
+    fold_names(path, fold_loosely).iter().any(|name| name.starts_with(".env") || name == ".npmrc")
+}
 
 impl List {
     pub fn entries(&self) -> impl Iterator<Item = &'static str> + use<> {

@@ -23,7 +23,7 @@ use crate::text::printable;
 use ignore_files::IgnoreFiles;
 use lists::Level;
 use resolve::resolve;
-pub use resolve::{is_foreign_share, real_path};
+pub use resolve::{is_foreign_share, overlap, real_path};
 use rules::{Rule, Rules};
 
 /// Where a caller stands.
@@ -148,6 +148,10 @@ impl Guard {
         let name = printable(&name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
         if std::fs::symlink_metadata(&real).is_ok_and(|metadata| !metadata.is_file()) {
             return Err(not_a_file(&name));
+        }
+        if lists::is_office_file(&real) {
+            let cause = format!("{name} is named like a Word, Excel or PowerPoint file, which text would corrupt.");
+            return Err(Refusal::new(Reason::NotText, cause, "Use a text format, such as .md or .csv."));
         }
         // An allowed root need not exist yet.
         let anchor = root.ancestors().find(|folder| *folder != real && folder.is_dir()).unwrap_or(&root);

@@ -38,6 +38,13 @@ pub fn real_path(path: &Path) -> PathBuf {
     resolve(path).map_or_else(|_| path.to_owned(), |mut spellings| spellings.swap_remove(0))
 }
 
+/// Whether a path of one list holds, or is, a path of the other.
+pub fn overlap(some: &[PathBuf], others: &[PathBuf]) -> bool {
+    let others: Vec<_> = others.iter().map(|path| real_path(path)).collect();
+    let mut some = some.iter().map(|path| real_path(path));
+    some.any(|one| others.iter().any(|other| one.starts_with(other) || other.starts_with(&one)))
+}
+
 fn step(path: &mut PathBuf, component: Component) {
     match component {
         Component::CurDir => {}

@@ -12,10 +12,10 @@ use tower_lsp::lsp_types::Url;
 use super::documents::Documents;
 use super::file_uri;
 use super::messages::{ApplyEdit, CloseReview, DidSettle, DidWrite, ReviewParams, request};
+use crate::broker::Activity;
 use crate::guard::real_path;
 use crate::outcome::{Outcome, Problem};
 use crate::review::{Answer, Buffer, Decision, Review, Reviewer, ReviewerKind, Written};
-use crate::socket::Activity;
 
 pub struct ReviewClient {
     pub client: Client,

@@ -13,11 +13,11 @@ use super::documents::Documents;
 use super::plain::{self, PlainEditor};
 use super::positions::Units;
 use super::{PROTOCOL, file_path};
-use crate::broker::{Broker, Caller, Gate, Patience};
+use crate::broker::{Activity, Broker, Caller, Gate, Patience};
 use crate::guard::Scope;
 use crate::outcome::Outcome;
 use crate::review::Reviewer;
-use crate::socket::{Activity, Listener};
+use crate::socket::Listener;
 use crate::text::printable;
 use crate::tools::Call;
 
@@ -58,7 +58,7 @@ impl Server {
     }
 
     fn start_session(&self, params: &InitializeParams, units: Units) -> Session {
-        let activity = Arc::new(Activity::default());
+        let activity = Activity::new(self.gate.clone());
         let uris: Vec<_> = match &params.workspace_folders {
             Some(folders) if !folders.is_empty() => folders.iter().map(|folder| &folder.uri).collect(),
             _ => params.root_uri.iter().collect(),
@@ -88,8 +88,8 @@ impl Server {
         }
 
         let editor_name = params.client_info.as_ref().map_or("The editor", |info| &info.name).to_owned();
-        let broker = Broker::new(self.gate.clone(), Some(reviewer));
-        let listener = Listener::start(editor_name.clone(), broker.clone(), activity.clone())
+        let broker = Broker::serving(self.gate.clone(), reviewer, activity.clone());
+        let listener = Listener::start(editor_name.clone(), broker.clone())
             .map_err(|error| {
                 complaints
                     .push(format!("writegate could not open its socket, so agents can't reach this editor: {error}"))
@@ -110,7 +110,8 @@ impl Server {
 impl Session {
     pub fn caller(&self) -> Caller {
         let folders = self.activity.folders();
-        Caller::new("lsp", &self.editor_name, Scope { base: folders.first().cloned().unwrap_or_default(), folders })
+        let scope = Scope { base: folders.first().cloned().unwrap_or_default(), folders };
+        Caller { has_editors_workspace: true, ..Caller::new("lsp", &self.editor_name, scope) }
     }
 
     pub async fn call(&self, call: Call, cancel: CancellationToken) -> Outcome {

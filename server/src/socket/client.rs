@@ -1,7 +1,8 @@
 //! Talks to a broker in another process.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
 use std::time::Duration;
 
 use tokio::io::BufReader;
@@ -9,6 +10,7 @@ use tokio::io::BufReader;
 use super::endpoint;
 use super::wire::{self, Description, Probe, Reply, Request};
 use crate::broker::{Caller, Patience};
+use crate::guard::overlap;
 use crate::outcome::{Outcome, Refusal};
 use crate::places::Places;
 use crate::presence;
@@ -30,15 +32,22 @@ pub struct Lost(pub Option<String>);
 impl Remote {
     /// Every running broker. The files of dead ones are removed on the way.
     pub async fn all(places: &Places, probe: &Probe) -> Vec<Self> {
+        Self::describe(places, presence::living(places), probe).await
+    }
+
+    /// The brokers with a folder above or below one of these paths.
+    pub(super) async fn near(places: &Places, paths: &[PathBuf], probe: &Probe) -> Vec<Self> {
+        let mut processes = presence::living(places);
+        processes.retain(|id| presence::announced_folders(places, id).is_none_or(|folders| overlap(&folders, paths)));
+        Self::describe(places, processes, probe).await
+    }
+
+    async fn describe(places: &Places, processes: Vec<String>, probe: &Probe) -> Vec<Self> {
         let describe = async |process: String| match ask(places, &process, &Request::Describe(probe.clone())).await {
             Ok(Reply::Description(description)) => Some(Self { description, places: places.clone(), process }),
             _ => None,
         };
-        futures::future::join_all(presence::living(places).into_iter().map(describe))
-            .await
-            .into_iter()
-            .flatten()
-            .collect()
+        futures::future::join_all(processes.into_iter().map(describe)).await.into_iter().flatten().collect()
     }
 
     pub fn is_compatible(&self) -> bool {

@@ -7,5 +7,5 @@ mod server;
 mod wire;
 
 pub use client::Remote;
-pub use server::{Activity, Listener};
+pub use server::Listener;
 pub use wire::{Description, Probe};

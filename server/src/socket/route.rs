@@ -22,10 +22,14 @@ pub struct Route {
 impl Route {
     /// `caller.scope` holds the working directory, and the workspace if the caller named one.
     pub async fn find(places: &Places, mut caller: Caller, probe: &Probe) -> Self {
-        let remotes = Remote::all(places, probe).await;
+        let paths: Vec<_> =
+            caller.scope.folders.iter().chain([&caller.scope.base]).chain(&probe.file).cloned().collect();
+        let remotes = Remote::near(places, &paths, probe).await;
         let working_directory = real_path(&caller.scope.base);
         if caller.scope.folders.is_empty() {
-            caller.scope.folders = match deepest(remotes.iter(), &working_directory) {
+            let editor = deepest(remotes.iter(), &working_directory);
+            caller.has_editors_workspace = editor.is_some();
+            caller.scope.folders = match editor {
                 Some(remote) => remote.description.folders.clone(),
                 None if is_no_workspace(&working_directory, places) => Vec::new(),
                 None => vec![working_directory.clone()],
@@ -38,7 +42,7 @@ impl Route {
         let holding_the_file = reachable.and_then(|file| best(&remotes, file));
         if let Some(remote) = holding_the_file.filter(|_| folders.is_empty()) {
             caller.scope.folders = remote.description.folders.clone();
-            caller.is_guest = true;
+            (caller.is_guest, caller.has_editors_workspace) = (true, true);
         }
         let callers_own = || {
             [&working_directory].into_iter().filter(is_own).chain(&folders).find_map(|folder| best(&remotes, folder))

@@ -1,9 +1,7 @@
 //! Serves a broker to other processes.
 
 use std::io;
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicI64, Ordering};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use interprocess::local_socket::tokio::Stream;
@@ -13,34 +11,12 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::endpoint;
 use super::wire::{self, Description, Probe, Reply, Request};
-use crate::broker::{Broker, Caller, Patience, blocking, with_unsaved_text};
+use crate::broker::{Activity, Broker, Caller, Patience, blocking, with_unsaved_text};
 use crate::config::SMALL_MESSAGE;
 use crate::guard::real_path;
 use crate::outcome::{Operation, Reason, Refusal};
 use crate::review::{Buffer, Reviewer, Written};
 use crate::tools::Call;
-
-/// What a reviewer is working on, and when it last did.
-#[derive(Debug, Default)]
-pub struct Activity {
-    folders: RwLock<Vec<PathBuf>>,
-    last_used: AtomicI64,
-}
-
-impl Activity {
-    pub fn folders(&self) -> Vec<PathBuf> {
-        self.folders.read().unwrap_or_else(PoisonError::into_inner).clone()
-    }
-
-    pub fn change_folders(&self, change: impl FnOnce(&mut Vec<PathBuf>)) {
-        change(&mut self.folders.write().unwrap_or_else(PoisonError::into_inner));
-        self.touch();
-    }
-
-    pub fn touch(&self) {
-        self.last_used.store(jiff::Timestamp::now().as_microsecond(), Ordering::Relaxed);
-    }
-}
 
 pub struct Listener {
     service: Arc<Service>,
@@ -57,8 +33,8 @@ struct Service {
 
 impl Listener {
     /// `name` is the reviewer's, for `doctor`.
-    pub fn start(name: String, broker: Arc<Broker>, activity: Arc<Activity>) -> io::Result<Self> {
-        let reviewer = broker.reviewer().ok_or_else(|| io::Error::other("there is no reviewer"))?.clone();
+    pub fn start(name: String, broker: Arc<Broker>) -> io::Result<Self> {
+        let (reviewer, activity) = broker.attendance().ok_or_else(|| io::Error::other("it serves no workspace"))?;
         let listener = endpoint::listen(&broker.gate().places, &broker.gate().presence()?.id)?;
         let service = Arc::new(Service { name, broker, reviewer, activity });
         let connections = TaskTracker::new();
@@ -161,7 +137,7 @@ impl Service {
             name: self.name.clone(),
             kind: self.reviewer.kind(),
             folders: self.activity.folders().iter().map(|folder| real_path(folder)).collect(),
-            last_used: self.activity.last_used.load(Ordering::Relaxed),
+            last_used: self.activity.last_used(),
             has_unsaved_text: probe.file.as_ref().and_then(|file| self.reviewer.buffer(file)).is_some_and(is_unsaved),
             has_review: self.broker.holds(probe.call_key, probe.review_id.as_deref()),
         }

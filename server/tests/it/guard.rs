@@ -239,6 +239,20 @@ fn workspace_folders_and_rules_count_as_they_come_and_go() {
 }
 
 #[test]
+fn a_folder_that_is_removed_during_the_review_is_outside() {
+    let sandbox = Sandbox::new();
+    let mut editor = Editor::start(&sandbox);
+    let (own, other) =
+        (editor.request("write_to_file", write_params("a", "x")), sandbox.start(&["write", "b", "--json"], "x"));
+    let reviews = [editor.next_review(), editor.next_review()];
+    let removed = json!([{"uri": sandbox.uri(""), "name": "w"}]);
+    editor.notify("workspace/didChangeWorkspaceFolders", json!({"event": {"added": [], "removed": removed}}));
+    reviews.iter().for_each(|shown| editor.answer(shown, accept()));
+    assert_eq!([&editor.result(own)["reason"], &other.json()["reason"]], ["outside_workspace"; 2]);
+    assert_eq!(fs::read_dir(&sandbox.ws).unwrap().count(), 0);
+}
+
+#[test]
 fn check_names_the_deciding_rule_and_changes_nothing() {
     let sandbox = Sandbox::with_config("\nauto_approve = ['docs/**']");
     sandbox.put(".kilocodeignore", "*.pem\n");
@@ -249,6 +263,7 @@ fn check_names_the_deciding_rule_and_changes_nothing() {
         ("docs/.env", 0, "asked:", ".env"),
         ("docs/a.pem", 2, "refused (ignored):", ".kilocodeignore line 1 (*.pem)"),
         (".git/config", 2, "refused (protected):", ".git (runs by itself)"),
+        ("docs/a.xlsx.", 2, "refused (not_text):", "Excel"),
         ("../a", 2, "refused (outside_workspace):", "outside the workspace"),
     ] {
         let output = sandbox.run(&["check", path], "");

@@ -166,18 +166,30 @@ mod on_unix {
     }
 
     #[test]
+    fn an_editor_on_another_project_is_not_even_asked() {
+        let sandbox = Sandbox::unattended();
+        let _other = editor_on(&sandbox, "outside");
+        let socket = socket_of(&sandbox);
+        fs::remove_file(&socket).unwrap();
+        let suspended = std::os::unix::net::UnixListener::bind(socket).unwrap();
+        suspended.set_nonblocking(true).unwrap();
+        assert_eq!(sandbox.json(&["write", "a"], "x")["status"], "written");
+        assert_eq!(suspended.accept().unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+    }
+
+    fn socket_of(sandbox: &Sandbox) -> std::path::PathBuf {
+        let mut entries = fs::read_dir(sandbox.state.join("run")).unwrap().map(Result::unwrap);
+        entries.find(|entry| entry.file_type().unwrap().is_socket()).unwrap().path()
+    }
+
+    #[test]
     fn the_socket_is_private_outlives_bad_input_and_cannot_approve() {
         let sandbox = Sandbox::with_config("max_file_size = 100");
         let mut editor = Editor::start(&sandbox);
         let caller = write_from(&sandbox, &sandbox.ws, "a");
         let shown = editor.next_review();
         let run = sandbox.state.join("run");
-        let socket = fs::read_dir(&run)
-            .unwrap()
-            .map(Result::unwrap)
-            .find(|entry| entry.file_type().unwrap().is_socket())
-            .unwrap()
-            .path();
+        let socket = socket_of(&sandbox);
         assert_eq!([&run, &socket].map(|path| fs::metadata(path).unwrap().permissions().mode() & 0o077), [0, 0]);
 
         let mut stream = UnixStream::connect(socket).unwrap();
