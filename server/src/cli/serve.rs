@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use super::{Context, Result};
 use crate::broker::{Activity, Broker};
-use crate::socket::Listener;
 use crate::socket::route::{is_no_workspace, own_scope};
+use crate::socket::{Listener, Socket};
 use crate::terminal::Terminal;
 
 /// Run the MCP server; an agent starts this
@@ -41,13 +41,15 @@ pub async fn review(context: &Context) -> Result {
     if scope.folders.is_empty() {
         scope.folders.push(scope.base);
     }
-    let terminal =
-        Arc::new(Terminal::serving(&scope.folders).map_err(|error| format!("review needs a terminal: {error}"))?);
     let activity = Activity::new(context.gate.clone());
-    activity.change_folders(|folders| *folders = scope.folders);
+    activity.change_folders(|folders| folders.clone_from(&scope.folders));
+    // Before the terminal says that it is waiting.
+    let socket = Socket::open(&context.gate)?;
+    let terminal = Terminal::serving(&scope.folders).map_err(|error| format!("review needs a terminal: {error}"))?;
+    let terminal = Arc::new(terminal);
     context.gate.recover_in_background();
     let broker = Broker::serving(context.gate.clone(), terminal.clone(), activity);
-    let listener = Listener::start("writegate review".to_owned(), broker)?;
+    let listener = Listener::start(socket, "writegate review".to_owned(), broker)?;
     terminal.closed().await;
     listener.shut_down().await;
     Ok(ExitCode::SUCCESS)

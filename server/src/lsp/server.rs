@@ -17,7 +17,7 @@ use crate::broker::{Activity, Broker, Caller, Gate, Patience};
 use crate::guard::Scope;
 use crate::outcome::Outcome;
 use crate::review::Reviewer;
-use crate::socket::Listener;
+use crate::socket::{Listener, Socket};
 use crate::text::printable;
 use crate::tools::Call;
 
@@ -89,7 +89,8 @@ impl Server {
 
         let editor_name = params.client_info.as_ref().map_or("The editor", |info| &info.name).to_owned();
         let broker = Broker::serving(self.gate.clone(), reviewer, activity.clone());
-        let listener = Listener::start(editor_name.clone(), broker.clone())
+        let listener = Socket::open(&self.gate)
+            .and_then(|socket| Listener::start(socket, editor_name.clone(), broker.clone()))
             .map_err(|error| {
                 complaints
                     .push(format!("writegate could not open its socket, so agents can't reach this editor: {error}"))

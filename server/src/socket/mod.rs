@@ -7,5 +7,5 @@ mod server;
 mod wire;
 
 pub use client::Remote;
-pub use server::Listener;
+pub use server::{Listener, Socket};
 pub use wire::{Description, Probe};

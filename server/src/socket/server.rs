@@ -11,7 +11,7 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::endpoint;
 use super::wire::{self, Description, Probe, Reply, Request};
-use crate::broker::{Activity, Broker, Caller, Patience, blocking, with_unsaved_text};
+use crate::broker::{Activity, Broker, Caller, Gate, Patience, blocking, with_unsaved_text};
 use crate::config::SMALL_MESSAGE;
 use crate::guard::real_path;
 use crate::outcome::{Operation, Reason, Refusal};
@@ -31,11 +31,19 @@ struct Service {
     activity: Arc<Activity>,
 }
 
+/// An open socket. Callers that connect wait until it is served.
+pub struct Socket(interprocess::local_socket::tokio::Listener);
+
+impl Socket {
+    pub fn open(gate: &Gate) -> io::Result<Self> {
+        endpoint::listen(&gate.places, &gate.presence()?.id).map(Self)
+    }
+}
+
 impl Listener {
     /// `name` is the reviewer's, for `doctor`.
-    pub fn start(name: String, broker: Arc<Broker>) -> io::Result<Self> {
+    pub fn start(Socket(listener): Socket, name: String, broker: Arc<Broker>) -> io::Result<Self> {
         let (reviewer, activity) = broker.attendance().ok_or_else(|| io::Error::other("it serves no workspace"))?;
-        let listener = endpoint::listen(&broker.gate().places, &broker.gate().presence()?.id)?;
         let service = Arc::new(Service { name, broker, reviewer, activity });
         let connections = TaskTracker::new();
         let (serving, tracker) = (service.clone(), connections.clone());

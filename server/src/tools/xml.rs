@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use super::call_text::{malformed, several_calls};
 use super::{Call, Tool};
 use crate::outcome::Refusal;
+use crate::text::normalize;
 
 const OPEN: &str = "write_to_file";
 const CLOSE: &str = "/write_to_file";
@@ -16,7 +17,11 @@ pub fn read(input: &str) -> Result<Call, Refusal> {
     let cut_off = || malformed("The <write_to_file> call is cut off, or one of its tags is not closed.");
     let Some(body) = tag_starts(input).find_map(opening) else {
         let is_begun = tag_starts(input).any(|at| after_tag(at, OPEN).is_some());
-        return Err(if is_begun { cut_off() } else { malformed("The input holds no call.") });
+        return Err(if is_begun {
+            cut_off()
+        } else {
+            malformed("The input holds no call: it has no <write_to_file>, and does not start as JSON.")
+        });
     };
     let (mut fields, rest) = simple_fields(body);
     let mut content = None;
@@ -43,12 +48,11 @@ pub fn read(input: &str) -> Result<Call, Refusal> {
         }
     }
     if let Some(content) = content {
-        // CRLF between the tags too means that the call was saved that way, not that the file should be.
-        let is_saved_with_crlf = body.trim_start_matches([' ', '\t']).starts_with("\r\n");
+        // CRLF or CR between the tags too means that the call was saved that way, not that the file should be.
+        let is_saved_with_cr = body.trim_start_matches([' ', '\t']).starts_with('\r');
         let is_verbatim =
             arguments.get("verbatim").and_then(Value::as_str).is_some_and(|flag| flag.eq_ignore_ascii_case("true"));
-        let content =
-            if is_saved_with_crlf && !is_verbatim { content.replace("\r\n", "\n") } else { content.to_owned() };
+        let content = if is_saved_with_cr && !is_verbatim { normalize(content.to_owned()) } else { content.to_owned() };
         arguments.insert("content".to_owned(), content.into());
     }
     Ok(Call { name: Tool::WriteToFile.to_string(), arguments: arguments.into() })
@@ -80,7 +84,7 @@ fn content_and_rest(text: &str) -> Result<Option<(&str, Fields<'_>, &str)>, Refu
 /// Drops the line break after `<content>`, and the indent of a `</content>` that is lined up with it.
 fn without_layout<'a>(text: &'a str, indent: &str) -> &'a str {
     let after_spaces = text.trim_start_matches([' ', '\t']);
-    let text = after_spaces.strip_prefix("\r\n").or(after_spaces.strip_prefix('\n')).unwrap_or(text);
+    let text = after_spaces.strip_prefix("\r\n").or(after_spaces.strip_prefix(['\n', '\r'])).unwrap_or(text);
     text.strip_suffix(indent).filter(|lines| lines.is_empty() || lines.ends_with('\n')).unwrap_or(text)
 }
 

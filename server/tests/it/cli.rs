@@ -48,10 +48,15 @@ fn a_call_cut_off_anywhere_writes_nothing() {
 }
 
 #[test]
-fn a_call_saved_on_windows_gives_the_same_file() {
+fn a_call_saved_in_another_form_gives_the_same_file() {
     let call = fixture("calls/retry.xml");
     let windows = format!("\u{feff}{}", call.replace('\n', "\r\n"));
-    let forms = [call.into_bytes(), windows.encode_utf16().flat_map(u16::to_le_bytes).collect(), windows.into_bytes()];
+    let forms = [
+        call.clone().into_bytes(),
+        call.replace('\n', "\r").into_bytes(),
+        windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        windows.into_bytes(),
+    ];
     let files = forms.map(|bytes| {
         let sandbox = Sandbox::unattended();
         sandbox.put("../outside/call", bytes);
