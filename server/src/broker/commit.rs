@@ -28,6 +28,10 @@ impl Job {
     /// The accepted text, with whatever happened to the file and its buffer during the review.
     pub fn reconcile(&mut self, prepared: &Prepared, now: &Snapshot) -> Result<FileText, Ending> {
         let (then, draft, name) = (&prepared.snapshot, &prepared.draft, &prepared.review.name);
+        if now.is_hard_linked && !then.is_hard_linked {
+            let cause = "it has gained a hard link, so another file that the review did not show would change too";
+            return Err(Refusal::io(format!("write {name}"), cause).into());
+        }
         let accepted = self.typed.as_ref().unwrap_or(&draft.file.text.lf);
         let changes = || withholding::diff(name, &then.base, &now.base, self.is_private);
         let appended = accepted.strip_prefix(then.base.as_str()).filter(|_| prepared.is_append);
@@ -126,6 +130,11 @@ impl Job {
 }
 
 pub fn encode<'a>(name: &str, raw: &'a str, charset: Charset, limit: u64) -> Result<Cow<'a, [u8]>, Refusal> {
+    // The file would be binary from then on, and the write could not even be undone.
+    if let Some(offset) = memchr::memchr(0, raw.as_bytes()) {
+        let cause = format!("The new text of {name} has a NUL character (line {}).", text::line_at(raw, offset));
+        return Err(Refusal::new(Reason::NotText, cause, "These tools write text only. Leave it out, or escape it."));
+    }
     let bytes = charset.encode(raw).map_err(|offset| {
         let missing = raw[offset..].chars().next().map_or(0, u32::from);
         let cause = format!(

@@ -11,7 +11,7 @@ use super::commit::Committed;
 use super::ending::Ending;
 use super::prepare::Prepared;
 use super::snapshot::{Snapshot, read_writable};
-use super::{Caller, Gate, withholding};
+use super::{Caller, Gate, undo, withholding};
 use crate::approval::{self, Approved};
 use crate::config::Config;
 use crate::guard::CheckedPath;
@@ -85,6 +85,9 @@ impl Job {
 
     /// Prepares the proposal, and writes it if a rule approves it.
     pub fn begin(mut self, proposal: Proposal, withdrawn: &CancellationToken) -> Progress {
+        // A file that a killed process left half written is no base for a proposal.
+        let recovered = self.gate.history().and_then(|history| self.gate.recover_writes(&history));
+        recovered.unwrap_or_else(|refusal| tracing::debug!("{}", refusal.cause));
         let mut lock = None;
         let mut attempt = || {
             let prepared = self.prepare(&proposal)?;
@@ -210,22 +213,23 @@ impl Job {
     /// Records the outcome.
     pub fn end(mut self, ending: Ending) -> Settled {
         ending.apply(&mut self.entry.outcome);
-        let outcome = &mut self.entry.outcome;
-        let typed = self.typed.as_ref().map(|typed| (Part::Typed, Some(typed.as_bytes())));
-        let is_typed_text_unwritten = typed.is_some() && matches!(outcome.status, Status::Conflict | Status::Refused);
-        if is_typed_text_unwritten {
-            outcome.message.push_str(&format!(" The user's edited text is kept: `writegate show {}`.", self.entry.id));
-        }
+        undo::reword(&mut self.entry);
         // A write that is still marked as under way was torn, and is left for recovery.
         if self.entry.stage != Stage::Writing {
             self.entry.stage = Stage::Settled;
         }
-        let record = || {
-            let history = self.gate.history()?;
-            history.save(&self.entry, typed.filter(|_| self.written.is_none()).as_slice())?;
-            Ok::<_, Refusal>(history.prune(&*self.gate.config()?)?)
-        };
-        record().unwrap_or_else(|refusal| tracing::warn!("{}", refusal.cause));
+        let unwritten = self.typed.as_ref().filter(|_| self.written.is_none());
+        let typed = unwritten.map(|typed| (Part::Typed, Some(typed.as_bytes())));
+        let recorded = self.gate.history().and_then(|history| {
+            history.save(&self.entry, typed.as_slice())?;
+            let outcome = &mut self.entry.outcome;
+            if typed.is_some() && matches!(outcome.status, Status::Conflict | Status::Refused) {
+                let id = &self.entry.id;
+                outcome.message.push_str(&format!(" The user's edited text is kept: `writegate show {id}`."));
+            }
+            Ok(history.prune(&*self.gate.config()?)?)
+        });
+        recorded.unwrap_or_else(|refusal| tracing::warn!("{}", refusal.cause));
         Settled { outcome: self.entry.outcome, written: self.written, is_private: self.is_private }
     }
 }

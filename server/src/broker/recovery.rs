@@ -1,16 +1,19 @@
 //! Clears up after a process that was killed: settles its entries by what is on disk, and puts back a
 //! hard-linked file that it left half written.
 
+use std::fmt::Display;
+use std::io;
 use std::sync::Arc;
 
-use super::Gate;
 use super::ending::Ending;
+use super::snapshot::has_change;
+use super::{Gate, undo};
 use crate::approval::Approved;
 use crate::guard::Scope;
 use crate::history::{Entry, History, Part, Stage, WriteLock};
-use crate::outcome::Refusal;
-use crate::presence;
+use crate::outcome::{Reason, Refusal, Status, WarningCode};
 use crate::store::{self, Change};
+use crate::{presence, text};
 
 impl Gate {
     /// For a process that keeps running, and may not use history for a long time.
@@ -30,15 +33,27 @@ impl Gate {
                 settle(history, entry, Ending::Withdrawn)?;
             }
         }
-        if !history.at_stage(&Stage::Writing)?.is_empty() {
-            self.lock(history)?;
+        self.recover_writes(history)
+    }
+
+    /// It never waits: whoever holds the write lock has recovered on taking it, and may be this very thread.
+    pub(super) fn recover_writes(&self, history: &History) -> Result<(), Refusal> {
+        if !history.at_stage(&Stage::Writing)?.is_empty()
+            && let Some(lock) = WriteLock::try_acquire(&self.places).map_err(no_lock)?
+        {
+            self.settle_writes(&lock, history)?;
         }
         Ok(())
     }
 
-    /// Takes the write lock. Any write that is still marked as under way then has lost its process.
     pub(super) fn lock(&self, history: &History) -> Result<WriteLock, Refusal> {
-        let lock = WriteLock::acquire(&self.places).map_err(|error| Refusal::io("take the write lock", error))?;
+        let lock = WriteLock::acquire(&self.places).map_err(no_lock)?;
+        self.settle_writes(&lock, history)?;
+        Ok(lock)
+    }
+
+    /// Any write that is marked as under way when the lock is taken has lost its process, or failed half way.
+    fn settle_writes(&self, _lock: &WriteLock, history: &History) -> Result<(), Refusal> {
         for entry in history.at_stage(&Stage::Writing)? {
             match self.inspect(history, &entry) {
                 Ok(ending) => settle(history, entry, ending)?,
@@ -46,42 +61,75 @@ impl Gate {
                 Err(refusal) => tracing::warn!("the interrupted write {} is not settled: {}", entry.id, refusal.cause),
             }
         }
-        Ok(lock)
+        Ok(())
     }
 
     fn inspect(&self, history: &History, entry: &Entry) -> Result<Ending, Refusal> {
-        let config = self.config()?;
-        let Ok(path) = self.guard.check(&entry.path, &Scope::of(entry), &config) else { return Ok(Ending::Uncertain) };
-        let failed = |error: &dyn std::fmt::Display| Refusal::io(format!("restore {}", entry.path.display()), error);
+        let path = match self.guard.check(&entry.path, &Scope::of(entry), &*self.config()?) {
+            Ok(path) => path,
+            Err(refusal) if refusal.reason == Reason::Io && !is_gone(entry) => return Err(refusal),
+            Err(_) => return Ok(Ending::Uncertain),
+        };
+        let failed = |error: &dyn Display| Refusal::io(format!("restore {}", entry.path.display()), error);
         let approved = Approved::earlier(entry.decided_by.as_deref().unwrap_or_default());
-        store::clear_leftovers(&path, &approved, &entry.id, entry.made_folders).map_err(|error| failed(&error))?;
-
         let (before, after) = (history.part(&entry.id, Part::Before)?, history.part(&entry.id, Part::After)?);
+        // An undo that removes a file also removes the folders made for it.
+        let undone = entry.undoes.as_ref().filter(|_| after.is_none()).map(|id| history.entry(id)).transpose()?;
+        let folders = undone.flatten().map_or(entry.made_folders, |undone| undone.made_folders);
+        store::clear_leftovers(&path, &approved, &entry.id, folders).map_err(|error| failed(&error))?;
+
         let stored = store::read(&path, u64::MAX)?;
         let now = stored.as_ref().map(|stored| &stored.bytes);
-        Ok(match (&stored, &before, &after) {
-            _ if now == after.as_ref() => Ending::Written,
-            _ if now == before.as_ref() => Ending::Interrupted,
-            (Some(torn), Some(before), Some(after))
-                if torn.is_hard_linked && is_mixture(&torn.bytes, before, after) =>
-            {
-                let change = Change { id: &entry.id, before: Some(torn), after: Some(before), remove_folders: 0 };
+        // Its caller was told that it failed, and that the old text would come back.
+        let has_failed = entry.outcome.status == Status::Refused;
+        let unwritten = || {
+            let restored = Refusal::io(format!("write {}", path.target().name), "it failed half way, and is restored");
+            if has_failed { restored.into() } else { Ending::Interrupted }
+        };
+        let is_in_place = entry.outcome.warnings.iter().any(|warning| warning.code == WarningCode::HardLinked);
+        Ok(match (now, &before, &after) {
+            _ if now == after.as_ref() && !has_failed => Ending::Written,
+            _ if now == before.as_ref() => unwritten(),
+            (Some(now), Some(before), Some(after)) if is_in_place && is_mixture(now, before, after) => {
+                let change = Change { id: &entry.id, before: stored.as_ref(), after: Some(before), remove_folders: 0 };
                 store::write(&path, &approved, &change).map_err(|error| failed(&error))?;
-                Ending::Interrupted
+                unwritten()
+            }
+            // Somebody has worked on the file since, on top of one version or the other.
+            (Some(now), _, Some(after)) => {
+                let [now, before, after] = [now, before.as_deref().unwrap_or_default(), after]
+                    .map(|bytes| text::normalize(text::decode_lossy(bytes, undo::encoding(entry)).into_owned()));
+                match (has_change(&now, &before, &after), has_change(&now, &after, &before)) {
+                    (true, false) => Ending::Written,
+                    (false, true) => unwritten(),
+                    _ => Ending::Uncertain,
+                }
             }
             _ => Ending::Uncertain,
         })
     }
 }
 
-/// Whether every byte is the old or the new one at its place. Anything else is somebody's later work.
+fn no_lock(error: io::Error) -> Refusal {
+    Refusal::io("take the write lock", error)
+}
+
+fn is_gone(entry: &Entry) -> bool {
+    entry.path.try_exists().is_ok_and(|exists| !exists)
+}
+
+/// Whether every byte is the old or the new one at its place. Anything else is somebody's later work. After a
+/// power cut, room that was added but not filled reads as zeros.
 fn is_mixture(now: &[u8], before: &[u8], after: &[u8]) -> bool {
-    now.len() >= before.len().min(after.len())
-        && now.iter().enumerate().all(|(at, byte)| before.get(at) == Some(byte) || after.get(at) == Some(byte))
+    let is_added = |at| (before.len()..after.len()).contains(&at);
+    let is_expected =
+        |(at, byte)| before.get(at) == Some(byte) || after.get(at) == Some(byte) || (*byte == 0 && is_added(at));
+    now.len() >= before.len().min(after.len()) && now.iter().enumerate().all(is_expected)
 }
 
 fn settle(history: &History, mut entry: Entry, ending: Ending) -> Result<(), Refusal> {
     ending.apply(&mut entry.outcome);
+    undo::reword(&mut entry);
     entry.stage = Stage::Settled;
     Ok(history.save(&entry, &[])?)
 }

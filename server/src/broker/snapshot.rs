@@ -1,5 +1,6 @@
 //! A checked file as it is at one moment, on disk and in the editor.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use encoding_rs::Encoding;
@@ -78,9 +79,32 @@ pub fn with_unsaved_text(file: &Arc<String>, buffer: &Buffer) -> Option<Arc<Stri
         Some(file.clone())
     } else if buffer.saved == *file {
         Some(buffer.text.clone())
+    } else if has_change(&buffer.text, &buffer.saved, file) {
+        // The buffer was reloaded, and typed in since.
+        Some(buffer.text.clone())
+    } else if has_change(file, &buffer.saved, &buffer.text) {
+        // A write took the unsaved text, and the buffer is not reloaded yet.
+        Some(file.clone())
     } else {
         text::merge(&buffer.saved, &buffer.text, file).map(Arc::new)
     }
+}
+
+/// Whether `text` has the change from `old` to `new`: all the lines that it added, and none that it removed.
+pub fn has_change(text: &str, old: &str, new: &str) -> bool {
+    let missing_from_text = |version| {
+        text::diff(version, text).into_iter().map(|hunk| hunk.old.lines).filter(|lines| !lines.is_empty()).collect()
+    };
+    let (gone_from_old, gone_from_new): (Vec<_>, Vec<_>) = (missing_from_text(old), missing_from_text(new));
+    let first_reaching =
+        |gone: &[Range<usize>], line| gone.get(gone.partition_point(|lines| lines.end <= line)).cloned();
+    text::diff(old, new).into_iter().all(|hunk| {
+        let (removed, added) = (hunk.old.lines, hunk.new.lines);
+        let covers_removed = |gone: Range<usize>| gone.start <= removed.start && removed.end <= gone.end;
+        (removed.is_empty() || first_reaching(&gone_from_old, removed.start).is_some_and(covers_removed))
+            && (added.is_empty()
+                || first_reaching(&gone_from_new, added.start).is_none_or(|gone| gone.start >= added.end))
+    })
 }
 
 pub fn undecodable(name: &str, error: DecodeError) -> Refusal {

@@ -6,7 +6,7 @@ use super::Gate;
 use super::snapshot::undecodable;
 use crate::guard::Scope;
 use crate::history::{Entry, Part};
-use crate::outcome::{Reason, Refusal};
+use crate::outcome::{Operation, Reason, Refusal, Status};
 use crate::text::{self, printable};
 use crate::tools::{FileText, Intent, Location, Proposal, Undo};
 
@@ -48,14 +48,21 @@ impl Gate {
 
     /// A part's bytes, unless a rule has come to forbid the path since.
     pub fn part(&self, entry: &Entry, part: Part) -> Result<Option<Vec<u8>>, Refusal> {
-        let Some(bytes) = self.history()?.part(&entry.id, part)? else { return Ok(None) };
+        self.history()?.part(&entry.id, part)?.map(|bytes| self.ensure_readable(entry).map(|()| bytes)).transpose()
+    }
+
+    fn ensure_readable(&self, entry: &Entry) -> Result<(), Refusal> {
         match self.guard.check(&entry.path, &Scope::of(entry), &*self.config()?) {
             Err(refusal) if matches!(refusal.reason, Reason::Ignored | Reason::Protected) => Err(refusal),
-            _ => Ok(Some(bytes)),
+            _ => Ok(()),
         }
     }
 
+    /// Once this has succeeded, the diffs in the entry's outcome may be shown too.
     pub fn texts(&self, entry: &Entry) -> Result<Texts, Refusal> {
+        if entry.outcome.diff.is_some() || entry.outcome.user_edits.is_some() {
+            self.ensure_readable(entry)?;
+        }
         let read = |part, encoding| {
             let bytes = self.part(entry, part)?;
             Ok::<_, Refusal>(bytes.map(|bytes| text::normalize(text::decode_lossy(&bytes, encoding).into_owned())))
@@ -98,6 +105,23 @@ impl Gate {
     }
 }
 
-fn encoding(entry: &Entry) -> Option<&'static Encoding> {
+/// An undo's outcome is read by the person who asked for it, not by a model.
+pub(super) fn reword(entry: &mut Entry) {
+    let (Some(undone), Some(name)) = (&entry.undoes, &entry.outcome.path) else { return };
+    entry.outcome.message = match entry.outcome.status {
+        Status::Written if entry.outcome.operation == Some(Operation::Removed) => {
+            format!("Undid {undone}: removed {name}. `writegate undo {}` brings it back.", entry.id)
+        }
+        Status::Written => format!("Undid {undone} in {name}. `writegate undo {}` redoes it.", entry.id),
+        Status::Unchanged => format!("{name} has nothing left of {undone} to undo. Nothing was written."),
+        Status::Rejected => format!("{undone} was not undone, and {name} stays as it is."),
+        Status::Conflict => format!(
+            "{undone} can't be undone: {name} has later changes that would be lost. Nothing was written. `writegate show {undone}` has the old text."
+        ),
+        _ => return,
+    };
+}
+
+pub(super) fn encoding(entry: &Entry) -> Option<&'static Encoding> {
     Encoding::for_label(entry.encoding.as_ref()?.as_bytes())
 }

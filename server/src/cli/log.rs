@@ -7,12 +7,14 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 use strum::VariantNames;
+use unicode_width::UnicodeWidthStr;
 
 use super::output::{self, BOLD, DIM, printable_lines, status_style};
 use super::{Context, Result};
 use crate::broker::Texts;
 use crate::guard::real_path;
 use crate::history::{Entry, Filter, Part};
+use crate::outcome::{Operation, Status};
 use crate::socket::Probe;
 use crate::socket::route::Route;
 use crate::terminal;
@@ -74,25 +76,32 @@ pub async fn log(args: LogArgs, context: &Context) -> Result {
     let has_more = entries.len() > limit;
     entries.truncate(limit);
     if context.json {
+        // A file's text is for `show`, which asks the guard first.
+        entries.iter_mut().for_each(|entry| (entry.outcome.diff, entry.outcome.user_edits) = (None, None));
         return output::print_json(&entries.iter().map(as_json).collect::<Vec<_>>()).map(|()| ExitCode::SUCCESS);
     }
-    let width = entries.iter().map(|entry| entry.caller.chars().count()).max().unwrap_or(0);
-    let here = std::env::current_dir()?;
+    let width = entries.iter().map(|entry| entry.caller.width()).max().unwrap_or(0);
+    let here = real_path(&std::env::current_dir()?);
     for entry in &entries {
         let (status, style) = (entry.outcome.status.to_string(), status_style(entry.outcome.status));
         let path = printable(&entry.path.strip_prefix(&here).unwrap_or(&entry.path).to_string_lossy());
         let detail = match (&entry.outcome.reason, &entry.undoes) {
             (Some(reason), _) => reason.to_string(),
-            (None, Some(undone)) => format!("undoes {undone}"),
-            (None, None) => format!("+{} -{}", entry.added, entry.removed),
+            (None, Some(undone)) => format!("{} {undone}", if entry.is_written() { "undoes" } else { "would undo" }),
+            (None, None) => size_of_change(entry),
         };
         let (id, time, caller) = (&entry.id, local_time(entry), &entry.caller);
+        let detail = if detail.is_empty() { detail } else { format!("  {DIM}{detail}{DIM:#}") };
+        let padding = " ".repeat(width - caller.width());
         output::print(format!(
-            "{BOLD}{id}{BOLD:#}  {DIM}{time}{DIM:#}  {style}{status:9}{style:#}  {caller:width$}  {path}  {DIM}{detail}{DIM:#}"
+            "{BOLD}{id}{BOLD:#}  {DIM}{time}{DIM:#}  {style}{status:9}{style:#}  {caller}{padding}  {path}{detail}"
         ))?;
     }
-    if entries.is_empty() {
-        output::print("No proposals here yet. `writegate log --all` lists those of every workspace.")?;
+    if entries.is_empty() && !has_more {
+        output::print(match filter {
+            Filter::All => "History is empty.",
+            _ => "No proposals here yet. `writegate log --all` lists those of every workspace.",
+        })?;
     } else if has_more && args.limit.is_none() {
         output::print(format!("{DIM}There are older ones; -n shows more.{DIM:#}"))?;
     }
@@ -125,6 +134,18 @@ pub fn forget(args: ForgetArgs, context: &Context) -> Result {
     output::print("History is erased.").map(|()| ExitCode::SUCCESS)
 }
 
+/// "+3 -1", and whatever else sets this change apart.
+fn size_of_change(entry: &Entry) -> String {
+    let outcome = &entry.outcome;
+    let remarks = [
+        (entry.added + entry.removed > 0).then(|| format!("+{} -{}", entry.added, entry.removed)),
+        (outcome.operation == Some(Operation::Created)).then(|| "new".to_owned()),
+        outcome.user_edits.is_some().then(|| "edited".to_owned()),
+        outcome.merged.then(|| "merged".to_owned()),
+    ];
+    remarks.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
 fn described(entry: &Entry, texts: &Texts) -> String {
     let outcome = &entry.outcome;
     let mut facts = vec![
@@ -134,14 +155,15 @@ fn described(entry: &Entry, texts: &Texts) -> String {
     ];
     facts.extend(entry.undoes.iter().map(|undone| ("Undoes", undone.clone())));
     facts.extend(entry.decided_by.iter().map(|by| ("Decided by", by.clone())));
-    facts.push(("Outcome", outcome.message.clone()));
+    facts.push(("Outcome", outcome_in_brief(entry)));
     facts.extend(outcome.comment.iter().map(|comment| ("Comment", comment.clone())));
     facts.extend(outcome.cleanups.iter().map(|cleanup| ("Cleaned up", cleanup.to_string())));
     facts.extend(outcome.warnings.iter().map(|warning| ("Warning", warning.message.clone())));
 
+    let indented = |value: &str| printable_lines(value).replace('\n', &format!("\n{:12}", ""));
     let style = status_style(outcome.status);
     let mut text = format!("{BOLD}{}{BOLD:#}  {style}{}{style:#}\n", entry.id, outcome.status);
-    text.extend(facts.iter().map(|(label, value)| format!("{DIM}{label:10}{DIM:#}  {}\n", printable_lines(value))));
+    text.extend(facts.iter().map(|(label, value)| format!("{DIM}{label:10}{DIM:#}  {}\n", indented(value))));
     let unsaved = texts.unsaved.as_deref().map(|unsaved| (texts.before.as_deref().unwrap_or_default(), unsaved));
     let diffs = [
         (if entry.is_written() { "The change" } else { "The change, which was not written" }, Some(texts.sides(entry))),
@@ -153,7 +175,26 @@ fn described(entry: &Entry, texts: &Texts) -> String {
             text.push_str(&format!("\n{BOLD}{title}{BOLD:#}\n{}", terminal::paint_diff(old, new)));
         }
     }
+    if let Some(diff) = &outcome.diff {
+        let title = if outcome.status == Status::Preview { "The preview" } else { "What it clashed with" };
+        text.push_str(&format!("\n{BOLD}{title}{BOLD:#}\n{}\n", printable_lines(diff)));
+    }
+    if texts.typed.is_some() && !entry.is_written() {
+        text.push_str(&format!("\n{DIM}`writegate show {} --part typed` prints the edited text.{DIM:#}\n", entry.id));
+    }
     text
+}
+
+/// The outcome's message ends in advice for the model, which a person has no use for.
+fn outcome_in_brief(entry: &Entry) -> String {
+    let outcome = &entry.outcome;
+    match (outcome.status, outcome.operation, outcome.message.split_once(" Nothing was written.")) {
+        (Status::Pending, ..) => "Not decided yet.".to_owned(),
+        _ if entry.undoes.is_some() => outcome.message.clone(),
+        (Status::Written, Some(operation), _) => format!("{operation}: {}", size_of_change(entry)),
+        (.., Some((cause, _))) => cause.to_owned(),
+        _ => outcome.message.clone(),
+    }
 }
 
 /// The outcome's fields, and the entry's beside them.

@@ -10,7 +10,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Context, Result, log, output};
 use crate::broker::{Broker, Patience};
-use crate::outcome::{Outcome, Reason, Refusal, Status};
+use crate::history::Entry;
+use crate::outcome::{Operation, Outcome, Reason, Refusal, Status};
 use crate::review::{Answer, Decision, Review, Reviewer, ReviewerKind};
 use crate::socket::{Probe, Remote};
 use crate::terminal::Terminal;
@@ -66,17 +67,22 @@ async fn undo(args: Args, context: &Context) -> Result<Outcome> {
         overlaps_unsaved_text: AtomicBool::new(false),
     });
     let broker = Broker::new(gate.clone(), Some(reviewer.clone()));
-    let mut outcome = broker.undo(entry.id, &context.caller("writegate undo")?, &Patience::default()).await;
+    let mut outcome = broker.undo(entry.id.clone(), &context.caller("writegate undo")?, &Patience::default()).await;
     broker.shut_down().await;
 
     if let Some(id) = outcome.review_id.as_ref().filter(|_| outcome.status == Status::Written) {
         futures::future::join_all(reviewer.editors.iter().map(|editor| editor.refresh(id))).await;
     } else if reviewer.overlaps_unsaved_text.load(Ordering::Relaxed) {
+        let name = outcome.path.as_deref().unwrap_or_default();
         outcome.status = Status::Conflict;
         outcome.message = format!(
-            "{} has unsaved text in an editor, in the same lines, so it can't be undone. Nothing was written.",
-            entry.path.display()
+            "{} can't be undone: {name} has unsaved text in an editor that would be lost. Nothing was written.",
+            entry.id
         );
+        // The broker took it for a review that was left undecided.
+        if let Some(id) = &outcome.review_id {
+            gate.history()?.save(&Entry { outcome: outcome.clone(), ..gate.entry(id)? }, &[])?;
+        }
     }
     Ok(outcome)
 }
@@ -98,7 +104,9 @@ impl Reviewer for UndoReviewer {
 
     async fn review(&self, review: Arc<Review>, withdrawn: CancellationToken) -> Answer {
         for editor in self.editors.iter().filter(|editor| editor.description.has_unsaved_text) {
-            if !editor.keeps_unsaved_text(&review.file, &review.proposed).await {
+            if review.operation == Operation::Removed
+                || !editor.keeps_unsaved_text(&review.file, &review.proposed).await
+            {
                 self.overlaps_unsaved_text.store(true, Ordering::Relaxed);
                 return Decision::Undecided.into();
             }

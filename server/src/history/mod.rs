@@ -9,7 +9,7 @@ mod schema;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rusqlite::{Connection, TransactionBehavior, params};
+use rusqlite::{Connection, ErrorCode, TransactionBehavior, params};
 
 use crate::config::Config;
 use crate::outcome::Refusal;
@@ -21,13 +21,26 @@ pub use query::Filter;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Sqlite(#[from] rusqlite::Error),
+    Sqlite(rusqlite::Error),
+    #[error("it is damaged ({0}); move it away or delete it, and writegate starts a new one")]
+    Damaged(rusqlite::Error),
+    #[error("another program is reading it, so erased text is still in its journal")]
+    InUse,
     #[error(transparent)]
     Io(#[from] std::io::Error),
     #[error("an entry is damaged: {0}")]
     Json(#[from] serde_json::Error),
     #[error("it has format {0}, from a newer writegate, and this one knows format {known}; update writegate", known = schema::VERSION)]
     Newer(i32),
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged(error),
+            _ => Self::Sqlite(error),
+        }
+    }
 }
 
 impl From<Error> for Refusal {
@@ -52,7 +65,7 @@ impl History {
     /// False once the database has been deleted, or upgraded by a newer writegate.
     pub fn is_current(&self) -> bool {
         schema::identity(&self.file).is_ok_and(|identity| identity == self.identity)
-            && schema::version(&self.connection()).is_ok_and(|version| version == schema::VERSION)
+            && schema::known_version(&self.connection()).is_ok_and(|version| version == schema::VERSION)
     }
 
     fn connection(&self) -> MutexGuard<'_, Connection> {

@@ -48,8 +48,7 @@ fn pragma(connection: &Connection, name: &str) -> rusqlite::Result<u64> {
 
 /// An entry that is being written stays, since its file may need it.
 pub fn erase(connection: &Connection) -> Result<(), Error> {
-    Ok(connection.execute_batch(
-        "PRAGMA secure_delete = ON; DELETE FROM entries WHERE stage IS NOT 'writing';
-         VACUUM; PRAGMA wal_checkpoint(TRUNCATE);",
-    )?)
+    connection.execute_batch("PRAGMA secure_delete = ON; DELETE FROM entries WHERE stage IS NOT 'writing'; VACUUM;")?;
+    let is_blocked: bool = connection.query_one("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+    if is_blocked { Err(Error::InUse) } else { Ok(()) }
 }

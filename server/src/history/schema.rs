@@ -4,9 +4,10 @@ use std::path::Path;
 use std::time::Duration;
 use std::{fs, io};
 
-use rusqlite::Connection;
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OpenFlags};
 
-use super::{Error, WriteLock};
+use super::{Error, lock};
 use crate::places::{Places, create_private_folder};
 
 /// Kept in `PRAGMA user_version`.
@@ -36,38 +37,55 @@ const TABLES: &str = "
 pub fn open(places: &Places) -> Result<Connection, Error> {
     create_private_folder(&places.state)?;
     let file = places.history_file();
-    let mut options = fs::File::options();
-    // SQLite gives its journal files the database's mode.
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    match options.write(true).create_new(true).open(&file) {
-        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error.into()),
-        _ => {}
+    if !file.try_exists()? {
+        let _lock = lock::for_creation(places)?;
+        create(&file)?;
     }
-
-    let connection = Connection::open(&file)?;
+    let connection = Connection::open_with_flags(&file, OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE)?;
     connection.busy_timeout(Duration::from_secs(30))?;
-    if version(&connection)? == 0 {
+    if known_version(&connection)? == 0 {
         // Changing the journal mode fails, rather than waits, if another process is doing the same.
-        let _lock = WriteLock::acquire(places)?;
-        if version(&connection)? == 0 {
+        let _lock = lock::for_creation(places)?;
+        if known_version(&connection)? == 0 {
             connection.execute_batch(&format!(
                 "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;
                  BEGIN; {TABLES} PRAGMA user_version = {VERSION}; COMMIT;"
             ))?;
         }
     }
-    match version(&connection)? {
-        VERSION => {}
-        other => return Err(Error::Newer(other)),
-    }
     connection
         .execute_batch("PRAGMA foreign_keys = ON; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 16777216;")?;
     Ok(connection)
 }
 
-pub fn version(connection: &Connection) -> rusqlite::Result<i32> {
-    connection.prepare_cached("PRAGMA user_version")?.query_one([], |row| row.get(0))
+/// Makes an empty, private file, unless another process just has.
+fn create(file: &Path) -> io::Result<()> {
+    if file.try_exists()? {
+        return Ok(());
+    }
+    // Those of a deleted database would corrupt the new one, and they hold text that was meant to be erased.
+    for journal in ["db-wal", "db-shm"] {
+        match fs::remove_file(file.with_extension(journal)) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+    }
+    let mut options = fs::File::options();
+    // SQLite gives its journal files the database's mode.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create_new(true).open(file).map(drop)
+}
+
+/// The format, which is 0 for an empty database.
+pub fn known_version(connection: &Connection) -> Result<i32, Error> {
+    let version = connection.prepare_cached("PRAGMA user_version")?.query_one([], |row| row.get(0))?;
+    if (0..=VERSION).contains(&version) {
+        return Ok(version);
+    }
+    // Closing would otherwise move the newer writegate's journal into the file.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    Err(Error::Newer(version))
 }
 
 pub type FileIdentity = u64;

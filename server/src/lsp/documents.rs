@@ -12,10 +12,15 @@ use tower_lsp::lsp_types::{DidChangeTextDocumentParams, TextDocumentItem, Url};
 use super::file_path;
 use super::positions::Units;
 use super::requests::BufferState;
-use crate::broker::Gate;
+use crate::broker::{Gate, with_unsaved_text};
 use crate::guard::real_path;
 use crate::review::{Buffer, Written};
 use crate::text::{self, normalize};
+
+/// Noticing that a write was merged into a buffer takes a diff, so it is tried for only so many changes, in a
+/// buffer of up to so many bytes. Beyond that the next proposal works it out.
+const CHANGES_BEFORE_MERGE: usize = 16;
+const LARGEST_WATCHED: usize = 1 << 20;
 
 pub struct Documents {
     pub units: Units,
@@ -36,8 +41,9 @@ pub struct Document {
     saved: Rope,
     /// What `saved` was before the client called this version unmodified, in case it takes that back.
     retractable: Option<(i32, Rope)>,
-    /// What writegate last wrote. The buffer matches the file again once it holds this.
+    /// What writegate last wrote, until the buffer has taken it in.
     written: Option<Arc<String>>,
+    changes_since_write: usize,
 }
 
 impl Documents {
@@ -62,7 +68,17 @@ impl Documents {
         let (uri, version, real) = (item.uri, item.version, real_path(&path));
         self.lock().insert(
             path,
-            Document { uri, version, text, real, encoding: None, saved, retractable: None, written: None },
+            Document {
+                uri,
+                version,
+                text,
+                real,
+                encoding: None,
+                saved,
+                retractable: None,
+                written: None,
+                changes_since_write: 0,
+            },
         );
     }
 
@@ -91,6 +107,7 @@ impl Documents {
                 document.text.remove(start..end);
                 document.text.insert(start, &change.text);
             }
+            document.changes_since_write += 1;
             document.notice_reload();
             Ok(())
         };
@@ -98,7 +115,9 @@ impl Documents {
     }
 
     pub fn save(&self, uri: &Url) {
-        self.update(uri, |document| (document.saved, document.retractable) = (document.text.clone(), None));
+        self.update(uri, |document| {
+            (document.saved, document.retractable, document.written) = (document.text.clone(), None, None);
+        });
     }
 
     pub fn close(&self, uri: &Url) {
@@ -126,22 +145,17 @@ impl Documents {
     }
 
     pub fn buffer(&self, file: &Path) -> Option<Buffer> {
-        let document = self.find(file)?;
-        let plain = |rope: &Rope| {
-            Arc::new(normalize(String::from(rope.slice(usize::from(rope.get_char(0) == Some('\u{feff}'))..))))
-        };
-        let text = plain(&document.text);
-        let saved = if document.is_as_saved() { text.clone() } else { plain(&document.saved) };
-        Some(Buffer { text, saved, encoding: document.encoding })
+        self.find(file).map(|document| document.buffer())
     }
 
     /// What the write took from the buffer is in the file now, so it no longer counts as unsaved.
     pub fn note_write(&self, written: &Written) {
         let Some((found, taken)) = self.find(&written.file).zip(written.buffer.as_ref()) else { return };
-        let is_untouched = self.buffer(&written.file).is_some_and(|buffer| buffer.text == *taken);
+        let is_untouched = plain(&found.text) == *taken;
         let saved = if is_untouched { found.text } else { Rope::from_str(taken) };
         self.update(&found.uri, |document| {
             (document.saved, document.retractable, document.written) = (saved, None, Some(written.text.clone()));
+            document.changes_since_write = 0;
             document.notice_reload();
         });
     }
@@ -152,15 +166,29 @@ impl Document {
         self.text.is_instance(&self.saved) || self.text == self.saved
     }
 
-    /// The sizes rule this out for nearly every keystroke, so typing stays cheap in a huge buffer.
+    fn buffer(&self) -> Buffer {
+        let text = plain(&self.text);
+        let saved = if self.is_as_saved() { text.clone() } else { plain(&self.saved) };
+        Buffer { text, saved, encoding: self.encoding }
+    }
+
+    /// An editor takes in a write by reloading or, if the person was typing just then, by merging.
     fn notice_reload(&mut self) {
+        let Some(written) = self.written.clone() else { return };
+        // The sizes rule a reload out for nearly every keystroke, so typing stays cheap in a huge buffer.
         let (size, line_ends) = (self.text.len_bytes(), self.text.len_lines() - 1);
-        let is_written = |written: &mut Arc<String>| {
-            (size == written.len() || size == written.len() + line_ends)
-                && normalize(self.text.to_string()) == **written
-        };
-        if self.written.take_if(is_written).is_some() {
-            self.saved = self.text.clone();
+        if (size == written.len() || size == written.len() + line_ends) && plain(&self.text) == written {
+            (self.saved, self.written) = (self.text.clone(), None);
+        } else if self.changes_since_write <= CHANGES_BEFORE_MERGE && size <= LARGEST_WATCHED && !self.is_as_saved() {
+            let buffer = self.buffer();
+            if with_unsaved_text(&written, &buffer).is_some_and(|merged| merged == buffer.text) {
+                (self.saved, self.written) = (Rope::from_str(&written), None);
+            }
         }
     }
+}
+
+/// With `\n` line ends and no BOM.
+fn plain(rope: &Rope) -> Arc<String> {
+    Arc::new(normalize(String::from(rope.slice(usize::from(rope.get_char(0) == Some('\u{feff}'))..))))
 }

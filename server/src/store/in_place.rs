@@ -6,12 +6,14 @@ use std::io::{self, Seek, Write};
 use cap_std::fs::OpenOptions;
 
 use super::folders::Folders;
-use super::{Stored, WriteError, ensure_unchanged, open};
+use super::stamp::{ensure_same_bytes, ensure_same_stamp, reopen};
+use super::{Stored, WriteError};
 
 pub fn write(folders: &Folders, before: &Stored, after: &[u8]) -> Result<(), WriteError> {
     let folder = folders.existing()?;
-    let mut file = open(folder, folders.file_name, OpenOptions::new().write(true))?;
-    ensure_unchanged(folder, folders.file_name, Some(before))?;
+    let mut file = reopen(folder, folders.file_name, before, OpenOptions::new().write(true))?;
+    ensure_same_bytes(folder, folders.file_name, Some(before))?;
+    ensure_same_stamp(folder, folders.file_name, Some(before))?;
     let mut touched = 0;
     overwrite(&mut file, after, after.len(), &mut touched).map_err(|error| {
         // Only what was touched is put back: that needs no room that the file did not have.

@@ -4,17 +4,19 @@ mod attributes;
 mod folders;
 mod in_place;
 mod replace;
+mod stamp;
 
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io::{self, Read};
 
 use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_std::fs::{Dir, OpenOptions};
+use cap_std::fs::{Dir, Metadata, OpenOptions};
 
 use crate::approval::Approved;
 use crate::guard::{CheckedPath, not_a_file};
 use crate::outcome::Refusal;
 use folders::Folders;
+use stamp::{Stamp, ensure_same_bytes, ensure_same_stamp};
 
 /// A file as it was when read.
 #[derive(Debug)]
@@ -22,7 +24,7 @@ pub struct Stored {
     pub bytes: Vec<u8>,
     pub is_hard_linked: bool,
     pub is_read_only: bool,
-    metadata: Metadata,
+    stamp: Stamp,
 }
 
 /// One write. `None` stands for no file.
@@ -56,20 +58,24 @@ pub fn read(path: &CheckedPath, limit: u64) -> Result<Option<Stored>, Refusal> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         file => file.map_err(failed)?,
     };
-    let metadata = file.metadata().map_err(failed)?;
+    let metadata = Metadata::from_file(&file).map_err(failed)?;
     if !metadata.is_file() {
         return Err(not_a_file(name));
     }
     if metadata.len() > limit {
         return Err(Refusal::too_large(name, limit));
     }
+    let stamp = Stamp::of(&metadata);
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    (&file).read_to_end(&mut bytes).map_err(failed)?;
+    // It may be growing.
+    if file.take(limit.saturating_add(1)).read_to_end(&mut bytes).map_err(failed)? as u64 > limit {
+        return Err(Refusal::too_large(name, limit));
+    }
     Ok(Some(Stored {
         bytes,
-        is_hard_linked: cap_fs_ext::MetadataExt::nlink(&cap_std::fs::Metadata::from_file(&file).map_err(failed)?) > 1,
+        is_hard_linked: cap_fs_ext::MetadataExt::nlink(&metadata) > 1,
         is_read_only: metadata.permissions().readonly() || !attributes::may_write(folder, folders.file_name),
-        metadata,
+        stamp,
     }))
 }
 
@@ -93,7 +99,8 @@ pub fn write(path: &CheckedPath, _approved: &Approved, change: &Change) -> Resul
         }
         (before, None) => {
             let folder = folders.existing()?;
-            ensure_unchanged(folder, folders.file_name, before)?;
+            ensure_same_bytes(folder, folders.file_name, before)?;
+            ensure_same_stamp(folder, folders.file_name, before)?;
             folder.remove_file(folders.file_name)?;
             folders::sync_after_commit(folder);
             folders.remove_empty(change.remove_folders);
@@ -117,15 +124,4 @@ pub fn clear_leftovers(path: &CheckedPath, _approved: &Approved, id: &str, made_
 /// Never through a link, and without waiting on a pipe.
 fn open(folder: &Dir, name: &std::ffi::OsStr, options: &mut OpenOptions) -> io::Result<File> {
     Ok(folder.open_with(name, options.follow(FollowSymlinks::No).nonblock(true))?.into_std())
-}
-
-/// The last look before the point of no return, for programs that don't take writegate's lock.
-fn ensure_unchanged(folder: &Dir, name: &std::ffi::OsStr, before: Option<&Stored>) -> Result<(), WriteError> {
-    let now = match folder.symlink_metadata(name) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-        now => Some(now?),
-    };
-    let now = now.map(|now| (now.is_file(), now.len(), now.modified().ok().map(|time| time.into_std())));
-    let then = before.map(|before| (true, before.bytes.len() as u64, before.metadata.modified().ok()));
-    if now == then { Ok(()) } else { Err(WriteError::ChangedMeanwhile) }
 }

@@ -6,7 +6,8 @@ use std::time::Duration;
 use cap_std::fs::OpenOptions;
 
 use super::folders::{Folders, sync_after_commit};
-use super::{Stored, WriteError, attributes, ensure_unchanged, open};
+use super::stamp::{ensure_same_bytes, ensure_same_stamp, reopen};
+use super::{Stored, WriteError, attributes, open};
 
 pub fn temporary_name(id: &str) -> String {
     format!(".writegate-{id}.tmp")
@@ -23,15 +24,14 @@ pub fn write(folders: &Folders, id: &str, before: Option<&Stored>, after: &[u8])
 
     let fill_and_rename = || {
         file.write_all(after)?;
-        if before.is_some() {
-            let old = open(folder, name, OpenOptions::new().read(true));
-            ensure_unchanged(folder, name, before)?;
-            attributes::copy(&old?, &file)?;
+        if let Some(before) = before {
+            attributes::copy(&reopen(folder, name, before, OpenOptions::new().read(true))?, &file)?;
         }
         file.sync_all()?;
         drop(file);
+        ensure_same_bytes(folder, name, before)?;
         retry_while_blocked(cfg!(windows), || {
-            ensure_unchanged(folder, name, before)?;
+            ensure_same_stamp(folder, name, before)?;
             Ok(folder.rename(&temporary, folder, name)?)
         })
     };

@@ -51,17 +51,28 @@ fn changes<'a>(base: &str, changed: &'a str, side: Side) -> impl Iterator<Item =
 fn first_cluster<'a>(changes: &'a [Change<'a>]) -> (&'a [Change<'a>], Range<usize>) {
     let mut range = changes[0].replaced.clone();
     let mut count = 1;
+    let mut lacks_line_end = false;
     while let Some(next) = changes.get(count) {
+        let last = &changes[count - 1];
         let same_insertion_point = range.is_empty() && next.replaced == range;
         // Text after a line that has lost its line end would run into that line.
-        let runs_on = changes[count - 1].text.as_bytes().last().is_some_and(|&last| last != b'\n');
-        if next.replaced.start >= range.end && !same_insertion_point && !runs_on {
+        lacks_line_end |= !last.text.is_empty() && !last.text.ends_with('\n');
+        if next.replaced.start >= range.end && !same_insertion_point && !lacks_line_end && !would_repeat(last, next) {
             break;
         }
         range.end = range.end.max(next.replaced.end);
         count += 1;
     }
     (&changes[..count], range)
+}
+
+/// Whether one side inserts, next to the other's change, lines that this change brings too.
+fn would_repeat(first: &Change, second: &Change) -> bool {
+    let ends_with_second =
+        first.text.strip_suffix(second.text).is_some_and(|rest| rest.is_empty() || rest.ends_with('\n'));
+    first.replaced.end == second.replaced.start
+        && ((first.replaced.is_empty() && second.text.starts_with(first.text))
+            || (second.replaced.is_empty() && ends_with_second))
 }
 
 /// What one side made of `range`, if it changed it.

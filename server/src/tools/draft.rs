@@ -147,7 +147,12 @@ impl Current<'_> {
                 let merged = text::merge(&after.text.lf, self.base, &before.text.lf).ok_or_else(overtaken)?;
                 let changed_line_ends = before.text.ends.describe() != after.text.ends.describe();
                 let form = if changed_line_ends { &before.text } else { &now.text };
-                let file = FileText { text: form.revised(merged.into()), charset: now.charset };
+                // Where line ends are mixed, the restored lines get their own again.
+                let exact = text::merge(&after.text.raw(), &now.text.raw(), &before.text.raw()).map(Text::new);
+                let is_in_same_form = now.text.ends.describe() == after.text.ends.describe();
+                let exact = exact.filter(|exact| is_in_same_form && *exact.lf == merged);
+                let file =
+                    FileText { text: exact.unwrap_or_else(|| form.revised(merged.into())), charset: now.charset };
                 if file == *now {
                     return Err(DraftError::Unchanged);
                 }

@@ -1,0 +1,102 @@
+//! The last look before the point of no return, for programs that don't take writegate's lock.
+
+use std::ffi::OsStr;
+use std::io::{self, Read};
+use std::time::{Duration, SystemTime};
+
+use cap_std::fs::{Dir, Metadata, OpenOptions};
+
+use super::{Stored, WriteError, open};
+
+/// The coarsest clock of a file system in use, FAT's.
+const LONGEST_TICK: Duration = Duration::from_secs(2);
+
+/// What the system says of a file, which changes when the file does.
+#[derive(Debug)]
+pub struct Stamp {
+    marks: Marks,
+    /// The file had only just changed, so a further change may fall in the same tick and leave the marks alone.
+    is_fresh: bool,
+}
+
+#[derive(Debug, PartialEq)]
+struct Marks {
+    is_file: bool,
+    size: u64,
+    modified: Option<SystemTime>,
+    /// These give away a new mode or link, and a program that sets the old time again.
+    #[cfg(unix)]
+    inode_and_change_time: (u64, i64, i64),
+}
+
+impl Stamp {
+    pub fn of(metadata: &Metadata) -> Self {
+        #[cfg(unix)]
+        use cap_std::fs::MetadataExt;
+        let modified = metadata.modified().ok().map(|time| time.into_std());
+        let marks = Marks {
+            is_file: metadata.is_file(),
+            size: metadata.len(),
+            modified,
+            #[cfg(unix)]
+            inode_and_change_time: (metadata.ino(), metadata.ctime(), metadata.ctime_nsec()),
+        };
+        Self { marks, is_fresh: modified.and_then(|time| time.elapsed().ok()).is_none_or(|age| age <= LONGEST_TICK) }
+    }
+}
+
+/// One system call, so it can come right before the change.
+pub fn ensure_same_stamp(folder: &Dir, name: &OsStr, before: Option<&Stored>) -> Result<(), WriteError> {
+    let now = match folder.symlink_metadata(name) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        now => Some(Stamp::of(&now?).marks),
+    };
+    if now.as_ref() == before.map(|before| &before.stamp.marks) { Ok(()) } else { Err(WriteError::ChangedMeanwhile) }
+}
+
+/// Reads the file again if its stamp can't vouch for it.
+pub fn ensure_same_bytes(folder: &Dir, name: &OsStr, before: Option<&Stored>) -> Result<(), WriteError> {
+    let Some(before) = before.filter(|before| before.stamp.is_fresh) else { return Ok(()) };
+    let mut file = reopen(folder, name, before, OpenOptions::new().read(true))?;
+    let mut buffer = vec![0; before.bytes.len().min(1 << 16)];
+    for expected in before.bytes.chunks(1 << 16) {
+        let found = &mut buffer[..expected.len()];
+        match file.read_exact(found) {
+            Ok(()) if found == expected => {}
+            Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => return Err(error.into()),
+            _ => return Err(WriteError::ChangedMeanwhile),
+        }
+    }
+    Ok(())
+}
+
+/// Opens the file that was read. If that fails because it has gone, it has changed.
+pub fn reopen(
+    folder: &Dir,
+    name: &OsStr,
+    before: &Stored,
+    options: &mut OpenOptions,
+) -> Result<std::fs::File, WriteError> {
+    open(folder, name, options).map_err(|error| match ensure_same_stamp(folder, name, Some(before)) {
+        Err(WriteError::ChangedMeanwhile) => WriteError::ChangedMeanwhile,
+        _ => error.into(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_within_one_tick_of_the_clock_is_noticed() {
+        let temporary = tempfile::tempdir().unwrap();
+        let folder = Dir::open_ambient_dir(temporary.path(), cap_std::ambient_authority()).unwrap();
+        folder.write("a", "new").unwrap();
+        for (read, is_same) in [("new", true), ("old", false)] {
+            let stamp = Stamp::of(&folder.metadata("a").unwrap());
+            let before = Stored { bytes: read.into(), is_hard_linked: false, is_read_only: false, stamp };
+            assert!(ensure_same_stamp(&folder, "a".as_ref(), Some(&before)).is_ok());
+            assert_eq!(ensure_same_bytes(&folder, "a".as_ref(), Some(&before)).is_ok(), is_same);
+        }
+    }
+}
