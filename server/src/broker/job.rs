@@ -214,6 +214,8 @@ impl Job {
     pub fn end(mut self, ending: Ending) -> Settled {
         ending.apply(&mut self.entry.outcome);
         undo::reword(&mut self.entry);
+        // A refused path is as it was spelled, and `log` finds it by its plain form.
+        self.entry.path = self.entry.path.components().collect();
         // A write that is still marked as under way was torn, and is left for recovery.
         if self.entry.stage != Stage::Writing {
             self.entry.stage = Stage::Settled;

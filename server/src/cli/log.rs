@@ -1,6 +1,6 @@
 //! `writegate log`, `show` and `forget`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -80,23 +80,7 @@ pub async fn log(args: LogArgs, context: &Context) -> Result {
         entries.iter_mut().for_each(|entry| (entry.outcome.diff, entry.outcome.user_edits) = (None, None));
         return output::print_json(&entries.iter().map(as_json).collect::<Vec<_>>()).map(|()| ExitCode::SUCCESS);
     }
-    let width = entries.iter().map(|entry| entry.caller.width()).max().unwrap_or(0);
-    let here = real_path(&std::env::current_dir()?);
-    for entry in &entries {
-        let (status, style) = (entry.outcome.status.to_string(), status_style(entry.outcome.status));
-        let path = printable(&entry.path.strip_prefix(&here).unwrap_or(&entry.path).to_string_lossy());
-        let detail = match (&entry.outcome.reason, &entry.undoes) {
-            (Some(reason), _) => reason.to_string(),
-            (None, Some(undone)) => format!("{} {undone}", if entry.is_written() { "undoes" } else { "would undo" }),
-            (None, None) => size_of_change(entry),
-        };
-        let (id, time, caller) = (&entry.id, local_time(entry), &entry.caller);
-        let detail = if detail.is_empty() { detail } else { format!("  {DIM}{detail}{DIM:#}") };
-        let padding = " ".repeat(width - caller.width());
-        output::print(format!(
-            "{BOLD}{id}{BOLD:#}  {DIM}{time}{DIM:#}  {style}{status:9}{style:#}  {caller}{padding}  {path}{detail}"
-        ))?;
-    }
+    table(&entries, &real_path(&std::env::current_dir()?)).try_for_each(output::print)?;
     if entries.is_empty() && !has_more {
         output::print(match filter {
             Filter::All => "History is empty.",
@@ -134,12 +118,36 @@ pub fn forget(args: ForgetArgs, context: &Context) -> Result {
     output::print("History is erased.").map(|()| ExitCode::SUCCESS)
 }
 
+/// A line for each entry, with paths from `here`.
+fn table(entries: &[Entry], here: &Path) -> impl Iterator<Item = String> {
+    /// One long path does not push every line's last column out.
+    const WIDEST_COLUMN: usize = 40;
+    let path = move |entry: &Entry| printable(&entry.path.strip_prefix(here).unwrap_or(&entry.path).to_string_lossy());
+    let caller_width = entries.iter().map(|entry| entry.caller.width()).max().unwrap_or(0);
+    let path_width = entries.iter().map(|entry| path(entry).width()).max().unwrap_or(0).min(WIDEST_COLUMN);
+    let padded = |text: &str, width: usize| text.to_owned() + &" ".repeat(width.saturating_sub(text.width()));
+    entries.iter().map(move |entry| {
+        let (status, style) = (entry.outcome.status.to_string(), status_style(entry.outcome.status));
+        let detail = match (&entry.outcome.reason, &entry.undoes) {
+            (Some(reason), _) => reason.to_string(),
+            (None, Some(undone)) => format!("{} {undone}", if entry.is_written() { "undoes" } else { "would undo" }),
+            (None, None) => size_of_change(entry),
+        };
+        let (id, time) = (&entry.id, local_time(entry));
+        let (caller, path) = (padded(&entry.caller, caller_width), padded(&path(entry), path_width));
+        format!(
+            "{BOLD}{id}{BOLD:#}  {DIM}{time}{DIM:#}  {style}{status:9}{style:#}  {caller}  {path}  {DIM}{detail}{DIM:#}"
+        )
+    })
+}
+
 /// "+3 -1", and whatever else sets this change apart.
 fn size_of_change(entry: &Entry) -> String {
     let outcome = &entry.outcome;
     let remarks = [
         (entry.added + entry.removed > 0).then(|| format!("+{} -{}", entry.added, entry.removed)),
-        (outcome.operation == Some(Operation::Created)).then(|| "new".to_owned()),
+        (outcome.operation == Some(Operation::Created)).then(|| "new file".to_owned()),
+        (outcome.operation == Some(Operation::Appended)).then(|| "appended".to_owned()),
         outcome.user_edits.is_some().then(|| "edited".to_owned()),
         outcome.merged.then(|| "merged".to_owned()),
     ];
@@ -191,7 +199,10 @@ fn outcome_in_brief(entry: &Entry) -> String {
     match (outcome.status, outcome.operation, outcome.message.split_once(" Nothing was written.")) {
         (Status::Pending, ..) => "Not decided yet.".to_owned(),
         _ if entry.undoes.is_some() => outcome.message.clone(),
-        (Status::Written, Some(operation), _) => format!("{operation}: {}", size_of_change(entry)),
+        (Status::Written, Some(Operation::Modified), _) if entry.added + entry.removed == 0 => {
+            "No line's text changed; its line ends may have.".to_owned()
+        }
+        (Status::Written, ..) => size_of_change(entry),
         (.., Some((cause, _))) => cause.to_owned(),
         _ => outcome.message.clone(),
     }

@@ -51,7 +51,7 @@ async fn undo(args: Args, context: &Context) -> Result<Outcome> {
                 "There is no write to undo here.",
                 "`writegate log` lists the IDs.",
             );
-            gate.history()?.last_undoable(&filter)?.ok_or(nothing)?
+            gate.history()?.last_undoable(&filter).map_err(Refusal::from)?.ok_or(nothing)?
         }
     };
     let no_terminal = |_| {
