@@ -3,6 +3,7 @@
 mod cases;
 mod cli;
 mod doctor;
+mod durability;
 mod guard;
 mod lsp;
 mod manual;

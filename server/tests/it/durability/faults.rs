@@ -1,0 +1,182 @@
+//! Fails every file and history operation of a write and of an undo in turn: once, from then on as a full disk
+//! does, and by a kill.
+
+use std::fs;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Output;
+
+use serde_json::{Value, json};
+
+use super::strace::Strace;
+use super::{append_params, entries, id, message, undo, write, written};
+use crate::support::{Running, Sandbox, Tree};
+
+/// The loader and the runtime make these calls too, so they count only on the paths that a write uses.
+const CALLS_BY_PATH: &str = "openat,read,pread64,write,lseek,statx,fstat,newfstatat";
+/// These count on any path, which takes in the temporary file with its random name.
+const CALLS_ANYWHERE: &str = "openat2,faccessat,faccessat2,write,pwrite64,fsync,fdatasync,ftruncate,flock,mkdir,mkdirat,\
+    renameat,renameat2,unlink,unlinkat,fchmod,fchown,flistxattr,fgetxattr,fsetxattr,fremovexattr";
+const CHANGING_CALLS: &[&str] =
+    &["write", "pwrite64", "fsync", "fdatasync", "ftruncate", "mkdirat", "renameat", "renameat2", "unlinkat"];
+
+const OLD: &str = "one\ntwo\nthree\nfour\n";
+const NEW: &str = "1\ntwo\nthree\n";
+
+#[test]
+fn modifying() {
+    let sandbox = Sandbox::unattended();
+    sweep(&sandbox, &["write", "a.txt"], NEW, || {
+        // Not every file system has them.
+        let _ = xattr::set(sandbox.put("a.txt", OLD), "user.note", b"kept");
+    });
+}
+
+#[test]
+fn creating_in_new_folders() {
+    sweep(&Sandbox::unattended(), &["write", "d/e/a.txt"], NEW, || ());
+}
+
+#[test]
+fn appending() {
+    let sandbox = Sandbox::unattended();
+    let call = json!({"name": "file_write", "arguments": append_params(&sandbox, "a.txt", "five\n")}).to_string();
+    sweep(&sandbox, &["call"], &call, || drop(sandbox.put("a.txt", OLD)));
+}
+
+/// No rule approves a hard-linked file, so the write that fails is an undo, which `--yes` approves. The text
+/// shrinks, so that the file is a mixture of the two until it is cut to length.
+#[test]
+fn writing_a_hard_linked_file() {
+    let sandbox = Sandbox::unattended();
+    sandbox.put("a.txt", NEW);
+    write(&sandbox, "a.txt", OLD);
+    sweep(&sandbox, &["undo", "--yes"], "", || {
+        fs::hard_link(sandbox.put("a.txt", OLD), sandbox.ws.join("b.txt")).unwrap()
+    });
+}
+
+#[test]
+fn undoing_a_change() {
+    let sandbox = Sandbox::unattended();
+    sandbox.put("a.txt", OLD);
+    write(&sandbox, "a.txt", NEW);
+    sweep(&sandbox, &["undo", "--yes"], "", || drop(sandbox.put("a.txt", NEW)));
+}
+
+#[test]
+fn undoing_a_creation() {
+    let sandbox = Sandbox::unattended();
+    write(&sandbox, "d/e/a.txt", NEW);
+    sweep(&sandbox, &["undo", "--yes"], "", || drop(sandbox.put("d/e/a.txt", NEW)));
+}
+
+struct Sweep<'a> {
+    sandbox: &'a Sandbox,
+    args: &'a [&'a str],
+    input: &'a str,
+    old: Tree,
+    new: Tree,
+    earlier_entries: usize,
+}
+
+fn sweep(sandbox: &Sandbox, args: &[&str], input: &str, fill_workspace: impl Fn()) {
+    let earlier_entries = entries(sandbox).len();
+    let history = fs::read(sandbox.state.join("history.db")).unwrap();
+    let reset = || {
+        fs::remove_dir_all(&sandbox.ws).and_then(|()| fs::create_dir(&sandbox.ws)).unwrap();
+        fill_workspace();
+        for journal in ["history.db-wal", "history.db-shm"] {
+            let _ = fs::remove_file(sandbox.state.join(journal));
+        }
+        fs::write(sandbox.state.join("history.db"), &history).unwrap();
+    };
+    let files = ["", "a.txt", "d", "d/e", "d/e/a.txt"].map(|name| sandbox.ws.join(name).components().collect());
+    let own_files =
+        ["history.db", "history.db-wal", "history.db-shm", "write.lock"].map(|name| sandbox.state.join(name));
+    let by_path = Strace::on(sandbox, files.into_iter().chain(own_files));
+    let (mut tried, mut failed, mut missed) = (0, 0, 0);
+    for (strace, calls) in
+        [(by_path, CALLS_BY_PATH), (Strace { has_one_worker: true, ..Strace::new(sandbox) }, CALLS_ANYWHERE)]
+    {
+        reset();
+        let mut sweep = Sweep { sandbox, args, input, old: sandbox.tree(), new: Tree::new(), earlier_entries };
+        written(&sweep.run(&strace, calls, None).unwrap());
+        sweep.new = sandbox.tree();
+        assert_ne!(sweep.old, sweep.new);
+
+        for (call, n) in strace.numbered_calls() {
+            let mut faults = vec![format!("error=EIO:when={n}")];
+            if CHANGING_CALLS.contains(&call.as_str()) {
+                faults.push(format!("signal=KILL:when={n}"));
+                // On any path, that would also stop the threads from waking each other.
+                faults.extend((call != "write" || !strace.paths.is_empty()).then(|| format!("error=ENOSPC:when={n}+")));
+            }
+            for fault in faults {
+                let is_kill = fault.contains("KILL");
+                let attempt = |_| {
+                    reset();
+                    let outcome = sweep.run(&strace, &call, Some(&fault));
+                    let log = strace.log();
+                    let is_fault = |line: &&str| line.contains("(INJECTED)") && !line.contains("EAGAIN");
+                    let fired = log.lines().filter(is_fault).count() + usize::from(log.contains("killed by SIGKILL"));
+                    (fired > 0).then_some((outcome, log, fired))
+                };
+                let Some((outcome, log, fired)) = (0..5).find_map(attempt) else {
+                    // Counting by path, the work can't be kept on one thread, so the numbers may shift.
+                    assert!(!strace.paths.is_empty(), "{call}:{fault} did not fire");
+                    missed += 1;
+                    continue;
+                };
+                let trial = format!("{call}:{fault} gave {outcome:?}\n{log}");
+                // The main thread's first write, which fails too, prints the outcome.
+                assert!(outcome.is_some() || is_kill || (call == "write" && fired > 1), "no outcome: {trial}");
+                tried += 1;
+                failed += usize::from(!sweep.check(outcome, &trial));
+            }
+        }
+    }
+    println!("{tried} faults fired, and {failed} of them stopped the write; {missed} did not fire");
+    assert!(failed >= 20 && tried > failed && missed < tried / 4);
+}
+
+impl Sweep<'_> {
+    fn run(&self, strace: &Strace, calls: &str, fault: Option<&str>) -> Option<Value> {
+        let Output { status, stdout, .. } =
+            Running::start(&mut strace.command(calls, fault, &[self.args, &["--json"]].concat()), self.input).output();
+        let outcome: Value = serde_json::from_slice(&stdout).ok()?;
+        let is_exit_status_right = status.code() == Some(if outcome["status"] == "written" { 0 } else { 2 });
+        assert!(is_exit_status_right || status.signal().is_some() || calls == "write", "{status} after {outcome}");
+        Some(outcome)
+    }
+
+    /// Gives whether the write took place.
+    fn check(&self, outcome: Option<Value>, trial: &str) -> bool {
+        let at_once = self.sandbox.tree();
+        // This is the next start.
+        let mut log = entries(self.sandbox);
+        log.truncate(log.len() - self.earlier_entries);
+        let tree = self.sandbox.tree();
+
+        let files = |tree: &Tree| tree.clone().into_iter().filter(|(_, bytes)| bytes != b"<folder>").collect::<Tree>();
+        // An undo that can't remove an empty folder has still removed the file.
+        let is_new = tree == self.new || (trial.starts_with("unlinkat:error") && files(&tree) == files(&self.new));
+        assert!(is_new || tree == self.old, "neither old nor new: {tree:?} after {trial}");
+        assert!(log.len() <= 1 && log.iter().all(|entry| entry["status"] != "pending"), "{log:?} after {trial}");
+        assert_eq!(log.first().is_some_and(|entry| entry["status"] == "written"), is_new, "{log:?} after {trial}");
+
+        match outcome {
+            Some(outcome) if is_new => assert_eq!(written(&outcome), id(&log[0]), "{trial}"),
+            Some(outcome) => {
+                assert_eq!((&outcome["status"], &outcome["reason"]), (&json!("refused"), &json!("io")), "{trial}");
+                let may_be_torn = message(&outcome).contains("half written") && self.old.contains_key("ws/b.txt");
+                assert!(at_once == self.old || may_be_torn, "left {at_once:?} after {trial}");
+            }
+            None if is_new => {
+                written(&undo(self.sandbox, id(&log[0])));
+                assert_eq!(self.sandbox.tree(), self.old, "undone after {trial}");
+            }
+            None => {}
+        }
+        is_new
+    }
+}

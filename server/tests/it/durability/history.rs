@@ -1,0 +1,164 @@
+//! The database: its format, its limits and erasing it.
+
+use std::fs;
+
+use rusqlite::config::DbConfig;
+
+use super::{database, entries, id, message, part, printed, undo, write, written};
+use crate::support::{Editor, Sandbox, accept, wait_until, write_params};
+
+fn ids(sandbox: &Sandbox) -> Vec<String> {
+    entries(sandbox).iter().map(|entry| id(entry).to_owned()).collect()
+}
+
+fn is_anywhere_in_history(sandbox: &Sandbox, text: &str) -> bool {
+    // Windows can't read the locked bytes of the index, which holds no text.
+    let files = ["history.db", "history.db-wal"].map(|name| fs::read(sandbox.state.join(name)).unwrap_or_default());
+    files.iter().any(|bytes| String::from_utf8_lossy(bytes).contains(text))
+}
+
+#[test]
+fn old_entries_are_pruned() {
+    for (config, days) in [("", 30), ("history_max_days = 2", 2)] {
+        let sandbox = Sandbox::with_config(&format!("auto_approve = ['**']\n{config}"));
+        let [old, recent] = ["old.txt", "recent.txt"].map(|name| write(&sandbox, name, "a\n"));
+        for (id, hours) in [(&old, days * 24 + 1), (&recent, days * 24 - 1)] {
+            let age = "UPDATE entries SET time = time - ?1 * 3600000000 WHERE id = ?2";
+            database(&sandbox).execute(age, (hours, id)).unwrap();
+        }
+        let new = write(&sandbox, "new.txt", "a\n");
+        assert_eq!(ids(&sandbox), [new, recent]);
+        assert_eq!(database(&sandbox).query_one("SELECT count(*) FROM parts", [], |row| row.get(0)), Ok(2));
+    }
+}
+
+#[test]
+fn the_oldest_entries_are_pruned_beyond_the_size_but_never_the_newest_or_an_open_review() {
+    let sandbox = Sandbox::with_config("auto_approve = ['*.txt']\nhistory_max_size = 500_000");
+    let mut editor = Editor::start(&sandbox);
+    editor.request("write_to_file", write_params("waiting.md", "a\n"));
+    let waiting = editor.next_review().id().to_owned();
+    wait_until("the review is in history", || ids(&sandbox).contains(&waiting));
+    let mut write = |name: &str, size| written(&editor.call("write_to_file", write_params(name, &"x".repeat(size))));
+
+    let made: Vec<_> = (0..12).map(|number| write(&format!("{number}.txt"), 100_000)).collect();
+    assert_eq!(ids(&sandbox), made.iter().rev().take(4).chain([&waiting]).cloned().collect::<Vec<_>>());
+    let huge = write("huge.txt", 2_000_000);
+    assert_eq!(ids(&sandbox), [huge, waiting]);
+    write("small.txt", 1);
+    editor.hang_up();
+    editor.process.wait().unwrap();
+    entries(&sandbox);
+    assert!(fs::metadata(sandbox.state.join("history.db")).unwrap().len() < 500_000);
+}
+
+#[test]
+fn forget_leaves_no_trace_while_a_server_runs() {
+    let sandbox = Sandbox::with_config("auto_approve = ['*.txt']");
+    let mut editor = Editor::start(&sandbox);
+    let secret = written(&editor.call("write_to_file", write_params("a.txt", &"swordfish\n".repeat(2000))));
+    let request = editor.request("write_to_file", write_params("b.md", "b\n"));
+    let shown = editor.next_review();
+    wait_until("the review is in history", || entries(&sandbox).len() == 2);
+
+    assert_eq!(sandbox.run(&["forget"], "").status.code(), Some(2));
+    assert!(is_anywhere_in_history(&sandbox, "swordfish"));
+    printed(&sandbox, &["forget", "--yes"]);
+    assert!(!is_anywhere_in_history(&sandbox, "swordfish") && !is_anywhere_in_history(&sandbox, &secret));
+    assert!(entries(&sandbox).is_empty());
+
+    editor.answer(&shown, accept());
+    written(&undo(&sandbox, &written(&editor.result(request))));
+}
+
+/// Windows does not let an open file be deleted.
+#[cfg(unix)]
+#[test]
+fn the_database_may_be_deleted_under_a_running_server() {
+    for names in [&["history.db"][..], &["history.db", "history.db-wal", "history.db-shm"]] {
+        for is_shell_first in [false, true] {
+            let sandbox = Sandbox::unattended();
+            let mut editor = Editor::start(&sandbox);
+            written(&editor.call("write_to_file", write_params("a.txt", "swordfish\n")));
+            names.iter().for_each(|name| fs::remove_file(sandbox.state.join(name)).unwrap());
+            assert!(!is_shell_first || entries(&sandbox).is_empty());
+
+            let id = written(&editor.call("write_to_file", write_params("b.txt", "b\n")));
+            assert_eq!(ids(&sandbox), [id.as_str()]);
+            assert!(!is_anywhere_in_history(&sandbox, "swordfish"));
+            drop(editor);
+            written(&undo(&sandbox, &id));
+        }
+    }
+}
+
+#[test]
+fn a_newer_database_is_refused_and_left_untouched() {
+    for has_journal in [false, true] {
+        let sandbox = Sandbox::unattended();
+        let id = write(&sandbox, "a.txt", "a\n");
+        let newer = database(&sandbox);
+        newer.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_journal).unwrap();
+        newer.execute_batch("PRAGMA user_version = 2; CREATE TABLE more (x)").unwrap();
+        drop(newer);
+        let bytes =
+            || ["history.db", "history.db-wal"].map(|name| fs::read(sandbox.state.join(name)).unwrap_or_default());
+        let before = bytes();
+        assert_eq!(!before[1].is_empty(), has_journal);
+
+        for args in [&["write", "a.txt"][..], &["log"], &["show", &id], &["undo", "--yes"], &["forget", "--yes"]] {
+            let output = sandbox.run(args, "b\n");
+            let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+            assert!(output.status.code() == Some(2) && said.contains("newer writegate"), "{args:?}: {said}");
+            assert!(bytes() == before && sandbox.read("a.txt") == "a\n", "{args:?} changed something");
+        }
+    }
+}
+
+#[test]
+fn a_running_server_stops_writing_once_the_database_is_upgraded() {
+    let sandbox = Sandbox::unattended();
+    let mut editor = Editor::start(&sandbox);
+    written(&editor.call("write_to_file", write_params("a.txt", "a\n")));
+    database(&sandbox).execute_batch("PRAGMA user_version = 2").unwrap();
+    assert!(message(&editor.call("write_to_file", write_params("a.txt", "b\n"))).contains("newer writegate"));
+    assert_eq!(sandbox.read("a.txt"), "a\n");
+}
+
+#[test]
+fn a_damaged_database_stops_writes_and_the_message_says_what_to_do() {
+    let sandbox = Sandbox::unattended();
+    fs::write(sandbox.state.join("history.db"), "not a database ".repeat(100)).unwrap();
+    let outcome = sandbox.json(&["write", "a.txt"], "a\n");
+    assert!(message(&outcome).contains("history.db") && message(&outcome).contains("delete it"), "{outcome}");
+    assert!(!sandbox.ws.join("a.txt").exists());
+}
+
+#[test]
+fn a_database_of_format_1_keeps_working() {
+    let sandbox = Sandbox::unattended();
+    // In a JSON string, a backslash is doubled.
+    let native =
+        |path: &str| sandbox.root.join(path).components().collect::<std::path::PathBuf>().display().to_string();
+    let mut sql = include_str!("../../../../fixtures/history/format-1.sql").to_owned();
+    for path in ["ws/a.txt", "ws/docs/new.md", "ws/.git/config", "ws"] {
+        sql = sql.replace(&format!("\"{{root}}/{path}\""), &serde_json::to_string(&native(path)).unwrap());
+        sql = sql.replace(&format!("'{{root}}/{path}'"), &format!("'{}'", native(path)));
+    }
+    database(&sandbox).execute_batch(&sql).unwrap();
+    sandbox.put("a.txt", b"caf\xe9\r\nnew\r\n");
+    sandbox.put("docs/new.md", "# New\n");
+
+    let log = entries(&sandbox);
+    let statuses: Vec<_> = log.iter().map(|entry| entry["status"].as_str().unwrap()).collect();
+    assert_eq!(statuses, ["cancelled", "refused", "rejected", "written", "written"]);
+    log.iter().for_each(|entry| assert!(printed(&sandbox, &["show", id(entry)]).contains(id(entry))));
+    assert_eq!(part(&sandbox, id(&log[2]), "typed"), "café\nmine\n".as_bytes());
+    // Its entries would be pruned as too old by the first undo.
+    fs::write(sandbox.state.join("config.toml"), "history_max_days = 100_000").unwrap();
+    for _ in 0..2 {
+        written(&sandbox.json(&["undo", "--yes"], ""));
+    }
+    assert_eq!(fs::read(sandbox.ws.join("a.txt")).unwrap(), b"caf\xe9\r\nold\r\n");
+    assert!(!sandbox.ws.join("docs").exists());
+}

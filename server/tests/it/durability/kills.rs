@@ -1,0 +1,70 @@
+//! Kills the server at seeded random moments of a large write.
+
+use std::fs;
+use std::time::{Duration, Instant};
+
+use super::{entries, id, undo, written};
+use crate::support::{Editor, Sandbox, accept, write_params};
+
+const KILLS: usize = 60;
+
+#[test]
+fn a_replaced_file_is_never_torn() {
+    kill_repeatedly(false, 1);
+}
+
+#[test]
+fn a_hard_linked_file_is_whole_after_the_next_start() {
+    kill_repeatedly(true, 2);
+}
+
+fn kill_repeatedly(is_hard_linked: bool, seed: u64) {
+    let sandbox = Sandbox::with_config("history_max_size = 20_000_000");
+    // The first line's length differs, so every later byte moves.
+    let body: String = (0..1000).map(|line| format!("{line} {}\n", "abcdefg ".repeat(128))).collect();
+    let (old, new) = (format!("the old first line\n{body}"), format!("new\n{body}"));
+    let path = sandbox.put("a.txt", &old);
+    if is_hard_linked {
+        fs::hard_link(path, sandbox.ws.join("b.txt")).unwrap();
+    }
+    let old_tree = sandbox.tree();
+    let accepted = || {
+        let mut editor = Editor::start(&sandbox);
+        let request = editor.request("write_to_file", write_params("a.txt", &new));
+        let shown = editor.next_review();
+        editor.answer(&shown, accept());
+        (editor, request, shown)
+    };
+
+    let (mut editor, request, _) = accepted();
+    let start = Instant::now();
+    let outcome = editor.result(request);
+    let mut usual = start.elapsed();
+    let new_tree = sandbox.tree();
+    drop(editor);
+    written(&undo(&sandbox, &written(&outcome)));
+
+    let mut random = fastrand::Rng::with_seed(seed);
+    let (mut early, mut late) = (0, 0);
+    while early + late < KILLS || early.min(late) < 5 {
+        let (editor, _, shown) = accepted();
+        std::thread::sleep(usual.mul_f64(0.5 + random.f64()));
+        drop(editor);
+        let at_once = sandbox.read("a.txt");
+        assert!(is_hard_linked || at_once == old || at_once == new, "torn");
+
+        let entry = entries(&sandbox).into_iter().find(|entry| id(entry) == shown.id());
+        // The delays close in on the moment at which the file changes, however fast the machine is just now.
+        if entry.as_ref().is_some_and(|entry| entry["status"] == "written") {
+            assert!(sandbox.tree() == new_tree, "written, but not new");
+            written(&undo(&sandbox, shown.id()));
+            (late, usual) = (late + 1, usual.mul_f64(0.7));
+        } else {
+            assert!(entry.as_ref().is_none_or(|entry| entry["status"] == "cancelled"), "{entry:?}");
+            (early, usual) = (early + 1, usual.mul_f64(1.2) + Duration::from_micros(100));
+        }
+        assert!(sandbox.tree() == old_tree, "not old: {:?}", sandbox.tree().keys());
+        assert!(early + late < 10 * KILLS, "{early} kills came before the change, and {late} after");
+    }
+    println!("{early} kills came before the change, and {late} after");
+}
