@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
-import { nextEvent, sameUri, textOf } from "./documents";
+import { nextEvent, textOf } from "./documents";
 import { reportError, warn } from "./messages";
 import { type BufferChange, merge } from "./protocol";
 import { rescue } from "./rescue";
@@ -93,26 +93,33 @@ async function revert(document: vscode.TextDocument, after: string): Promise<str
     if (change.document === document && change.contentChanges.length > 0) texts.push(textOf(document));
   });
   try {
-    await vscode.commands.executeCommand("runCommands", { commands: revertCommands(document.uri) });
+    await revertAsActiveEditor(document);
   } finally {
     listener.dispose();
   }
   // A clean buffer that never held `after` has loaded a still newer file.
   const reloaded = document.isDirty ? texts.lastIndexOf(after) : texts.length - 1;
-  if (document.isDirty && texts.length === 1) throw new Error(`Could not reload ${document.fileName} after the write.`);
+  if (document.isDirty && texts.length === 1) {
+    throw new Error(`${document.fileName} was written, but its editor did not reload. Use File > Revert File on it.`);
+  }
   return reloaded < 0 ? undefined : texts[Math.max(0, reloaded - 1)];
 }
 
-/**
- * Revert acts on the active editor, whatever it is given. Sent as one batch with the command that activates the
- * file, it leaves the person no moment in which to click on another.
- */
-function revertCommands(uri: vscode.Uri): unknown[] {
-  const open = { command: "vscode.open", args: [uri] };
-  const tab = tabsOf(uri).find(
-    ({ group, input }) => group.isActive && input instanceof vscode.TabInputText && sameUri(input.uri, uri),
-  );
-  if (!tab) return [open, "workbench.action.revertAndCloseActiveEditor"];
-  const back = tab.isActive ? [] : ["workbench.action.openPreviousRecentlyUsedEditorInGroup"];
-  return [open, "workbench.action.files.revert", ...back];
+/** Revert acts on the active editor, whatever it is given, so the file is that for a moment. */
+async function revertAsActiveEditor(document: vscode.TextDocument): Promise<void> {
+  const { uri } = document;
+  const ownTab = (): vscode.Tab | undefined =>
+    tabsOf(uri).find(({ group, input }) => group.isActive && input instanceof vscode.TabInputText);
+  const tab = ownTab();
+  const wasActive = tab?.isActive;
+  if (!wasActive) await vscode.window.showTextDocument(document, { preview: false });
+  if (!ownTab()?.isActive) return;
+  // The person can click on another file while a command is on its way. Within one batch, they can't.
+  // This is the command behind `vscode.open`, which itself does not wait for the editor when batched.
+  const commands: unknown[] = [
+    { command: "_workbench.open", args: [uri, [vscode.ViewColumn.Active, { override: "default" }]] },
+  ];
+  commands.push(tab ? "workbench.action.files.revert" : "workbench.action.revertAndCloseActiveEditor");
+  if (tab && !wasActive) commands.push("workbench.action.openPreviousRecentlyUsedEditorInGroup");
+  await vscode.commands.executeCommand("runCommands", { commands });
 }

@@ -36,10 +36,9 @@ export function registerDecisions(queue: Queue, stage: Stage, drafts: Drafts): v
       queue.decide([review], decision);
       return;
     }
-    const { path, caller } = review.proposal;
     const comment = await vscode.window.showInputBox({
-      title: `${decision === "accepted" ? "Accept" : "Reject"} ${path}`,
-      prompt: inert(`Your comment goes to ${caller}.`),
+      title: `${decision === "accepted" ? "Accept" : "Reject"} ${review.name}`,
+      prompt: inert(`Your comment goes to ${review.proposal.caller}.`),
       ignoreFocusOut: true,
     });
     if (comment === undefined) return;
@@ -80,10 +79,10 @@ export function registerDecisions(queue: Queue, stage: Stage, drafts: Drafts): v
 async function confirmWarnings(reviews: Review[]): Promise<Review[]> {
   const confirmed: Review[] = [];
   for (const review of reviews) {
-    const { path, warnings } = review.proposal;
+    const { warnings } = review.proposal;
     if (warnings.length > 0) {
       const choice = await vscode.window.showWarningMessage(
-        `${path} has ${count(warnings.length, "warning")}. Accept it too?`,
+        `${review.name} has ${count(warnings.length, "warning")}. Accept it too?`,
         { modal: true, detail: warnings.map(({ message }) => message).join("\n\n") },
         // The first button is the default, which a stray Enter presses.
         "Leave Pending",

@@ -41,7 +41,10 @@ export class Drafts implements vscode.FileSystemProvider {
   /** Closes a draft's tabs and forgets its text. */
   async discard(draft: vscode.Uri): Promise<void> {
     await dropUnsaved(draft);
-    await closeTabs(tabsOf(draft));
+    const tabs = tabsOf(draft);
+    // Someone who decided in this tab goes on typing in the editor that takes its place.
+    const handsOverFocus = this.reviewOf(draft)?.isDecided && tabs.some((tab) => tab === activeTab());
+    await closeTabs(tabs, !handsOverFocus);
     this.reviews.delete(draft.query);
     if (this.rememberedText(draft) !== undefined) await this.memory.update(draft.toString(), undefined);
   }

@@ -44,7 +44,12 @@ export class HistoryView {
       treeDataProvider: {
         onDidChangeTreeData: this.changed.event,
         getTreeItem: itemFor,
-        getChildren: async () => (await this.server.ready()).sendRequest(history, { limit: 200 }),
+        getChildren: async () => {
+          const entries = await (await this.server.ready()).sendRequest(history, { limit: 200 });
+          return entries
+            .filter(({ status }) => status !== "pending")
+            .map((entry) => ({ ...entry, path: vscode.workspace.asRelativePath(vscode.Uri.parse(entry.uri)) }));
+        },
       },
     });
     return vscode.Disposable.from(

@@ -11,6 +11,10 @@ export function warn(text: string, ...buttons: string[]): Thenable<string | unde
   return vscode.window.showWarningMessage(inert(text), ...buttons);
 }
 
+export function inform(text: string, ...buttons: string[]): Thenable<string | undefined> {
+  return vscode.window.showInformationMessage(inert(text), ...buttons);
+}
+
 export function hint(text: string): void {
   vscode.window.setStatusBarMessage(inert(text), 5000);
 }

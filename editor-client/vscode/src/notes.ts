@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Drafts } from "./drafts";
-import { reportError, warn } from "./messages";
+import { inform, reportError, warn } from "./messages";
 import type { Queue } from "./queue";
 import { DRAFT_SCHEME, type Review } from "./review";
 
@@ -21,7 +21,7 @@ export function notesOf({ proposal }: Review): LineNote[] {
   return [
     ...proposal.warnings.map(({ message, line }) => note("warning", message, line)),
     ...proposal.cleanup_notes.map(({ message, line }) => note("info", message, line)),
-    ...(proposal.form_change ? [note("info", `Also changes: ${proposal.form_change}`)] : []),
+    ...(proposal.form_change ? [note("info", `Also changes: ${proposal.form_change}.`)] : []),
     ...(proposal.operation === "removed" ? [note("info", "Accepting deletes this file.")] : []),
   ];
 }
@@ -72,20 +72,21 @@ export function registerNotes(queue: Queue, drafts: Drafts): vscode.Disposable {
         .map(({ message, line }) => ({
           range: editor.document.lineAt(Math.min(line, editor.document.lineCount) - 1).range,
           hoverMessage: new vscode.MarkdownString().appendText(message),
-          renderOptions: { after: { contentText: `${kind === "warning" ? "⚠" : "ⓘ"} ${message}` } },
+          renderOptions: { after: { contentText: `${kind === "warning" ? "⚠" : "ℹ"} ${message}` } },
         }));
       editor.setDecorations(types[kind], decorations);
     }
   }
 
-  /** A warning's line may be off screen, or too long to leave room for it. */
+  /** A note's line may be off screen, or too long to leave room for it. */
   async function announce(review: Review): Promise<void> {
     announced.add(review);
-    const warnings = notesOf(review).filter(({ kind }) => kind === "warning");
-    const line = warnings[0]?.line;
-    if (line === undefined) return;
-    const text = `${review.proposal.path}: ${warnings.map(({ message }) => message).join(" ")}`;
-    if (await warn(text, `Go to Line ${line}`)) await queue.focus(review, line);
+    const notes = notesOf(review);
+    const [first] = notes;
+    if (!first) return;
+    const text = `${review.name}: ${notes.map(({ message }) => message).join(" ")}`;
+    const tell = first.kind === "warning" ? warn : inform;
+    if (await tell(text, `Go to Line ${first.line}`)) await queue.focus(review, first.line);
   }
 
   function refresh(): void {

@@ -22,12 +22,12 @@ function itemFor(row: Row): vscode.TreeItem {
       command: { command: "writegate.show", title: "Show", arguments: [row.review.proposal.id, row.line] },
     });
   }
-  const { id, path, caller, added, removed, warnings } = row.proposal;
+  const { id, caller, added, removed, warnings } = row.proposal;
   const { Expanded, None } = vscode.TreeItemCollapsibleState;
-  return Object.assign(new vscode.TreeItem(fileName(path)), {
+  return Object.assign(new vscode.TreeItem(fileName(row.name)), {
     id,
     description: `+${added} −${removed} · ${caller}${warnings.length > 0 ? ` · ⚠ ${warnings.length}` : ""}`,
-    tooltip: `${path}, from ${caller}`,
+    tooltip: `${row.name}, from ${caller}`,
     resourceUri: row.draftUri,
     iconPath: vscode.ThemeIcon.File,
     contextValue: "proposal",

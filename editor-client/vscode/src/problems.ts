@@ -38,7 +38,7 @@ function hasChecker(language: string): boolean {
 export class ProblemWatch {
   private readonly deadline: number;
   private readonly known: string[];
-  private readonly hadTab: boolean;
+  private readonly wasChecked: boolean;
 
   constructor(
     private readonly uri: vscode.Uri,
@@ -46,7 +46,7 @@ export class ProblemWatch {
   ) {
     this.deadline = performance.now() + vscode.workspace.getConfiguration("writegate").get("problemsTimeout", 0);
     this.known = errorsIn(uri).map(({ message }) => message);
-    this.hadTab = tabsOf(uri).length > 0;
+    this.wasChecked = tabsOf(uri).length > 0 && findDocument(uri) !== undefined;
   }
 
   /** `accepted` is missing for a write that no one reviewed here, which is no reason to open its file. */
@@ -54,7 +54,7 @@ export class ProblemWatch {
     const { uri } = this;
     const language = findDocument(uri)?.languageId ?? accepted?.language;
     if (this.timeLeft <= 0 || !language || !hasChecker(language)) return [];
-    if (this.hadTab) {
+    if (this.wasChecked) {
       await this.awaitReports();
       return this.newErrors().map(asProblem);
     }
@@ -63,14 +63,15 @@ export class ProblemWatch {
     // Most checkers look only at files that have a tab, so it gets one behind the others for a moment.
     const document = await vscode.workspace.openTextDocument(uri);
     const behind = { background: true, preserveFocus: true, preview: false };
-    await this.steps.run(async () => vscode.commands.executeCommand("vscode.open", uri, behind));
+    const needsTab = tabsOf(uri).length === 0;
+    if (needsTab) await this.steps.run(async () => vscode.commands.executeCommand("vscode.open", uri, behind));
     await this.awaitReports();
     // Nothing had checked the old text, so an error on a line that it had may well be old too.
     const oldLines = new Set(accepted.proposal.base.split("\n").filter((line) => line.trim()));
     const errors = this.newErrors().filter(({ range }) => {
       return !oldLines.has(document.lineAt(document.validatePosition(range.start)).text);
     });
-    this.steps.start(() => closeTabs(tabsOf(uri).filter((tab) => !tab.isActive && !tab.isDirty)));
+    if (needsTab) this.steps.start(() => closeTabs(tabsOf(uri).filter((tab) => !tab.isActive && !tab.isDirty)));
     return errors.map(asProblem);
   }
 

@@ -69,7 +69,7 @@ export class Queue {
     const review = this.drafts.get(id);
     if (!review?.isPending) return;
     review.withdraw();
-    const message = `${cause} Nothing was written to ${review.proposal.path}.`;
+    const message = `${cause} Nothing was written to ${review.name}.`;
     if (review.editedText === undefined) hint(message);
     else void warn(`${message} Your edits stay open.`);
     this.stage.noteEnding();
@@ -113,7 +113,7 @@ export class Queue {
       const [next] = this.pending;
       if (next && this.stage.isEmpty) {
         // The next diff opens before the decided one closes, so that their editor group stays.
-        const decided = this.drafts.all().find((review) => isDecided(review) && diffTabOf(review));
+        const decided = this.drafts.all().find((review) => review.isDecided && diffTabOf(review));
         await this.stage.present(next, decided);
       }
       await this.clearEnded();
@@ -126,7 +126,7 @@ export class Queue {
     for (const review of this.stage.takeClosed()) {
       if (review.isPending) {
         const kept = review.editedText === undefined ? "" : " Your edits are in writegate's history.";
-        hint(`Rejected the proposal for ${review.proposal.path}.${kept}`);
+        hint(`Rejected the proposal for ${review.name}.${kept}`);
         this.decide([review], "rejected");
       } else if (review.state === "withdrawn") {
         await this.drafts.discard(review.draftUri);
@@ -142,15 +142,11 @@ export class Queue {
       const text = review.state === "withdrawn" ? review.editedText : undefined;
       if (text !== undefined) {
         if (diffTabOf(review)) continue;
-        const reason = `The proposal for ${review.proposal.path} was withdrawn.`;
+        const reason = `The proposal for ${review.name} was withdrawn.`;
         await rescue(text, findDocument(review.draftUri)?.languageId, reason);
       }
       await this.drafts.discard(review.draftUri);
     }
     if (isOverviewDone) await this.stage.closeOverview();
   }
-}
-
-function isDecided({ state }: Review): boolean {
-  return state === "accepted" || state === "rejected";
 }

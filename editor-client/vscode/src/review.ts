@@ -19,6 +19,8 @@ export function fileName(path: string): string {
 }
 
 export class Review {
+  /** The path as VS Code shows it. */
+  readonly name: string;
   readonly draftUri: vscode.Uri;
   readonly baseUri: vscode.Uri;
   readonly proposed: string;
@@ -31,8 +33,9 @@ export class Review {
     edit: WorkspaceEdit,
     private readonly answer: (answer: ReviewAnswer) => void,
   ) {
-    this.draftUri = virtualUri(DRAFT_SCHEME, proposal.path, proposal.id);
-    this.baseUri = virtualUri(BASE_SCHEME, proposal.path, proposal.id);
+    this.name = vscode.workspace.asRelativePath(vscode.Uri.parse(proposal.uri));
+    this.draftUri = virtualUri(DRAFT_SCHEME, this.name, proposal.id);
+    this.baseUri = virtualUri(BASE_SCHEME, this.name, proposal.id);
     const edits = (edit.documentChanges ?? [])
       .flatMap((change) => (TextDocumentEdit.is(change) ? change.edits : []))
       .filter((change) => TextEdit.is(change));
@@ -44,11 +47,15 @@ export class Review {
     return this.state === "pending";
   }
 
+  get isDecided(): boolean {
+    return this.state === "accepted" || this.state === "rejected";
+  }
+
   get title(): string {
-    const { path, caller, operation, warnings, form_change } = this.proposal;
+    const { caller, operation, warnings, form_change } = this.proposal;
     const kind = { created: "new, from", modified: "from", appended: "appended by", removed: "removed by" }[operation];
     const form = form_change ? `, ${form_change}` : "";
-    return `${warnings.length > 0 ? "⚠ " : ""}${fileName(path)} (${kind} ${caller}${form})`;
+    return `${warnings.length > 0 ? "⚠ " : ""}${fileName(this.name)} (${kind} ${caller}${form})`;
   }
 
   /** The draft's text, if the person has changed it. */

@@ -54,8 +54,8 @@ export async function openOverview(reviews: Review[]): Promise<void> {
   await vscode.commands.executeCommand("vscode.changes", OVERVIEW_TITLE, files);
 }
 
-export async function closeTabs(tabs: vscode.Tab[]): Promise<void> {
-  if (tabs.length > 0) await vscode.window.tabGroups.close(tabs, true);
+export async function closeTabs(tabs: vscode.Tab[], preserveFocus = true): Promise<void> {
+  if (tabs.length > 0) await vscode.window.tabGroups.close(tabs, preserveFocus);
 }
 
 /** Drops a draft's unsaved state, so that closing its tab asks nothing. */

@@ -16,7 +16,7 @@ const terminal = (text) => page.locator(".xterm-rows", { hasText: text });
 export default function () {
   it("puts writegate on the terminal's PATH, and leaves the keystrokes there", async () => {
     await command("workbench.action.terminal.newWithCwd", { cwd: project });
-    await terminal(/[$#]/).click();
+    await terminal(/[$#]/).waitFor();
     await page.keyboard.type("echo hello | writegate write hello.txt\n");
     await screen.diffShows("hello.txt");
     await page.keyboard.type("still here");
@@ -33,7 +33,7 @@ export default function () {
     await terminal(/y\/n/i).waitFor();
     await screenshot("setup");
     await page.keyboard.type("y\n");
-    await until(() => read(".kilo/kilo.json").includes(writegate));
+    await until(() => read("kilo.json").includes(writegate));
     await command("workbench.action.terminal.killAll");
 
     const call = (path) => ({

@@ -2,8 +2,9 @@
 
 import assert from "node:assert/strict";
 import { it } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { command, configure, inEditor, page, screenshot } from "./harness/editor.mjs";
-import { propose, read, until, write } from "./harness/sandbox.mjs";
+import { project, propose, read, until, write } from "./harness/sandbox.mjs";
 import * as screen from "./harness/screen.mjs";
 import { lines } from "./samples.mjs";
 
@@ -12,7 +13,7 @@ const FORMATTING = { "editor.formatOnSave": true, "files.trimTrailingWhitespace"
 /** Valid JSON that the formatter would rewrite. */
 const ugly = (first, last) => `[${first},\n  2,3,   \n4,\n5,\n${last}]\n`;
 
-const fileBuffer = (name) => screen.buffers(`/shop/${name}`);
+const fileBuffer = (name) => screen.buffers(`${project}/${name}`);
 
 async function openAndType(name, content, line, text) {
   await screen.openFile(write(name, content));
@@ -32,7 +33,7 @@ export default function () {
       await screen.draftEditor(name).getByText("[1,0,").waitFor();
       await screenshot("unsaved");
       await screen.lookItOver();
-      await screen.statusItem(verb).click();
+      await screen.palette(`writegate: ${verb} Proposal`);
 
       const outcome = await call.outcome();
       const isAccepted = verb === "Accept";
@@ -54,7 +55,6 @@ export default function () {
   it("never lets saving or auto-save format a draft", async () => {
     await configure({ ...FORMATTING, "files.autoSave": "onFocusChange" });
     await openAndType("control.json", ugly(1, 6), "[1,", "0,");
-    await page.keyboard.press("ControlOrMeta+s");
     await until(async () => {
       await command("workbench.action.files.save");
       return read("control.json").includes("2,\n");
@@ -62,7 +62,7 @@ export default function () {
 
     const call = propose("draft.json", ugly(1, 6));
     await screen.typeAfter(screen.draftEditor("draft.json"), "[1,", "0,");
-    await screen.eventually(() => screen.buffers("draft:/draft.json"), [{ text: ugly("1,0", 6), isDirty: false }]);
+    await screen.eventually(() => screen.buffers("draft:/shop/draft.json"), [{ text: ugly("1,0", 6), isDirty: false }]);
     await page.keyboard.press("ControlOrMeta+s");
     await screen.statusItem("only when you accept").waitFor();
     await screen.clickLine(screen.fileEditor("control.json"), "[");
@@ -89,11 +89,10 @@ export default function () {
 
     const expected = lines(20, { 2: "from the agent", 20: `line 20 ${typed}!` });
     await screen.eventually(() => fileBuffer("busy.txt"), [{ text: expected, isDirty: true }]);
-    // Saving succeeds only once the buffer has caught up with the newer file. Trying resets no one's wait.
-    await screen.lookItOver();
+    // Saving succeeds only once the buffer has caught up with the newer file.
     await until(async () => {
       await page.keyboard.press("ControlOrMeta+s");
-      await screen.lookItOver();
+      await sleep(1000);
       return read("busy.txt") === expected;
     });
   });

@@ -16,7 +16,7 @@ const isRescued = (text) => until(async () => (await texts("untitled:")).include
 
 async function editDraft(name) {
   await screen.typeAfter(screen.draftEditor(name), "proposed", " and edited");
-  await screen.eventually(() => texts(`draft:/${name}`), ["proposed and edited\n"]);
+  await screen.eventually(() => texts(`draft:/shop/${name}`), ["proposed and edited\n"]);
 }
 
 export default function () {
@@ -42,7 +42,7 @@ export default function () {
     await screenshot("withdrawn");
     assert.equal((await screen.tabLabels()).length, 1);
     await page.keyboard.type("!");
-    await screen.eventually(() => texts("draft:/edited.txt"), ["proposed and edited!\n"]);
+    await screen.eventually(() => texts("draft:/shop/edited.txt"), ["proposed and edited!\n"]);
   });
 
   it("keeps an edited draft that ends in a conflict", async () => {
@@ -72,7 +72,7 @@ export default function () {
     await screen.diffShows("recovered.txt");
     await screen.accept("recovered.txt");
     assert.equal((await next.outcome()).status, "written");
-    assert.deepEqual(await texts("draft:/crash.txt"), ["proposed and edited\n"]);
+    assert.deepEqual(await texts("draft:/shop/crash.txt"), ["proposed and edited\n"]);
   });
 
   it("survives a reload: callers are told, edits are kept, no tab is broken, and an old binary is replaced", async () => {

@@ -15,7 +15,7 @@ function drawnNotes(name) {
         line: span.closest(".view-line").textContent.replace(/\s/g, " ").trim(),
         note: getComputedStyle(span, "::after").content,
       }))
-      .filter(({ note }) => /[⚠ⓘ]/.test(note)),
+      .filter(({ note }) => /[⚠ℹ]/.test(note)),
   );
 }
 
@@ -29,7 +29,7 @@ export default function () {
     const lazy = CART.replace(/export interface[^]*(?=export function total)/, `${placeholder}\n\n`);
     const call = propose("src/lazy.ts", `\`\`\`ts\n${lazy}\`\`\`\n`);
     await noteOn("lazy.ts", placeholder, /⚠/);
-    await until(async () => (await drawnNotes("lazy.ts")).some(({ note }) => /ⓘ.*fence/.test(note)));
+    await until(async () => (await drawnNotes("lazy.ts")).some(({ note }) => /ℹ.*fence/.test(note)));
     await screen.notification("src/lazy.ts").waitFor();
     await screen.statusItem(/1 proposal, \d warning/).waitFor();
     await command("writegate.pending.focus");

@@ -76,7 +76,10 @@ export default function () {
     const call = propose("hunks.txt", lines(20, { 3: "unwanted", 15: "wanted" }));
     await screen.diffShows("hunks.txt");
     await screen.clickLine(screen.draftEditor("hunks.txt"), "unwanted");
-    await page.locator(".gutterItem a[aria-label^=Revert]").first().click();
+    const line = await screen.draftEditor("hunks.txt").getByText("unwanted").boundingBox();
+    const gutter = await page.locator(".monaco-diff-editor > .gutter").boundingBox();
+    await page.mouse.move(gutter.x + gutter.width / 2, line.y + line.height / 2);
+    await page.locator(".gutterItem a[aria-label^=Revert]:hover").click();
     await screen.draftEditor("hunks.txt").getByText("unwanted").waitFor({ state: "detached" });
     await screen.accept("hunks.txt");
     assert.match((await call.outcome()).user_edits, /^-unwanted$/m);

@@ -66,7 +66,7 @@ export async function launch() {
     env,
   });
   page = await browser.newPage({ viewport: { width: 1400, height: 800 } });
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(20_000);
   await page.goto(`${url}/?workspace=${encodeURIComponent(workspace)}`);
   await serverReady();
 }

@@ -5,7 +5,7 @@ import http from "node:http";
 import path from "node:path";
 import { text } from "node:stream/consumers";
 import { packageFolder } from "./editor.mjs";
-import { env, findProgram, home, project, root, start, write } from "./sandbox.mjs";
+import { env, findProgram, home, root, start, write } from "./sandbox.mjs";
 
 const PORT = 8080;
 const ORIGIN = `http://127.0.0.1:${PORT}`;
@@ -16,13 +16,12 @@ function configure() {
   const model = { tool_call: true, limit: { context: 100_000, output: 4000 } };
   const mock = { npm: "@ai-sdk/openai-compatible", options: { baseURL: `${ORIGIN}/v1` }, models: { m: model } };
   const config = { provider: { mock }, model: "mock/m", small_model: "mock/m", enabled_providers: ["mock"] };
-  write(path.join(home, ".config/kilo/kilo.json"), JSON.stringify(config));
-  // Kilo installs this package into each of its config folders, unless it seems to be there.
+  const folder = path.join(home, ".config/kilo");
+  write(path.join(folder, "kilo.json"), JSON.stringify(config));
+  // Kilo installs this package into its config folder, unless it seems to be there.
   const lock = { packages: { "": { dependencies: { "@kilocode/plugin": "*" } } } };
-  for (const folder of [path.join(home, ".config/kilo"), path.join(project, ".kilo")]) {
-    write(path.join(folder, "node_modules/.keep"), "");
-    write(path.join(folder, "package-lock.json"), JSON.stringify(lock));
-  }
+  write(path.join(folder, "node_modules/.keep"), "");
+  write(path.join(folder, "package-lock.json"), JSON.stringify(lock));
 }
 
 /** Runs Kilo. Its model makes `calls` in turn, and `requests` collects what Kilo sends it with tools on offer. */

@@ -1,7 +1,6 @@
 // What a person sees and does in the window.
 
 import assert from "node:assert/strict";
-import { setTimeout as sleep } from "node:timers/promises";
 import { command, inEditor, page, restoreSettings } from "./editor.mjs";
 import { until } from "./sandbox.mjs";
 
@@ -19,7 +18,7 @@ export async function diffShows(name) {
 }
 
 /** The extension ignores a decision for half a second after one proposal follows another. */
-export const lookItOver = () => sleep(700);
+export const lookItOver = () => inEditor(() => new Promise((resolve) => setTimeout(resolve, 600)));
 
 export function queueHolds(number) {
   return number === 0
@@ -73,7 +72,7 @@ export function tabLabels() {
   return inEditor((vscode) => vscode.window.tabGroups.all.flatMap((group) => group.tabs.map((tab) => tab.label)));
 }
 
-/** The open documents whose URI contains `part`. */
+/** The open documents whose URI contains `part`. A draft's starts with `writegate-draft:/shop/`. */
 export function buffers(part) {
   return inEditor(
     (vscode, part) =>
