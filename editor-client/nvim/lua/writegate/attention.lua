@@ -32,7 +32,7 @@ function M.before_next_key(action)
   on_next_key = action
 end
 
----Whether the person has paused in Normal mode, in an ordinary window.
+---Whether the person has paused in Normal mode, and not in a picker or a pop-up.
 ---@return boolean
 function M.is_idle()
   local mode = vim.api.nvim_get_mode().mode
@@ -41,7 +41,7 @@ function M.is_idle()
     and vim.fn.state('mo') == ''
     and vim.fn.reg_recording() == ''
     and vim.fn.getcmdwintype() == ''
-    and vim.api.nvim_win_get_config(0).relative == ''
+    and (mode == 'nt' or vim.api.nvim_win_get_config(0).relative == '')
 end
 
 local function hide_hint()

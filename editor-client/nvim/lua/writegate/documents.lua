@@ -8,7 +8,8 @@ local text = require('writegate.text')
 
 local M = {}
 
-local DELAY_MS = 150
+---Each sync copies the buffer, so it waits for a gap in typing. A decision does not wait for it.
+local DELAY_MS = 300
 ---Beyond this, a file is a log or a dump, and copying it at each change would slow typing.
 local MOST_BYTES = 16 * 1024 * 1024
 
@@ -58,9 +59,7 @@ end
 ---@param buf integer
 local function mark_stale(buf)
   stale[buf] = true
-  if not timer:is_active() then
-    timer:start(DELAY_MS, 0, vim.schedule_wrap(M.flush))
-  end
+  timer:start(DELAY_MS, 0, vim.schedule_wrap(M.flush))
 end
 
 ---@param buf integer

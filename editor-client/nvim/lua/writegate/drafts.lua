@@ -1,6 +1,7 @@
 -- Copies on disk of the drafts that the person has edited, which outlive the review, the server and Neovim.
 --
--- Each is `ID/NAME` in a private folder. While a Neovim has it under review, `ID.pid` names that process.
+-- Each is `ID/NAME` in a private folder. While a Neovim has it under review, `ID.pid` names that process. One that
+-- quits leaves that file empty.
 
 local message = require('writegate.message')
 
@@ -28,7 +29,9 @@ function M.save(review, text, is_under_review)
   local fresh, owner = M.folder(review.id .. '.new'), M.folder(review.id .. '.pid')
   vim.fn.writefile(vim.split(text, '\n', { plain = true }), fresh, 'bS')
   assert(vim.uv.fs_rename(fresh, M.path(review)))
-  if is_under_review then
+  if vim.v.exiting ~= vim.NIL then
+    vim.fn.writefile({}, owner, 'S')
+  elseif is_under_review then
     vim.fn.writefile({ tostring(vim.fn.getpid()) }, owner, 'S')
   else
     vim.fn.delete(owner)
@@ -44,8 +47,9 @@ end
 ---Says, once, that a Neovim ended with a draft under review.
 function M.announce_orphans()
   for name in vim.fs.dir(M.folder()) do
-    local owner = vim.endswith(name, '.pid') and tonumber(vim.fn.readfile(M.folder(name))[1])
-    if owner and not vim.uv.kill(owner, 0) then
+    local is_claim = vim.endswith(name, '.pid')
+    local owner = is_claim and tonumber(vim.fn.readfile(M.folder(name))[1])
+    if is_claim and not (owner and vim.uv.kill(owner, 0)) then
       vim.fn.delete(M.folder(name))
       message.warn('a proposal that you edited is kept: :Writegate drafts')
     end

@@ -60,7 +60,8 @@ local function close_view()
 end
 
 ---@param proposal writegate.Proposal
-local function show(proposal)
+---@param guard? uv.uv_timer_t To start, if the person did not ask for this proposal.
+local function show(proposal, guard)
   attention.cancel()
   close_view()
   local keys = {}
@@ -79,7 +80,11 @@ local function show(proposal)
   if not proposal.ended then
     problems.borrow(proposal.review.id, vim.uri_to_fname(proposal.review.uri))
   end
+  if guard then
+    start(guard)
+  end
   refresh()
+  opened:reveal_first_change()
 end
 
 ---Shows the first proposal once the person pauses. A key that comes at once still goes where they were.
@@ -90,9 +95,7 @@ local function offer()
     return
   end
   attention.when_idle(function()
-    show(waiting[1])
-    start(unseen)
-    refresh()
+    show(waiting[1], unseen)
     attention.before_next_key(function()
       close_view()
       offer()
@@ -120,11 +123,16 @@ function M.add(proposal)
 end
 
 ---Goes to the review on show, or the first that waits.
-function M.open()
+---@param guard? uv.uv_timer_t
+local function open(guard)
   if #waiting == 0 then
     return message.say('no proposal is waiting.')
   end
-  show(view and view.proposal or waiting[1])
+  show(view and view.proposal or waiting[1], guard)
+end
+
+function M.open()
+  open()
 end
 
 ---Answers the proposal on show, and shows the next.
@@ -142,9 +150,7 @@ function M.decide(decision)
   close_view()
   remove(proposal)
   if was_watching and #waiting > 0 then
-    show(waiting[1])
-    start(repeating)
-    refresh()
+    show(waiting[1], repeating)
   else
     offer()
   end
@@ -154,8 +160,7 @@ end
 ---@return writegate.Proposal?
 local function in_sight()
   if not (view and view:is_current()) then
-    M.open()
-    start(repeating)
+    open(repeating)
   elseif repeating:is_active() then
     start(repeating)
     message.warn('this is another proposal. Look at it, then decide.')
@@ -228,7 +233,7 @@ local function withdraw(proposal, why)
   proposal:keep()
   local is_shown = view ~= nil and view.proposal == proposal
   -- Closing the draft under someone who is typing would send the rest of their keys to another buffer.
-  local is_in_use = is_shown and assert(view):is_current() and not attention.is_idle()
+  local is_in_use = is_shown and (vim.fn.getcmdwintype() ~= '' or assert(view):is_current() and not attention.is_idle())
   if not proposal:edits() and not is_in_use then
     if is_shown then
       close_view()
@@ -270,7 +275,7 @@ function M.settle(outcome)
     drafts.discard(outcome.id)
     message.say(done .. outcome.path)
   elseif proposal then
-    bring_back(proposal, 'Not written. ' .. outcome.message)
+    bring_back(proposal, 'Not written. The agent was told: ' .. outcome.message)
     message.warn(('not written (%s): %s'):format(outcome.status, outcome.path))
   end
 end

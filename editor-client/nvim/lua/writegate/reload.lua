@@ -50,10 +50,11 @@ local function reread(buf, unsaved)
   for _, win in ipairs(vim.fn.win_findbuf(buf)) do
     views[win] = vim.api.nvim_win_call(win, vim.fn.winsaveview)
   end
-  local stated = encoding.stated(buf)
+  local stated, is_listed = encoding.stated(buf), vim.bo[buf].buflisted
   vim.api.nvim_buf_call(buf, function()
     vim.cmd('silent keepalt keepjumps edit!' .. (stated and ' ++enc=' .. vim.fn.fnameescape(stated) or ''))
   end)
+  vim.bo[buf].buflisted = is_listed
   documents.send(buf)
   if unsaved then
     patch(buf, unsaved)
@@ -61,7 +62,7 @@ local function reread(buf, unsaved)
   end
   local hunks = next(views) and text.hunks(old, lines_of(buf)) or {}
   for win, view in pairs(views) do
-    view.lnum, view.topline = moved(view.lnum, hunks), moved(view.topline, hunks)
+    view.lnum, view.topline = moved(view.lnum, hunks), view.topline == 1 and 1 or moved(view.topline, hunks)
     vim.api.nvim_win_call(win, function()
       vim.fn.winrestview(view)
     end)
@@ -72,7 +73,8 @@ end
 ---@param buf integer
 ---@return boolean
 local function is_busy(buf)
-  local in_command = vim.fn.mode():find('^[vVsS\22\19]') ~= nil or vim.fn.state('oa') ~= ''
+  local mode = vim.api.nvim_get_mode().mode
+  local in_command = mode:find('^[vVsS\22\19]') ~= nil or vim.startswith(mode, 'no') or vim.fn.pumvisible() == 1
   return vim.fn.getcmdwintype() ~= '' or (buf == vim.api.nvim_get_current_buf() and in_command)
 end
 

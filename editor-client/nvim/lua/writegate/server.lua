@@ -84,7 +84,7 @@ local function on_init(client)
     local advice = 'The plugin speaks protocol %d, and server %s speaks %s. Update both, then run :Writegate restart.'
     local version = client.server_info and client.server_info.version or '?'
     client:stop()
-    return fail('plugin and server differ.', advice:format(M.PROTOCOL, version, protocol or 'none'))
+    return fail('the server has another protocol.', advice:format(M.PROTOCOL, version, protocol or 'none'))
   end
   M.client, M.fault = client, nil
   workspace.update(client)
@@ -152,18 +152,16 @@ function M.restart()
   M.launch()
 end
 
+local function follow_directory()
+  if M.client then
+    workspace.update(M.client)
+  elseif not M.fault then
+    M.launch()
+  end
+end
+
 function M.start()
-  vim.api.nvim_create_autocmd('DirChanged', {
-    group = vim.api.nvim_create_augroup('writegate.server', {}),
-    pattern = { 'global', 'tabpage' },
-    callback = vim.schedule_wrap(function()
-      if M.client then
-        workspace.update(M.client)
-      elseif not M.fault then
-        M.launch()
-      end
-    end),
-  })
+  workspace.on_change(follow_directory)
   drafts.announce_orphans()
   M.launch()
 end

@@ -78,8 +78,6 @@ function View:lay_out()
   if review.base == '' then
     vim.api.nvim_win_set_width(self.wins.base, 16)
   end
-  vim.fn.cursor(review.first_line, 1)
-  vim.cmd('normal! zz')
 end
 
 ---@private
@@ -144,6 +142,19 @@ function View:set_header(rows)
   local height = math.min(needed, math.floor(vim.o.lines / 2))
   vim.api.nvim_win_set_height(win, height)
   set_options(win, { statusline = needed > height and ' More notes: scroll this window' or ' ' })
+end
+
+---Scrolls to the lines just above the first change, since what a change removes stands above its first line.
+function View:reveal_first_change()
+  local line = math.min(self.proposal.review.first_line, vim.fn.line('$'))
+  local top = math.max(line - 3, 1)
+  -- Up to the first change, both sides have the same line numbers.
+  for _, win in ipairs({ self.wins.base, self.wins.draft }) do
+    vim.api.nvim_win_call(win, function()
+      vim.fn.winrestview({ lnum = top, col = 0, topline = top, topfill = top == 1 and vim.fn.diff_filler(1) or 0 })
+    end)
+  end
+  vim.fn.cursor(math.min(line, vim.fn.line('w$')), 1)
 end
 
 ---Whether the person is looking at the draft, or was until they closed it.

@@ -56,4 +56,19 @@ function M.update(client)
   end
 end
 
+---@param action fun() Called when the folders may have changed.
+function M.on_change(action)
+  local group, later = vim.api.nvim_create_augroup('writegate.workspace', {}), vim.schedule_wrap(action)
+  vim.api.nvim_create_autocmd('DirChanged', { group = group, pattern = { 'global', 'tabpage' }, callback = later })
+  -- `:cd` to where `:lcd` has already gone raises no `DirChanged`.
+  vim.api.nvim_create_autocmd('CmdlineLeave', {
+    group = group,
+    callback = function()
+      if vim.fn.haslocaldir() == 1 then
+        later()
+      end
+    end,
+  })
+end
+
 return M
