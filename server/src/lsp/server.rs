@@ -63,7 +63,12 @@ impl Server {
             Some(folders) if !folders.is_empty() => folders.iter().map(|folder| &folder.uri).collect(),
             _ => params.root_uri.iter().collect(),
         };
-        activity.change_folders(|folders| folders.extend(uris.into_iter().filter_map(file_path)));
+        activity.change_folders(|folders| {
+            folders.extend(uris.into_iter().filter_map(file_path));
+            if folders.is_empty() {
+                folders.extend(plain::starting_folder(params, &self.gate.places));
+            }
+        });
 
         let documents = Arc::new(Documents::new(units, self.gate.clone()));
         let announced = params
@@ -71,8 +76,10 @@ impl Server {
             .experimental
             .as_ref()
             .map_or(&Value::Null, |experimental| &experimental["writegate"]["review"]);
-        let plain = (*announced != PROTOCOL)
-            .then(|| Arc::new(PlainEditor::new(self.client.clone(), documents.clone(), self.gate.clone(), params)));
+        let plain = (*announced != PROTOCOL).then(|| {
+            let (client, gate) = (self.client.clone(), self.gate.clone());
+            Arc::new(PlainEditor::new(client, documents.clone(), activity.clone(), gate, params))
+        });
         let reviewer: Arc<dyn Reviewer> = match &plain {
             Some(plain) => plain.clone(),
             None => Arc::new(ReviewClient {
@@ -175,12 +182,18 @@ impl LanguageServer for Server {
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        self.note(|session| session.documents.open(params.text_document));
+        self.note(|session| {
+            session.plain.iter().for_each(|plain| plain.note_open(&params.text_document.uri));
+            session.documents.open(params.text_document);
+        });
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
         let mut result = Ok(());
-        self.note(|session| result = session.documents.change(params));
+        self.note(|session| {
+            session.plain.iter().for_each(|plain| plain.note_typing(&params.text_document.uri));
+            result = session.documents.change(params);
+        });
         if let Err(complaint) = result {
             self.client.log_message(MessageType::ERROR, complaint).await;
         }

@@ -1,56 +1,184 @@
 //! The reviewer for an LSP editor without a writegate client. It never gets an edit before approval.
 
+mod actions;
+mod buffer;
+mod document;
+mod habits;
+mod queue;
+
+use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use async_trait::async_trait;
-use tokio::sync::oneshot;
+use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 use tower_lsp::Client;
-use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::request::ShowDocument;
-use tower_lsp::lsp_types::*;
+use tower_lsp::lsp_types::{InitializeParams, MessageType, ShowDocumentParams, Url};
 
+pub use self::actions::COMMANDS;
+use self::document::DiffFile;
+use self::habits::Habits;
+pub use self::habits::starting_folder;
+use self::queue::{Queue, REACTION_TIME};
 use super::documents::Documents;
-use super::file_uri;
 use super::messages::request;
-use crate::broker::Gate;
-use crate::outcome::Problem;
+use super::{file_path, file_uri};
+use crate::broker::{Activity, Gate, blocking};
+use crate::guard::real_path;
+use crate::outcome::{Operation, Outcome, Problem, Status};
 use crate::review::{Answer, Buffer, Decision, Review, Reviewer, ReviewerKind, Written};
-use crate::text;
+use crate::text::printable;
 
-pub const COMMANDS: [&str; 2] = ["writegate.reject", "writegate.accept"];
+/// How long typing must have paused before a diff or a question may take the keys.
+const PAUSE: Duration = Duration::from_secs(2);
+
+const GONE: &str = "That proposal is no longer waiting. Nothing was decided.";
 
 pub struct PlainEditor {
     client: Client,
     documents: Arc<Documents>,
+    activity: Arc<Activity>,
     gate: Arc<Gate>,
-    waiting: Mutex<Vec<(Arc<Review>, oneshot::Sender<Decision>)>>,
+    habits: Habits,
+    /// Held by the one review that is put to the person unasked. It is handed on in order of arrival.
+    turn: tokio::sync::Mutex<()>,
+    /// Held while a diff's file is made, so that two requests to show it don't both make it.
+    making_diff: tokio::sync::Mutex<()>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    queue: Queue,
+    last_typing: Option<Instant>,
+    last_decision: Option<Instant>,
+    /// The document, other than a diff, that the person last worked in.
+    last_file: Option<Url>,
+    /// The review in whose diff the person last asked for code actions.
+    acting_in: Option<String>,
+    /// What to add when announcing each write, by review.
+    advice: HashMap<String, &'static str>,
 }
 
 impl PlainEditor {
-    pub fn new(client: Client, documents: Arc<Documents>, gate: Arc<Gate>, _editor: &InitializeParams) -> Self {
-        Self { client, documents, gate, waiting: Mutex::default() }
+    pub fn new(
+        client: Client,
+        documents: Arc<Documents>,
+        activity: Arc<Activity>,
+        gate: Arc<Gate>,
+        editor: &InitializeParams,
+    ) -> Self {
+        let (turn, making_diff, state) = Default::default();
+        Self { client, documents, activity, gate, habits: Habits::of(editor), turn, making_diff, state }
     }
 
-    pub fn code_actions(&self, _params: &CodeActionParams) -> CodeActionResponse {
-        let waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
-        let open = waiting.iter().filter(|(_, decide)| !decide.is_closed());
-        let actions = open.flat_map(|(review, _)| {
-            COMMANDS.map(|name| {
-                Command::new(format!("{name}: {}", review.name), name.to_owned(), Some(vec![review.id.clone().into()]))
-                    .into()
-            })
-        });
-        actions.collect()
+    pub fn note_open(&self, uri: &Url) {
+        if self.review_of(uri).is_none() {
+            self.state().last_file = Some(uri.clone());
+        }
     }
 
-    pub async fn execute(&self, params: ExecuteCommandParams) -> Result<()> {
-        let mut waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
-        let named = waiting.iter().position(|(review, _)| params.arguments.first().is_some_and(|id| *id == review.id));
-        let (_, decide) = waiting.remove(named.ok_or_else(|| Error::invalid_params("No such review"))?);
-        let _ = decide.send(if params.command == COMMANDS[1] { Decision::Accepted } else { Decision::Rejected });
-        Ok(())
+    pub fn note_typing(&self, uri: &Url) {
+        self.note_open(uri);
+        self.state().last_typing = Some(Instant::now());
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn review_of(&self, uri: &Url) -> Option<String> {
+        document::review_id(&self.gate, &file_path(uri)?).map(str::to_owned)
+    }
+
+    async fn tell(&self, kind: MessageType, news: &str) {
+        self.client.show_message(kind, inert(&format!("writegate: {news}"))).await;
+    }
+
+    /// Puts the review to the person when its turn comes, and keeps the turn until it is dropped.
+    async fn present(&self, review: &Review) -> std::convert::Infallible {
+        let waiting = self.state().queue.all().len();
+        if waiting > 1 || self.typing_until().is_some() {
+            self.tell(MessageType::INFO, &format!("{} ({waiting} waiting).", review.title())).await;
+        }
+        let _turn = self.turn.lock().await;
+        while let Some(end) = self.typing_until() {
+            sleep_until(end).await;
+        }
+        if let Err(why) = self.show(&review.id).await {
+            self.tell(MessageType::WARNING, &why).await;
+        }
+        // The second of two clicks would land on this message's button.
+        let last_decision = self.state().last_decision;
+        sleep_until(last_decision.map_or_else(Instant::now, |time| time + REACTION_TIME)).await;
+        let is_shown = self.state().queue.get(&review.id).is_some_and(|waiting| waiting.is_shown());
+        if is_shown && let Some(decision) = self.ask(review).await {
+            let _ = self.decide(&review.id, decision.into());
+        }
+        std::future::pending().await
+    }
+
+    /// When the pause will be long enough, if it isn't yet. Someone who has just decided has stopped typing.
+    fn typing_until(&self) -> Option<Instant> {
+        let state = self.state();
+        let typed = state.last_typing.filter(|&typed| Some(typed) > state.last_decision)?;
+        Some(typed + PAUSE).filter(|&end| end > Instant::now())
+    }
+
+    /// Opens the review's diff, or says why not.
+    async fn show(&self, id: &str) -> Result<(), String> {
+        let making_diff = self.making_diff.lock().await;
+        let found = self.state().queue.get(id).map(|waiting| (waiting.review.clone(), waiting.document()));
+        let (review, existing) = found.ok_or(GONE)?;
+        let path = match existing {
+            Some(path) => path,
+            None => {
+                let file = self.make_diff(review.clone()).await?;
+                let path = file.path().to_owned();
+                self.state().queue.get(id).ok_or(GONE)?.set_shown(file);
+                path
+            }
+        };
+        drop(making_diff);
+        if self.open(file_uri(&path)).await {
+            self.tell(MessageType::INFO, &format!("{}. Decide with {}.", review.title(), self.habits.code_actions()))
+                .await;
+            return Ok(());
+        }
+        Err(format!("{}. To see the diff, open {}", review.title(), path.display()))
+    }
+
+    async fn make_diff(&self, review: Arc<Review>) -> Result<DiffFile, String> {
+        let (gate, habits, folders) = (self.gate.clone(), self.habits, self.activity.folders());
+        blocking(move || {
+            let folder = folders.iter().find(|folder| review.file.starts_with(real_path(folder))).or(folders.first());
+            DiffFile::create(&gate, &review, habits, folder.map(AsRef::as_ref))
+                .map_err(|error| format!("Could not prepare the diff of {}: {error}.", review.name))
+        })
+        .await
+    }
+
+    async fn open(&self, uri: Url) -> bool {
+        let params = ShowDocumentParams { uri, external: None, take_focus: self.habits.take_focus(), selection: None };
+        request::<ShowDocument>(&self.client, params).await.is_ok_and(|answer| answer.success)
+    }
+
+    fn decide(&self, id: &str, answer: Answer) -> Result<(), String> {
+        let mut state = self.state();
+        state.last_decision = Some(Instant::now());
+        if state.queue.decide(id, answer) { Ok(()) } else { Err(GONE.to_owned()) }
+    }
+
+    /// Where to take someone who decided inside a diff that stands in their file's place, if no other diff follows.
+    fn way_back(&self, review: &Review) -> Option<Url> {
+        let state = self.state();
+        let is_stranded = self.habits.shows_in_place()
+            && state.acting_in.as_ref() == Some(&review.id)
+            && state.queue.all().is_empty();
+        state.last_file.clone().filter(|_| is_stranded)
     }
 }
 
@@ -61,23 +189,21 @@ impl Reviewer for PlainEditor {
     }
 
     async fn review(&self, review: Arc<Review>, withdrawn: CancellationToken) -> Answer {
-        let Ok(presence) = self.gate.presence() else { return Decision::Undecided.into() };
-        let document = self.gate.places.run.join(format!("{}.{}.diff", presence.id, review.id));
-        let sections = text::sections(&review.base, &review.proposed, &review.hunks, 3);
-        if std::fs::write(&document, text::unified(&review.name, &sections)).is_err() {
-            return Decision::Undecided.into();
-        }
-        let (decide, decided) = oneshot::channel();
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner).push((review, decide));
-        let show =
-            ShowDocumentParams { uri: file_uri(&document), external: None, take_focus: Some(true), selection: None };
-        let shown_and_decided = async {
-            request::<ShowDocument>(&self.client, show).await.ok()?;
-            decided.await.ok()
+        let decided = self.state().queue.push(review.clone());
+        let answer = tokio::select! {
+            biased;
+            () = withdrawn.cancelled() => None,
+            answer = decided => answer.ok(),
+            never = self.present(&review) => match never {},
         };
-        let decision = withdrawn.run_until_cancelled(shown_and_decided).await.flatten();
-        let _ = std::fs::remove_file(document);
-        decision.unwrap_or(Decision::Undecided).into()
+        let Some(answer) = answer else {
+            self.state().queue.decide(&review.id, Decision::Undecided.into());
+            return Decision::Undecided.into();
+        };
+        if let Some(uri) = self.way_back(&review) {
+            withdrawn.run_until_cancelled(self.open(uri)).await;
+        }
+        answer
     }
 
     fn buffer(&self, file: &Path) -> Option<Buffer> {
@@ -85,7 +211,31 @@ impl Reviewer for PlainEditor {
     }
 
     async fn did_write(&self, written: Written) -> Vec<Problem> {
-        self.documents.note_write(&written);
+        // This stands if the editor takes too long and the update is cut off.
+        self.state().advice.insert(written.id.clone(), buffer::OUTDATED);
+        let advice = self.update_buffer(&written).await;
+        self.state().advice.insert(written.id, advice.unwrap_or_default());
         Vec::new()
     }
+
+    async fn did_settle(&self, outcome: &Outcome) {
+        let advice = outcome.review_id.as_ref().and_then(|id| self.state().advice.remove(id)).unwrap_or_default();
+        let name = outcome.path.as_deref().unwrap_or("the file");
+        let (kind, news) = match outcome.status {
+            Status::Written if outcome.operation == Some(Operation::Removed) => {
+                (MessageType::INFO, format!("Removed {name}. {advice}"))
+            }
+            Status::Written => (MessageType::INFO, format!("Wrote {name}. {advice}")),
+            Status::Unchanged => (MessageType::INFO, format!("{name} already had that text.")),
+            Status::Rejected => (MessageType::INFO, format!("Rejected the change to {name}.")),
+            Status::Cancelled => (MessageType::INFO, format!("The proposal for {name} was withdrawn.")),
+            _ => (MessageType::ERROR, outcome.message.clone()),
+        };
+        self.tell(kind, news.trim_end()).await;
+    }
+}
+
+/// An agent's words, made unable to steer a message. Some editors turn `[text](command:…)` into a link.
+fn inert(text: &str) -> String {
+    printable(text).replace("](", "] (")
 }
