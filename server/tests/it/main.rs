@@ -4,10 +4,13 @@ mod cases;
 mod cli;
 mod doctor;
 mod durability;
+#[cfg(unix)]
+mod editors;
 mod guard;
 mod lsp;
 mod manual;
 mod mcp;
+mod plain_editor;
 mod routing;
 mod setup;
 mod support;

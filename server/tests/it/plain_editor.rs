@@ -1,0 +1,230 @@
+//! The review in an LSP editor that has no writegate client, message by message.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::support::{Editor, Sandbox, wait_until, write_params};
+
+const OLD: &str = "one\ntwo\nthree\n";
+const NEW: &str = "one\ntwo\nTHREE\n";
+
+fn start(sandbox: &Sandbox) -> Editor {
+    Editor::on(sandbox, &[&sandbox.ws], json!({}))
+}
+
+/// Opens the next diff, and gives its URI and path.
+fn open_diff(editor: &mut Editor) -> (String, PathBuf) {
+    let request = editor.next_of("window/showDocument");
+    editor.respond(&request["id"], json!({"success": true}));
+    let uri = url::Url::parse(request["params"]["uri"].as_str().unwrap()).unwrap();
+    (uri.to_string(), uri.to_file_path().unwrap())
+}
+
+fn actions_with(editor: &mut Editor, uri: &str, context: Value) -> Vec<Value> {
+    let start = json!({"line": 0, "character": 0});
+    let params = json!({"textDocument": {"uri": uri}, "range": {"start": start, "end": start}, "context": context});
+    editor.call("textDocument/codeAction", params).as_array().unwrap().clone()
+}
+
+fn actions(editor: &mut Editor, uri: &str) -> Vec<Value> {
+    actions_with(editor, uri, json!({"diagnostics": []}))
+}
+
+/// "Accept: a.txt" for each action.
+fn titles(editor: &mut Editor, uri: &str) -> Vec<String> {
+    let title = |action: &Value| action["title"].as_str().unwrap().split(" (").next().unwrap().to_owned();
+    actions(editor, uri).iter().map(title).collect()
+}
+
+fn action(editor: &mut Editor, uri: &str, title: &str) -> Value {
+    actions(editor, uri).into_iter().find(|action| action["title"].as_str().unwrap().starts_with(title)).unwrap()
+}
+
+/// Runs a command, and says whether it succeeded.
+fn execute(editor: &mut Editor, command: Value) -> bool {
+    let id = editor.request("workspace/executeCommand", command);
+    editor.response(id).get("error").is_none()
+}
+
+fn choose(editor: &mut Editor, uri: &str, title: &str) {
+    let action = action(editor, uri, title);
+    assert!(execute(editor, action));
+}
+
+fn wait_for_message(editor: &mut Editor, text: &str) {
+    editor.next(|message| {
+        message["method"] == "window/showMessage" && message["params"]["message"].as_str().unwrap().contains(text)
+    });
+}
+
+#[test]
+fn shows_a_private_diff_and_writes_only_on_accept() {
+    let sandbox = Sandbox::new();
+    sandbox.put("a.txt", OLD);
+    let (before, mut editor) = (sandbox.tree(), start(&sandbox));
+    let call = editor.request("write_to_file", json!({"path": "a.txt", "content": NEW, "line_count": 90}));
+    let (uri, path) = open_diff(&mut editor);
+    let diff = fs::read_to_string(&path).unwrap();
+    assert!(path.starts_with(sandbox.state.join("run")));
+    assert!(diff.find("WARNING, line 3").unwrap() < diff.find("-three\n+THREE\n").unwrap(), "{diff}");
+
+    assert_eq!(titles(&mut editor, &uri), ["Decide later: a.txt", "Reject: a.txt", "Accept: a.txt"]);
+    assert_eq!(titles(&mut editor, &sandbox.uri("b.txt")), ["Show diff: a.txt", "Reject: a.txt", "Accept: a.txt"]);
+    assert!(actions_with(&mut editor, &uri, json!({"diagnostics": [], "only": ["source.fixAll"]})).is_empty());
+    assert_eq!(sandbox.tree(), before);
+
+    choose(&mut editor, &uri, "Accept");
+    assert_eq!(editor.result(call)["status"], "written");
+    assert_eq!(sandbox.read("a.txt"), NEW);
+    assert!(!path.exists());
+    assert!(editor.unread("workspace/applyEdit").is_empty());
+}
+
+#[test]
+fn only_the_accept_and_reject_buttons_decide() {
+    let sandbox = Sandbox::new();
+    let mut editor = start(&sandbox);
+    let answers = [
+        (json!(null), None),
+        (json!({"title": "Later"}), None),
+        (json!({"title": "accept?"}), None),
+        (json!({"title": "Reject"}), Some("rejected")),
+        (json!({"title": "Accept"}), Some("written")),
+    ];
+    for (answer, status) in answers {
+        let call = editor.request("write_to_file", write_params("a.txt", NEW));
+        let (uri, _) = open_diff(&mut editor);
+        let question = editor.next_of("window/showMessageRequest");
+        assert_eq!(question["params"]["actions"][0]["title"], "Later");
+        assert!(!sandbox.ws.join("a.txt").exists());
+        editor.respond(&question["id"], answer);
+        if status.is_none() {
+            editor.sync();
+            choose(&mut editor, &uri, "Reject");
+        }
+        assert_eq!(editor.result(call)["status"], status.unwrap_or("rejected"));
+    }
+}
+
+#[test]
+fn proposals_queue_and_a_decision_reaches_only_the_one_named() {
+    let sandbox = Sandbox::new();
+    let mut editor = start(&sandbox);
+    let first = editor.request("write_to_file", write_params("a.txt", NEW));
+    let (first_uri, first_path) = open_diff(&mut editor);
+    let question = editor.next_of("window/showMessageRequest");
+    let second = editor.request("write_to_file", write_params("b.txt", NEW));
+    wait_for_message(&mut editor, "(2 waiting)");
+    assert_eq!(titles(&mut editor, &first_uri)[2..], ["Accept: a.txt", "Show diff: b.txt"]);
+    assert!(editor.unread("window/showDocument").is_empty());
+
+    let stale_accept = action(&mut editor, &first_uri, "Accept");
+    editor.notify("$/cancelRequest", json!({"id": first}));
+    let (second_uri, _) = open_diff(&mut editor);
+    wait_until("the first diff is removed", || !first_path.exists());
+    editor.respond(&question["id"], json!({"title": "Accept"}));
+    assert!(!execute(&mut editor, stale_accept));
+    assert_eq!(titles(&mut editor, &first_uri), ["Show diff: b.txt"]);
+
+    choose(&mut editor, &second_uri, "Reject");
+    assert_eq!(editor.result(second)["status"], "rejected");
+    assert_eq!(fs::read_dir(&sandbox.ws).unwrap().count(), 0);
+}
+
+#[test]
+fn a_command_without_an_id_needs_exactly_one_diff_on_show() {
+    let sandbox = Sandbox::new();
+    let mut editor = start(&sandbox);
+    let accept = json!({"command": "writegate.accept"});
+    assert!(!execute(&mut editor, accept.clone()));
+    let first = editor.request("write_to_file", write_params("a.txt", NEW));
+    let (uri, _) = open_diff(&mut editor);
+    let second = editor.request("write_to_file", write_params("b.txt", NEW));
+    wait_for_message(&mut editor, "(2 waiting)");
+    let show = action(&mut editor, &uri, "Show diff: b.txt");
+    editor.request("workspace/executeCommand", show);
+    let (uri, _) = open_diff(&mut editor);
+    assert!(!execute(&mut editor, accept.clone()));
+
+    choose(&mut editor, &uri, "Reject: b.txt");
+    assert_eq!(editor.result(second)["status"], "rejected");
+    wait_until("the diff has been on show long enough", || execute(&mut editor, accept.clone()));
+    assert_eq!(editor.result(first)["status"], "written");
+}
+
+#[test]
+fn an_editor_that_cannot_show_documents_is_told_the_path() {
+    let sandbox = Sandbox::new();
+    let mut editor = start(&sandbox);
+    let call = editor.request("write_to_file", write_params("[a](b).txt", NEW));
+    let request = editor.next_of("window/showDocument");
+    editor.respond(&request["id"], json!({"success": false}));
+    wait_for_message(&mut editor, &format!("[a] (b).txt. To see the diff, open {}", sandbox.state.display()));
+    choose(&mut editor, &sandbox.uri("x.txt"), "Accept");
+    assert_eq!(editor.result(call)["status"], "written");
+}
+
+#[test]
+fn the_diff_keeps_the_agents_text_out_of_modelines_and_in_sight() {
+    let sandbox = Sandbox::new();
+    let mut editor = start(&sandbox);
+    editor.request("write_to_file", write_params("a vim.txt", "x\x1b[2J\u{202e}\nvim: set tabstop=3 :\n"));
+    let diff = fs::read_to_string(open_diff(&mut editor).1).unwrap();
+    assert!(diff.contains("+x^[[2J<U+202E>\n"), "{diff}");
+    assert!(!diff.lines().take(5).chain(diff.lines().rev().take(5)).any(|line| line.contains("vim")), "{diff}");
+}
+
+#[test]
+fn the_buffer_gets_the_write_and_keeps_keys_typed_meanwhile() {
+    let sandbox = Sandbox::unattended();
+    let (uri, crlf) = (sandbox.uri("a.txt"), OLD.replace('\n', "\r\n"));
+    sandbox.put("a.txt", &crlf);
+    let mut editor = start(&sandbox);
+    editor.open(&uri, &crlf);
+    let call = editor.request("write_to_file", write_params("a.txt", NEW));
+    let outdated = editor.next_of("workspace/applyEdit");
+    assert_eq!(sandbox.read("a.txt"), NEW.replace('\n', "\r\n"));
+    editor.change(&uri, 2, &format!("mine\r\n{crlf}"));
+    editor.respond(&outdated["id"], json!({"applied": false}));
+
+    let edit = editor.next_of("workspace/applyEdit");
+    let range = json!({"start": {"line": 3, "character": 0}, "end": {"line": 4, "character": 0}});
+    let change =
+        json!({"textDocument": {"uri": uri, "version": 2}, "edits": [{"range": range, "newText": "THREE\r\n"}]});
+    assert_eq!(edit["params"]["edit"]["documentChanges"], json!([change]));
+    editor.respond(&edit["id"], json!({"applied": true}));
+    assert_eq!(editor.result(call)["status"], "written");
+    wait_for_message(&mut editor, "up to date");
+}
+
+#[test]
+fn typing_that_clashes_with_the_write_is_left_alone() {
+    let sandbox = Sandbox::unattended();
+    sandbox.put("a.txt", OLD);
+    let mut editor = start(&sandbox);
+    editor.open(&sandbox.uri("a.txt"), OLD);
+    editor.request("write_to_file", write_params("a.txt", NEW));
+    let outdated = editor.next_of("workspace/applyEdit");
+    editor.change(&sandbox.uri("a.txt"), 2, "one\ntwo\nmine\n");
+    editor.respond(&outdated["id"], json!({"applied": false}));
+    wait_for_message(&mut editor, "clashes");
+    assert!(editor.unread("workspace/applyEdit").is_empty());
+}
+
+#[test]
+fn of_two_servers_for_one_workspace_only_the_one_asked_can_decide() {
+    let sandbox = Sandbox::new();
+    let (mut asked, mut other) = (start(&sandbox), start(&sandbox));
+    let call = asked.request("write_to_file", write_params("a.txt", NEW));
+    let (uri, path) = open_diff(&mut asked);
+    assert!(actions(&mut other, &uri).is_empty());
+    assert!(!execute(&mut other, action(&mut asked, &uri, "Accept")));
+    other.hang_up();
+    other.process.wait().unwrap();
+
+    assert!(path.exists());
+    choose(&mut asked, &uri, "Accept");
+    assert_eq!(asked.result(call)["status"], "written");
+}
