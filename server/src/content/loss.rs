@@ -11,7 +11,7 @@ const SIZEABLE_BYTES: usize = 4096;
 pub fn truncation(text: &str, line_count: usize) -> Option<Warning> {
     let sent = text::line_count(text);
     let missing = line_count.saturating_sub(sent);
-    let is_far_fewer = missing >= 10 && missing > line_count / 5 || missing >= 5 && missing > sent;
+    let is_far_fewer = missing >= 10 && missing > line_count / 5 || missing >= 7 && missing > sent;
     is_far_fewer.then(|| Warning {
         code: WarningCode::Truncated,
         message: format!("The text may be cut off: it has {}, but line_count says {line_count}.", lines(sent)),

@@ -124,13 +124,18 @@ fn is_an_artefact(text: &str, decoded: &Decoded, evidence: &Evidence, habit: Opt
     if kind != Kind::Table && entities().filter(Placed::is_code).nth(MUCH_CODE - 1).is_some() {
         return true;
     }
+    let is_long = text.lines().nth(LONG_SOURCE).is_some();
+    if kind == Kind::Code && is_long && entities().any(|entity| entity.is_a_quote_in_a_comment()) {
+        return true;
+    }
     let lowercase = text.to_ascii_lowercase();
-    if TOPICS.iter().any(|topic| lowercase.contains(topic)) {
+    let is_on_topic = |line: &str| !line.contains("://") && TOPICS.iter().any(|topic| line.contains(topic));
+    if lowercase.lines().any(is_on_topic) {
         return false;
     }
     match kind {
         Kind::Code => {
-            let is_likely = habit == Some(Habit::OftenEscapes) || text.lines().nth(LONG_SOURCE).is_some();
+            let is_likely = habit == Some(Habit::OftenEscapes) || is_long;
             let tells = |entity: Placed| match entity.place {
                 Place::Comment => true,
                 Place::Quoted => entity.is_an_operator() || is_likely && !entity.is_a_whole_string(),

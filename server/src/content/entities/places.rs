@@ -115,6 +115,11 @@ impl Placed<'_> {
         self.is_a_quote() || self.place == Place::Sample
     }
 
+    /// Not even a comment that is rendered as HTML needs that.
+    pub fn is_a_quote_in_a_comment(&self) -> bool {
+        self.is_a_quote() && matches!(self.place, Place::Comment | Place::Documentation)
+    }
+
     /// As in a table of entities.
     pub fn is_a_whole_string(&self) -> bool {
         self.before.ends_with(['"', '\'', '`']) && self.after.starts_with(['"', '\'', '`'])

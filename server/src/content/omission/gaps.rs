@@ -3,6 +3,7 @@
 //! Hunks alone would mislead: a diff splits a deleted stretch at any `}` that it can match, and on a large rewrite
 //! it joins changes that are far apart.
 
+use std::cell::LazyCell;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
@@ -31,6 +32,8 @@ pub struct Gap<'a> {
     pub first_new_line: usize,
     /// The changed old lines of this gap and of those near it.
     pub lost_nearby: usize,
+    /// Whether the change as a whole leaves brackets open or closes too many.
+    pub is_unbalanced: &'a dyn Fn() -> bool,
 }
 
 /// How often a line occurs in the changed parts of the old text, and of the new.
@@ -49,6 +52,8 @@ pub fn for_each(old: &str, new: &str, hunks: &[Hunk], mut visit: impl FnMut(Gap)
         regions.push((old_range, new_range, first.new.lines.start));
     }
     let tallies = compare(&mut old_lines, &mut new_lines);
+    let imbalance = LazyCell::new(|| net_depth(&old_lines) != net_depth(&new_lines));
+    let is_unbalanced = &|| *imbalance;
 
     for (old, new, first_line) in regions {
         let shared = new.clone().filter_map(|index| {
@@ -60,13 +65,17 @@ pub fn for_each(old: &str, new: &str, hunks: &[Hunk], mut visit: impl FnMut(Gap)
         let (mut old_at, mut new_at) = (old.start, new.start);
         for (old_end, new_end) in longest_in_order(shared.collect()).into_iter().chain([(old.end, new.end)]) {
             let first_new_line = first_line + new_at - new.start;
-            visit(
-                Gap { old: &old_lines[old_at..old_end], new: &new_lines[new_at..new_end], first_new_line, lost_nearby }
-                    .trimmed(),
-            );
+            let (old, new) = (&old_lines[old_at..old_end], &new_lines[new_at..new_end]);
+            visit(Gap { old, new, first_new_line, lost_nearby, is_unbalanced }.trimmed());
             (old_at, new_at) = (old_end + 1, new_end + 1);
         }
     }
+}
+
+/// How many more brackets the lines open than they close.
+pub fn net_depth<'a>(lines: impl IntoIterator<Item = &'a Line<'a>>) -> isize {
+    let step = |byte| isize::from(matches!(byte, b'{' | b'(' | b'[')) - isize::from(matches!(byte, b'}' | b')' | b']'));
+    lines.into_iter().flat_map(|line| line.text.bytes()).map(step).sum()
 }
 
 fn add_lines<'a>(lines: &mut Vec<Line<'a>>, text: &'a str) -> Range<usize> {

@@ -58,13 +58,7 @@ fn placeholders(gap: &Gap, kind: Kind, new: &str) -> Vec<(usize, usize)> {
     let weigh = |candidate: Candidate| {
         let pairing = pairing.get_or_insert_with(|| Pairing::of(gap, kind));
         let shape = pairing.shape(&candidate.run);
-        let gone = match candidate.wording.score {
-            _ if fits(&candidate, &shape, kind) => shape.stretch,
-            // Repetitive lines pair up in many ways, so plain words count even if the loss seems to be beside them.
-            3.. if lost >= MUCH && candidate.wording.word_count <= BRIEF => lost,
-            4.. if gap.lost_nearby >= MUCH => gap.lost_nearby,
-            _ => return None,
-        };
+        let gone = lines_gone(&candidate, &shape, gap, lost, kind)?;
         let is_ordinary =
             was_there(&candidate, &shape, gap, pairing) || is_about_the_code(&candidate, &shape, gap, new, kind);
         (!is_ordinary).then_some((gap.first_new_line + candidate.index + 1, gone))
@@ -72,27 +66,68 @@ fn placeholders(gap: &Gap, kind: Kind, new: &str) -> Vec<(usize, usize)> {
     candidate::all(gap, kind).filter(has_a_chance).take(MOST_WEIGHED).filter_map(weigh).collect()
 }
 
+/// How many lines the remark stands for, if it stands for any. The gap as a whole has `lost` lines.
+fn lines_gone(candidate: &Candidate, shape: &Shape, gap: &Gap, lost: usize, kind: Kind) -> Option<usize> {
+    let Wording { score, word_count, .. } = candidate.wording;
+    let may_be_a_stub = word_count == 0 && shape.is_under_a_colon;
+    if fits(candidate, shape, kind) {
+        return (!may_be_a_stub || shape.written == 0).then_some(shape.stretch);
+    }
+    // Repetitive lines pair up in many ways, so plain words count even if the loss seems to be beside them.
+    match score {
+        _ if may_be_a_stub || candidate.remark.form == Form::Inline => None,
+        2 if lost >= MUCH && word_count <= BRIEF && !shape.heads_new_code => Some(lost),
+        3.. if lost >= MUCH && word_count <= BRIEF => Some(lost),
+        4.. if gap.lost_nearby >= MUCH => Some(gap.lost_nearby),
+        _ => None,
+    }
+}
+
 /// Whether enough has gone, and little enough has come, for a remark with this wording to be a placeholder.
 fn fits(candidate: &Candidate, shape: &Shape, kind: Kind) -> bool {
-    let Candidate { remark, wording, run, .. } = candidate;
-    let Shape { stretch, displaced, lost, lost_code, written, heads_new_code, is_busy } = *shape;
+    let Candidate { remark, wording, .. } = candidate;
+    let Shape { displaced, lost_code, written, heads_new_code, .. } = *shape;
     let is_inline = remark.form == Form::Inline;
     match wording.score {
+        // Real code that replaces a stretch closes what it opens.
+        _ if shape.is_torn && displaced >= MUCH && written < MUCH && is_bare_note(candidate, kind) => true,
         // A comment on new code is the commonest remark of all, so it needs the plainest words.
         0 | 1 if heads_new_code => false,
         2 | 3 if heads_new_code && (wording.word_count > BRIEF || is_inline) => false,
-
         3.. => displaced >= 4 || lost_code >= 2 || lost_code >= 1 && written == 0,
         2 => displaced >= MUCH && displaced * 4 > written || lost_code >= 2 && lost_code > written * 2,
-        _ if wording.is_a_notice || wording.word_count == 0 || run.len() > 2 || is_inline => false,
-        1 => lost >= 5 + written && (lost_code >= 3 || lost > MUCH),
-
-        // The words say nothing, so the shape must say it all.
-        _ if !remark.stands_alone(kind) || stretch < 10 || wording.word_count > wording::MOST_WORDS => false,
-        _ if remark.is_documentation() => !is_busy && run.len() == 1 && written == 0 && lost_code > MUCH,
-        _ if is_busy => lost_code > MUCH + written * 4,
-        _ => lost_code >= 4 + written || lost >= MUCH + written,
+        _ => !is_inline && fits_by_shape(candidate, shape, kind),
     }
+}
+
+/// The same for a remark whose words give a hint at most.
+fn fits_by_shape(candidate: &Candidate, shape: &Shape, kind: Kind) -> bool {
+    let Candidate { remark, wording, run, .. } = candidate;
+    let Shape { stretch, lost, lost_code, written, is_busy, .. } = *shape;
+    let is_prose = remark.is_documentation() || remark.form == Form::Sentence;
+    let is_long_stretch = stretch >= 10 && (lost_code >= 4 || lost >= MUCH);
+    match wording.score {
+        _ if wording.is_a_notice || wording.word_count == 0 || run.len() > 2 => false,
+        _ if shape.ends_the_change
+            && is_long_stretch
+            && written <= lost
+            && !is_prose
+            && is_bare_note(candidate, kind) =>
+        {
+            true
+        }
+        1 if remark.form == Form::Sentence && written > 0 => false,
+        1 => lost >= 5 + written && (lost_code >= 3 || lost > MUCH),
+        _ if !is_long_stretch || !remark.stands_alone(kind) || wording.word_count > wording::MOST_WORDS => false,
+        _ if is_prose => !is_busy && run.len() == 1 && written == 0 && lost_code > MUCH,
+        _ if is_busy => lost_code > MUCH + written * 4,
+        _ => lost_code >= 4 + written * 3 || lost >= MUCH + written * 4,
+    }
+}
+
+/// A few words on their own, which give no other reason for being there.
+fn is_bare_note(Candidate { remark, wording, run, .. }: &Candidate, kind: Kind) -> bool {
+    remark.stands_alone(kind) && (1..=BRIEF).contains(&wording.word_count) && run.len() <= 2 && !wording.is_a_notice
 }
 
 /// Whether the remark only rewords an old one, or restyles a stub. Adding "unchanged" to a heading is more than that.
@@ -106,11 +141,12 @@ fn was_there(candidate: &Candidate, shape: &Shape, gap: &Gap, pairing: &Pairing)
 /// Whether a remark whose words leave doubt names something in the code right under it.
 fn is_about_the_code(candidate: &Candidate, shape: &Shape, gap: &Gap, new: &str, kind: Kind) -> bool {
     let Wording { score, word_count, .. } = candidate.wording;
-    let is_doubtful = score < 2 || score == 2 && shape.heads_new_code && word_count > 3;
+    let is_all_that_came = gap.new.iter().filter(|line| line.is_changed).nth(1).is_none();
+    let is_doubtful =
+        score < 2 && !is_all_that_came && !shape.is_torn || score == 2 && shape.heads_new_code && word_count > 3;
     // That code may lie beyond the gap.
     let offset = gap.new[candidate.run.end - 1].text.as_ptr().addr() - new.as_ptr().addr();
     let below = new[offset..].lines().skip(1).take(3).map(str::trim_ascii).take_while(|line| !line.is_empty());
     let mut code = below.filter(|line| !Remark::of(line, kind).is_some_and(|remark| remark.is_whole_line(kind)));
-    let remarks = &gap.new[candidate.run.clone()];
-    is_doubtful && code.any(|line| remarks.iter().any(|remark| likeness::describes(remark.text, line)))
+    is_doubtful && code.any(|line| likeness::describes(candidate.remark.words, line))
 }

@@ -102,7 +102,11 @@ impl<'a> Remark<'a> {
         let form = match words.strip_prefix("...").or(words.strip_prefix('…')) {
             Some(tail) if head.ends_with(['{', '[', '>']) && is_closed(tail) => Form::Body,
             Some("") if head.ends_with(':') => Form::Body,
-            Some(_) if head.ends_with(['"', '\'', '{', '[', '>', '-']) && !is_spread(words) => Form::Inline,
+            Some(_)
+                if head.ends_with(['"', '\'', '{', '[', '>', '-']) && !head.ends_with("![") && !is_spread(words) =>
+            {
+                Form::Inline
+            }
             Some(_) => return None,
             None if head.ends_with(['{', '[', '(', '>']) && after_comment.is_some_and(is_closed) => Form::Body,
             None if head == "pass" => Form::Body,
@@ -119,9 +123,12 @@ fn is_comment(line: &str, kind: Kind) -> bool {
     }
     if let Some(rest) = line.strip_prefix('#') {
         return !is_directive(rest)
-            && (rest.starts_with(' ') || !rest.starts_with(['[', '!']) && !rest.ends_with(['{', ';', ',']));
+            && (rest.starts_with(' ') || !rest.starts_with(['[', '!', '{']) && !rest.ends_with(['{', ';', ',']));
     }
-    if line.starts_with([';', '-', ':', '%', '(']) && line.ends_with([';', '{', ',', '}']) {
+    let is_a_string = ["\" ", "' "]
+        .iter()
+        .any(|opener| line.starts_with(opener) && line.trim_end_matches(',').ends_with(&opener[..1]));
+    if line.starts_with([';', '-', ':', '%', '(']) && line.ends_with([';', '{', ',', '}']) || is_a_string {
         return false;
     }
     OPENERS.iter().chain(&SPACED_OPENERS).any(starts_with)
@@ -141,7 +148,7 @@ fn is_aside(line: &str) -> bool {
         return true;
     }
     let inside = BRACKETS.iter().find_map(|&(open, close)| line.strip_prefix(open)?.strip_suffix(close));
-    let inside = inside.map(|inside| inside.trim_matches(['[', ']', '<', '>', '{', '}', ' ']));
+    let inside = inside.map(|inside| inside.trim_matches(['(', ')', '[', ']', '<', '>', '{', '}', ' ']));
     inside.is_some_and(|inside| {
         is_plain_language(inside)
             || is_an_ellipsis(inside)

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::gaps::{Gap, Line};
+use super::gaps::{Gap, Line, net_depth};
 use super::likeness::{Words, rewords};
 use super::remark::Remark;
 use crate::content::kind::Kind;
@@ -27,8 +27,14 @@ pub struct Shape {
     pub written: usize,
     /// Whether such a line is code and comes right under the remark, which may then describe it.
     pub heads_new_code: bool,
+    /// Whether it comes after new code and the line under it is kept, so that it describes nothing new.
+    pub ends_the_change: bool,
     /// Whether much else in the gap is new or edited, as when code is reworked and commented afresh.
     pub is_busy: bool,
+    /// Whether the line above opens a block with a colon, so that `...` may be a stub's real body.
+    pub is_under_a_colon: bool,
+    /// Whether the stretch ends at another depth of brackets than it starts, and nothing makes up for that.
+    pub is_torn: bool,
 }
 
 /// The best pairings of a gap's lines, in order, from its start and from its end.
@@ -84,7 +90,17 @@ impl<'a> Pairing<'a> {
             let (remark, next) = (&self.gap.new[run.end - 1], &self.gap.new[run.end]);
             remark.indent == next.indent && self.is_code(next)
         };
+        let replacement = around.clone().filter(|index| !run.contains(index)).map(|index| &self.gap.new[index]);
+        let is_torn = stretch.len().max(around.len()) <= 2 * REACH
+            && net_depth(stretch) != net_depth(replacement)
+            && (self.gap.is_unbalanced)();
         Shape {
+            is_under_a_colon: self.gap.new[..run.start].last().is_some_and(|above| above.text.ends_with(':')),
+            is_torn,
+            ends_the_change: !self.gap.new[run.end..]
+                .iter()
+                .take(3)
+                .any(|line| line.is_changed && !Words::of(line.text).is_empty()),
             stretch: stretch.len(),
             displaced: stretch.iter().filter(|line| !line.text.is_empty()).count(),
             lost: lost().count(),
