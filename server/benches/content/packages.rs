@@ -1,0 +1,146 @@
+//! Downloads two published versions of each package, and pairs the files that differ.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use writegate::text::normalize;
+
+use Registry::{Cargo, Npm, Pip};
+
+/// So that no package outweighs the others.
+const MOST_CHANGES: usize = 200;
+const LARGEST_FILE: usize = 200_000;
+
+#[derive(Clone, Copy)]
+pub enum Registry {
+    Npm,
+    Pip,
+    Cargo,
+}
+
+/// A registry, a name, and the old and the new version.
+pub type Package = (Registry, &'static str, &'static str, &'static str);
+
+/// The rules were tuned on these.
+pub const TUNING: &[Package] = &[
+    (Npm, "eslint", "8.0.0", "8.57.0"),
+    (Npm, "rxjs", "7.0.0", "7.8.1"),
+    (Npm, "bootstrap", "5.0.0", "5.3.3"),
+    (Npm, "cordova-android", "9.0.0", "12.0.0"),
+    (Npm, "fastify", "3.29.0", "4.28.0"),
+    (Npm, "svelte", "4.0.0", "4.2.19"),
+    (Pip, "django", "3.2", "4.2"),
+    (Pip, "sphinx", "5.0.0", "7.2.6"),
+    (Pip, "rich", "10.0.0", "13.7.0"),
+    (Pip, "networkx", "2.8", "3.2"),
+    (Cargo, "tokio", "1.20.0", "1.38.0"),
+    (Cargo, "syn", "1.0.109", "2.0.60"),
+    (Cargo, "libz-sys", "1.1.3", "1.1.18"),
+    (Npm, "webpack", "5.60.0", "5.90.0"),
+    (Npm, "axios", "1.0.0", "1.7.0"),
+    (Npm, "@openzeppelin/contracts", "4.4.0", "4.9.0"),
+    (Npm, "react-native-screens", "3.18.0", "3.31.0"),
+    (Npm, "bulma", "1.0.0", "1.0.2"),
+    (Npm, "undici", "5.20.0", "6.19.0"),
+    (Pip, "sqlalchemy", "2.0.0", "2.0.30"),
+    (Pip, "pytest", "7.0.0", "8.2.0"),
+    (Pip, "mkdocs", "1.3.0", "1.6.0"),
+    (Pip, "scrapy", "2.6.0", "2.11.0"),
+    (Cargo, "rayon", "1.5.0", "1.10.0"),
+    (Cargo, "chrono", "0.4.23", "0.4.38"),
+    (Cargo, "zstd-sys", "2.0.1", "2.0.10"),
+];
+
+/// These only measure the rules. Do not tune on them.
+pub const HELD_OUT: &[Package] = &[
+    (Npm, "mongoose", "7.0.0", "8.4.0"),
+    (Npm, "graphql", "16.0.0", "16.9.0"),
+    (Npm, "postcss", "8.3.0", "8.4.38"),
+    (Npm, "react-native-gesture-handler", "2.9.0", "2.16.0"),
+    (Npm, "foundation-sites", "6.6.0", "6.8.1"),
+    (Pip, "celery", "5.2.0", "5.4.0"),
+    (Pip, "werkzeug", "2.1.0", "3.0.0"),
+    (Pip, "pylint", "2.15.0", "3.1.0"),
+    (Pip, "djangorestframework", "3.12.0", "3.15.1"),
+    (Cargo, "serde_json", "1.0.80", "1.0.120"),
+    (Cargo, "hyper", "0.14.10", "0.14.28"),
+    (Cargo, "libssh2-sys", "0.2.20", "0.3.0"),
+];
+
+/// A file in both versions. The old text has `\n` line ends; the new one is as published, without a BOM.
+pub struct Change {
+    pub name: String,
+    pub old: String,
+    pub new: String,
+}
+
+pub fn changes(&(registry, name, old, new): &Package) -> Vec<Change> {
+    let (old_root, new_root) = (download(registry, name, old), download(registry, name, new));
+    let read = |path: PathBuf| {
+        let text = fs::read_to_string(path).ok().filter(|text| text.len() <= LARGEST_FILE && !text.contains('\0'))?;
+        Some(text.trim_start_matches('\u{feff}').to_owned())
+    };
+    let mut paths: Vec<_> = ignore::WalkBuilder::new(&new_root)
+        .standard_filters(false)
+        .build()
+        .map(|entry| entry.expect("a readable download").path().strip_prefix(&new_root).expect("inside").to_owned())
+        // Source maps and cargo's own records are nobody's writing.
+        .filter(|path| !path.to_string_lossy().starts_with(".cargo") && path.extension().is_none_or(|end| end != "map"))
+        .collect();
+    paths.sort();
+    fastrand::Rng::with_seed(0).shuffle(&mut paths);
+    let changes = paths.into_iter().filter_map(|path| {
+        let (old, new) = (read(old_root.join(&path))?, read(new_root.join(&path))?);
+        let name = format!("{name}/{}", path.display()).replace('\\', "/");
+        (old != new).then(|| Change { name, old: normalize(old), new })
+    });
+    changes.take(MOST_CHANGES).collect()
+}
+
+/// The folder that holds the package's files.
+fn download(registry: Registry, name: &str, version: &str) -> PathBuf {
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("content");
+    let folder = cache.join(format!("{}-{version}", name.replace('/', "-")));
+    if folder.exists() {
+        return folder;
+    }
+    eprintln!("Downloading {name} {version}");
+    fs::create_dir_all(&cache).expect("a writable target folder");
+    let scratch = tempfile::tempdir_in(&cache).expect("a writable target folder");
+    let run = |program: &str, arguments: &[&str]| {
+        let mut command = Command::new(program);
+        let output = command.args(arguments).current_dir(&scratch).stderr(Stdio::piped()).output();
+        let output = output.unwrap_or_else(|error| panic!("could not run {program}: {error}"));
+        assert!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+    };
+    let archive = || {
+        let entry = fs::read_dir(&scratch).expect("the scratch folder").flatten().next().expect("an archive");
+        entry.file_name().to_string_lossy().into_owned()
+    };
+    let unpacked = match registry {
+        Npm => {
+            run(if cfg!(windows) { "npm.cmd" } else { "npm" }, &["pack", &format!("{name}@{version}")]);
+            run("tar", &["-xzf", &archive()]);
+            "package".to_owned()
+        }
+        Pip => {
+            let python = if cfg!(windows) { "python" } else { "python3" };
+            // A wheel, because pip runs a source package's build script.
+            run(python, &["-m", "pip", "download", "--no-deps", "--only-binary=:all:", &format!("{name}=={version}")]);
+            run(python, &["-m", "zipfile", "-e", &archive(), "package"]);
+            "package".to_owned()
+        }
+        Cargo => {
+            let manifest = format!(
+                "[workspace]\n[package]\nname = 'fetch'\n[lib]\npath = 'lib.rs'\n\
+                 [dependencies]\n{name} = {{ version = '={version}', default-features = false }}\n"
+            );
+            fs::write(scratch.path().join("Cargo.toml"), manifest).expect("a writable target folder");
+            run(env!("CARGO"), &["vendor", "--respect-source-config"]);
+            format!("vendor/{name}")
+        }
+    };
+    fs::rename(scratch.path().join(unpacked), &folder).expect("the unpacked package");
+    folder
+}
