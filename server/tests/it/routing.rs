@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::support::{Editor, Running, Sandbox, accept, accept_edited, client_capabilities, reject};
+use crate::support::{Editor, Running, Sandbox, accept, client_capabilities, reject};
 
 fn editor_on(sandbox: &Sandbox, folder: &str) -> Editor {
     let folder = sandbox.root.join(folder);
@@ -43,7 +43,7 @@ fn home_and_path_are_enough_however_long_the_home_folder_is() {
         let mut editor = Editor::spawn(&mut lsp, &[&sandbox.ws], client_capabilities());
         let caller = Running::start(&mut command(&["write", "a", "--json"]), "x\n");
         let shown = editor.next_review();
-        editor.decide(&shown, accept_edited("y\n"));
+        editor.decide(&shown, crate::support::accept_edited("y\n"));
         assert!(caller.json()["user_edits"].as_str().unwrap().contains("+y"));
         drop(editor);
         fs::remove_dir_all(writegate::places::Places::standard(home).run).unwrap();
