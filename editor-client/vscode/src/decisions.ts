@@ -10,7 +10,7 @@ import type { Stage } from "./stage";
 import { activeTab, allTabs, draftIn, isOverview } from "./tabs";
 
 export function registerDecisions(queue: Queue, stage: Stage, drafts: Drafts): vscode.Disposable {
-  /** A title button passes its draft and the list its row; a key, the palette or the status bar means what is on screen. */
+  /** A button passes its draft, and the list its row. A key or the palette means what is on screen. */
   function named(argument: unknown): Review | undefined {
     if (argument instanceof Review) return argument;
     if (argument instanceof vscode.Uri) return drafts.reviewOf(argument);

@@ -5,6 +5,9 @@ import { findDocument, textOf } from "./documents";
 import { BASE_SCHEME, DRAFT_SCHEME, type Review } from "./review";
 import { activeTab, draftIn, dropUnsaved, closeTabs, isOverview, tabsOf } from "./tabs";
 
+/** VS Code hides larger documents from extensions, so edits to one would be missed. */
+const LARGEST_EDITABLE = 50 * 1024 * 1024;
+
 export class Drafts implements vscode.FileSystemProvider {
   readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
   private readonly reviews = new Map<string, Review>();
@@ -17,7 +20,13 @@ export class Drafts implements vscode.FileSystemProvider {
       vscode.workspace.registerTextDocumentContentProvider(BASE_SCHEME, {
         provideTextDocumentContent: (uri) => this.reviewOf(uri)?.proposal.base ?? "",
       }),
-      vscode.workspace.onDidChangeTextDocument(({ document }) => forestallAutoSave(document)),
+      vscode.workspace.onDidChangeTextDocument(async ({ document, contentChanges }) => {
+        const review = document.uri.scheme === DRAFT_SCHEME && this.reviewOf(document.uri);
+        if (!review) return;
+        // VS Code's own backup of unsaved text lags, and can be switched off.
+        if (contentChanges.length > 0) void this.memory.update(document.uri.toString(), review.editedText);
+        await forestallAutoSave(document);
+      }),
     );
   }
 
@@ -58,7 +67,9 @@ export class Drafts implements vscode.FileSystemProvider {
   }
 
   stat(uri: vscode.Uri): vscode.FileStat {
-    return { type: vscode.FileType.File, ctime: 0, mtime: 0, size: this.savedText(uri).length };
+    const size = this.savedText(uri).length;
+    const permissions = size > LARGEST_EDITABLE ? vscode.FilePermission.Readonly : undefined;
+    return { type: vscode.FileType.File, ctime: 0, mtime: 0, size, permissions };
   }
 
   readFile(uri: vscode.Uri): Uint8Array {
@@ -69,14 +80,12 @@ export class Drafts implements vscode.FileSystemProvider {
     return Buffer.from(needsBom ? `\ufeff${text}` : text);
   }
 
-  /** Saving keeps the draft, and decides nothing. VS Code itself carries unsaved text across a reload. */
-  async writeFile(uri: vscode.Uri): Promise<void> {
+  /** Saving keeps the draft, and decides nothing. */
+  writeFile(uri: vscode.Uri): void {
     const document = findDocument(uri);
     if (!document) throw vscode.FileSystemError.NoPermissions("A proposal can only be changed in its editor.");
     const review = this.reviewOf(uri);
-    if (!review) return;
-    review.saved = textOf(document);
-    await this.memory.update(uri.toString(), review.editedText);
+    if (review) review.saved = textOf(document);
   }
 
   delete(): void {
@@ -115,6 +124,6 @@ export async function saveActiveDraft(): Promise<void> {
 
 /** No setting exempts a document from auto-save and its formatters, but a draft that is already saved is left alone. */
 async function forestallAutoSave(document: vscode.TextDocument): Promise<void> {
-  if (document.uri.scheme !== DRAFT_SCHEME || !document.isDirty) return;
+  if (!document.isDirty) return;
   if (vscode.workspace.getConfiguration("files", document).get("autoSave") !== "off") await saveActiveDraft();
 }

@@ -7,12 +7,15 @@ export function inert(text: string): string {
   return text.replace(/[\]$](?=\()/g, "$&\u200b");
 }
 
-export function warn(text: string, ...buttons: string[]): Thenable<string | undefined> {
-  return vscode.window.showWarningMessage(inert(text), ...buttons);
+/** A notification without a button is cut to one line. */
+const DISMISS = "OK";
+
+export function warn(text: string, button = DISMISS): Thenable<string | undefined> {
+  return vscode.window.showWarningMessage(inert(text), button);
 }
 
-export function inform(text: string, ...buttons: string[]): Thenable<string | undefined> {
-  return vscode.window.showInformationMessage(inert(text), ...buttons);
+export function inform(text: string, button = DISMISS): Thenable<string | undefined> {
+  return vscode.window.showInformationMessage(inert(text), button);
 }
 
 export function hint(text: string): void {
@@ -20,7 +23,7 @@ export function hint(text: string): void {
 }
 
 export function reportError(error: unknown): void {
-  void vscode.window.showErrorMessage(inert(`writegate: ${error instanceof Error ? error.message : String(error)}`));
+  void vscode.window.showErrorMessage(inert(error instanceof Error ? error.message : String(error)), DISMISS);
 }
 
 export function count(number: number, noun: string): string {

@@ -36,10 +36,9 @@ function itemFor(row: Row): vscode.TreeItem {
   });
 }
 
-function statusItem(command: string, name: string, priority: number): vscode.StatusBarItem {
-  const item = vscode.window.createStatusBarItem(command, vscode.StatusBarAlignment.Left, priority);
+function statusItem(id: string, name: string, priority: number): vscode.StatusBarItem {
+  const item = vscode.window.createStatusBarItem(id, vscode.StatusBarAlignment.Left, priority);
   item.name = `writegate: ${name}`;
-  item.command = `writegate.${command}`;
   return item;
 }
 
@@ -53,7 +52,7 @@ export function registerPendingView(queue: Queue, stage: Stage, drafts: Drafts):
         row instanceof Review ? notesOf(row).map((note) => ({ ...note, review: row })) : queue.pending,
     },
   });
-  const total = statusItem("show", "Proposals", -1);
+  const total = Object.assign(statusItem("total", "Proposals", -1), { command: "writegate.show" });
   // VS Code hides the title buttons of an editor group that lacks the focus, as a proposal's does at first.
   const accept = Object.assign(statusItem("accept", "Accept", -2), { text: "$(check) Accept" });
   const reject = Object.assign(statusItem("reject", "Reject", -3), { text: "$(close) Reject" });
@@ -82,7 +81,8 @@ export function registerPendingView(queue: Queue, stage: Stage, drafts: Drafts):
     total.tooltip = "writegate: go to the proposal that waits for you";
     total.backgroundColor = warnings > 0 ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
     total[pending.length > 0 ? "show" : "hide"]();
-    for (const button of [accept, reject]) {
+    for (const [name, button] of Object.entries({ accept, reject })) {
+      button.command = { command: `writegate.${name}`, title: name, arguments: [visible?.draftUri] };
       button.tooltip = new vscode.MarkdownString().appendText(visible?.title ?? "");
       button[visible ? "show" : "hide"]();
     }

@@ -19,9 +19,10 @@ export async function clearOrphans(drafts: Drafts): Promise<void> {
   const orphans = new Map(uris.filter((uri) => !drafts.reviewOf(uri)).map((uri) => [uri.toString(), uri]));
   for (const uri of orphans.values()) {
     const document = await vscode.workspace.openTextDocument(uri);
-    if (document.isDirty || drafts.rememberedText(uri) !== undefined) {
-      const reason = `The review of ${fileName(uri.path)} ended when the window closed, and nothing was written.`;
-      await rescue(textOf(document), document.languageId, reason);
+    const edited = drafts.rememberedText(uri) ?? (document.isDirty ? textOf(document) : undefined);
+    if (edited !== undefined) {
+      const reason = `The review of ${fileName(uri.path)} was interrupted.`;
+      await rescue(edited, document.languageId, reason);
     }
     await drafts.discard(uri);
   }

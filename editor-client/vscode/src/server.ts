@@ -67,7 +67,7 @@ export class Server {
     const theirs = (experimental as { writegate?: { review?: number } } | undefined)?.writegate?.review;
     if (theirs === PROTOCOL_VERSION) return;
     reportError(
-      `This extension speaks review protocol ${PROTOCOL_VERSION}, but the server speaks ${theirs ?? "none"}, so ` +
+      `The writegate extension speaks review protocol ${PROTOCOL_VERSION}, but the server speaks ${theirs ?? "none"}, so ` +
         "proposals can't open as editable diffs. Update the older of the two, or clear the setting writegate.serverPath.",
     );
   }

@@ -27,9 +27,13 @@ export async function setUpAgent(server: Server): Promise<void> {
   });
   if (!place) return;
 
-  // By then the binary is on the terminal's PATH.
+  // By then the binary is on the terminal's PATH. In the editor area there is room for the whole change.
   await server.ready();
-  const terminal = vscode.window.createTerminal({ name: "writegate setup", cwd: place.cwd });
+  const terminal = vscode.window.createTerminal({
+    name: "writegate setup",
+    cwd: place.cwd,
+    location: vscode.TerminalLocation.Editor,
+  });
   terminal.show();
   terminal.sendText(`writegate setup ${agent.description}${place.cwd ? "" : " --user"}`);
 }

@@ -5,7 +5,16 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { it } from "node:test";
-import { configure, inEditor, packageFolder, page, reload, screenshot, serverReady } from "./harness/editor.mjs";
+import {
+  command,
+  configure,
+  inEditor,
+  packageFolder,
+  page,
+  reload,
+  screenshot,
+  serverReady,
+} from "./harness/editor.mjs";
 import { exists, propose, read, root, until, write, writegate } from "./harness/sandbox.mjs";
 import * as screen from "./harness/screen.mjs";
 
@@ -76,15 +85,16 @@ export default function () {
   });
 
   it("survives a reload: callers are told, edits are kept, no tab is broken, and an old binary is replaced", async () => {
-    const calls = [];
-    for (const name of ["saved.txt", "unsaved.txt", "unedited.txt"]) {
-      calls.push(propose(name, `proposed\n${name}\n`));
-      await screen.queueHolds(calls.length);
-      await inEditor((vscode) => vscode.commands.executeCommand("writegate.pending.focus"));
+    const names = ["saved.txt", "unsaved.txt", "unedited.txt"];
+    const calls = names.map((name) => propose(name, `proposed\n${name}\n`));
+    await screen.queueHolds(calls.length);
+    await command("writegate.showAll");
+    await command("writegate.pending.focus");
+    for (const name of names) {
       await screen.row(new RegExp(`^${name}`)).click();
-      await screen.diffShows(name);
+      await page.locator(".tab.active", { hasText: new RegExp(`^${name}`) }).waitFor();
       if (name === "unedited.txt") continue;
-      await screen.typeAfter(screen.draftEditor(name), "proposed", " and edited");
+      await screen.typeAfter(screen.draftEditor(`/${name}`), "proposed", " and edited");
       if (name === "unsaved.txt") continue;
       await page.keyboard.press("ControlOrMeta+s");
       await screen.statusItem("only when you accept").waitFor();

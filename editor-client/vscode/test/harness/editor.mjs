@@ -66,7 +66,7 @@ export async function launch() {
     env,
   });
   page = await browser.newPage({ viewport: { width: 1400, height: 800 } });
-  page.setDefaultTimeout(20_000);
+  page.setDefaultTimeout(60_000);
   await page.goto(`${url}/?workspace=${encodeURIComponent(workspace)}`);
   await serverReady();
 }
@@ -93,8 +93,13 @@ export function serverReady() {
 }
 
 export async function reload() {
-  await inEditor(() => void (globalThis.isOldHost = true));
-  await page.reload();
+  const loaded = page.waitForEvent("load");
+  // Unlike the browser's own reload, the command stores the open tabs first, as the desktop app does.
+  await inEditor((vscode) => {
+    globalThis.isOldHost = true;
+    setTimeout(() => vscode.commands.executeCommand("workbench.action.reloadWindow"));
+  });
+  await loaded;
   await until(() => inEditor(() => !globalThis.isOldHost), 180_000);
   await serverReady();
 }

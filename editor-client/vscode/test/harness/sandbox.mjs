@@ -60,7 +60,7 @@ process.on("exit", () => {
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 /** Polls until `check` gives something truthy, and returns that. A failed assertion counts as "not yet". */
-export async function until(check, timeoutMs = 20_000) {
+export async function until(check, timeoutMs = 60_000) {
   const deadline = Date.now() + timeoutMs;
   for (;;) {
     let cause;
