@@ -9,6 +9,7 @@ mod schema;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use rusqlite::ffi::SQLITE_IOERR_SHMSIZE;
 use rusqlite::{Connection, ErrorCode, TransactionBehavior, params};
 
 use crate::config::Config;
@@ -24,6 +25,8 @@ pub enum Error {
     Sqlite(rusqlite::Error),
     #[error("it is damaged ({0}); move it away or delete it, and writegate starts a new one")]
     Damaged(rusqlite::Error),
+    #[error("its disk has no room left")]
+    Full,
     #[error("another program is reading it, so erased text is still in its journal")]
     InUse,
     #[error(transparent)]
@@ -38,6 +41,10 @@ impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged(error),
+            // SQLite calls this a "disk I/O error", though it is what a full disk gives on opening.
+            _ if error.sqlite_error().is_some_and(|error| error.extended_code.get() == SQLITE_IOERR_SHMSIZE) => {
+                Self::Full
+            }
             _ => Self::Sqlite(error),
         }
     }

@@ -97,6 +97,16 @@ fn typed_text_is_not_said_to_be_kept_when_history_failed() {
 }
 
 #[test]
+fn a_disk_that_is_too_full_to_open_history_is_named_as_the_cause() {
+    let sandbox = Sandbox::unattended();
+    write(&sandbox, "a.txt", "old\n");
+    let mut command = Strace::new(&sandbox).command("pwrite64", Some("error=ENOSPC"), &["write", "a.txt", "--json"]);
+    let outcome = Running::start(&mut command, "new\n").json();
+    assert!(message(&outcome).contains("no room left"), "{outcome}");
+    assert_eq!(sandbox.read("a.txt"), "old\n");
+}
+
+#[test]
 fn a_hard_linked_file_is_restored_when_its_write_fails() {
     let sandbox = Sandbox::new();
     fs::hard_link(sandbox.put("a.txt", "old\n"), sandbox.ws.join("b.txt")).unwrap();
