@@ -54,6 +54,8 @@ impl World {
         sandbox.put(FILE, &text);
         let mut editor = Editor::start(&sandbox);
         editor.open(&sandbox.uri(FILE), &text);
+        // A buffer that differs from its file on opening counts as unsaved, so the file must not change before then.
+        editor.sync();
         Self {
             editor,
             sandbox,
