@@ -1,0 +1,29 @@
+//! The measurements, in groups that can be run alone.
+
+mod busy;
+mod crowded;
+mod diff;
+mod hard;
+mod resting;
+mod vscode;
+mod write;
+
+use crate::Result;
+use crate::corpus::Corpus;
+use crate::table::Row;
+
+type Measure = fn(&Corpus) -> Result<Vec<Row>>;
+
+pub const GROUPS: [(&str, Measure); 11] = [
+    ("diff", diff::beside_the_peer),
+    ("start", resting::start),
+    ("idle", resting::idle),
+    ("write", write::beside_the_floor),
+    ("vscode", vscode::until_visible),
+    ("million", diff::million_lines),
+    ("hard", hard::inputs),
+    ("crowded", crowded::beside_an_empty_workspace),
+    ("busy", busy::during_a_large_diff),
+    ("typing", busy::typing),
+    ("level", write::memory_stays_level),
+];
