@@ -19,7 +19,9 @@ const after = `${source.map((line, index) => (index % 100 === 50 ? `${line} // c
 /** The bare diff reads both texts from memory, where they already are when the clock starts. */
 function serveTexts(vscode, before, after) {
   const bytes = { before: Buffer.from(before), after: Buffer.from(after) };
+  const required = ["readDirectory", "createDirectory", "writeFile", "delete", "rename"];
   vscode.workspace.registerFileSystemProvider("bare", {
+    ...Object.fromEntries(required.map((name) => [name, () => Promise.reject(vscode.FileSystemError.NoPermissions())])),
     onDidChangeFile: new vscode.EventEmitter().event,
     watch: () => vscode.Disposable.from(),
     stat: ({ query }) => ({ type: vscode.FileType.File, ctime: 0, mtime: 0, size: bytes[query].length }),
