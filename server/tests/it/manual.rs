@@ -99,8 +99,14 @@ fn imports_point_down_the_table_of_modules() {
         let top = file.strip_prefix(&source).unwrap().iter().next().unwrap();
         let module = top.to_str().unwrap().trim_end_matches(".rs");
         for rest in fs::read_to_string(&file).unwrap().split("crate::").skip(1) {
-            let used = rest.split(|c: char| !c.is_ascii_lowercase() && c != '_').next().unwrap();
-            assert!(used == module || row_of(used) > row_of(module), "{} uses {used}", file.display());
+            let paths =
+                rest.strip_prefix('{').map_or(vec![rest], |list| list.split('}').next().unwrap().split(',').collect());
+            for used in paths
+                .iter()
+                .map(|path| path.trim().split(|c: char| !c.is_ascii_lowercase() && c != '_').next().unwrap())
+            {
+                assert!(used == module || row_of(used) > row_of(module), "{} uses {used}", file.display());
+            }
         }
     }
 }

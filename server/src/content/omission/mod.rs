@@ -6,6 +6,7 @@ mod candidate;
 mod gaps;
 mod likeness;
 mod phrases;
+mod python;
 mod remark;
 mod shape;
 mod wording;
@@ -35,7 +36,7 @@ pub fn find(kind: Kind, old: &str, new: &str, hunks: &[Hunk]) -> Vec<Warning> {
         return Vec::new();
     }
     let mut findings = Vec::new();
-    gaps::for_each(old, new, hunks, |gap| findings.extend(placeholders(&gap, kind, new)));
+    gaps::for_each(old, new, hunks, |gap| findings.extend(placeholders(&gap, kind, old, new)));
     capped(findings.into_iter(), |(line, gone)| Warning {
         code: WarningCode::Omission,
         message: format!("This looks like a placeholder, where the write deletes {}.", lines(gone)),
@@ -44,7 +45,7 @@ pub fn find(kind: Kind, old: &str, new: &str, hunks: &[Hunk]) -> Vec<Warning> {
 }
 
 /// The line of each placeholder in the gap, and how many old lines it stands for.
-fn placeholders(gap: &Gap, kind: Kind, new: &str) -> Vec<(usize, usize)> {
+fn placeholders(gap: &Gap, kind: Kind, old: &str, new: &str) -> Vec<(usize, usize)> {
     if gap.old.is_empty() && gap.lost_nearby < MUCH {
         return Vec::new();
     }
@@ -59,8 +60,9 @@ fn placeholders(gap: &Gap, kind: Kind, new: &str) -> Vec<(usize, usize)> {
         let pairing = pairing.get_or_insert_with(|| Pairing::of(gap, kind));
         let shape = pairing.shape(&candidate.run);
         let gone = lines_gone(&candidate, &shape, gap, lost, kind)?;
-        let is_ordinary =
-            was_there(&candidate, &shape, gap, pairing) || is_about_the_code(&candidate, &shape, gap, new, kind);
+        let is_ordinary = was_there(&candidate, &shape, gap, pairing)
+            || is_about_the_code(&candidate, &shape, gap, new, kind)
+            || is_python(&candidate.remark, old, new);
         (!is_ordinary).then_some((gap.first_new_line + candidate.index + 1, gone))
     };
     candidate::all(gap, kind).filter(has_a_chance).take(MOST_WEIGHED).filter_map(weigh).collect()
@@ -135,7 +137,23 @@ fn was_there(candidate: &Candidate, shape: &Shape, gap: &Gap, pairing: &Pairing)
     if candidate.wording.word_count == 0 {
         return shape.displaced < MUCH && gap.old.iter().any(|line| line.text.ends_with("..."));
     }
-    pairing.sources(&candidate.remark).any(|old| Wording::of(&old, 1).score + 1 >= candidate.wording.score)
+    let is_a_docstring = |text: &str| text.starts_with("\"\"\"");
+    let rewrites_a_docstring =
+        is_a_docstring(candidate.remark.words) && gap.old.first().is_some_and(|line| is_a_docstring(line.text));
+    rewrites_a_docstring && candidate.wording.score == 0
+        || pairing.sources(&candidate.remark).any(|old| Wording::of(&old, 1).score + 1 >= candidate.wording.score)
+}
+
+/// Whether the remark's dots are Python's own.
+fn is_python(remark: &Remark, old: &str, new: &str) -> bool {
+    let offset = offset_in(new, remark.words);
+    let is_a_body = remark.words == "..." && (remark.form == Form::Body || python::is_under_a_colon(new, offset));
+    is_a_body && python::is_a_declaration(old, new, offset)
+        || remark.words.starts_with("...") && python::continues_a_doctest(new, offset)
+}
+
+fn offset_in(text: &str, part: &str) -> usize {
+    part.as_ptr().addr() - text.as_ptr().addr()
 }
 
 /// Whether a remark whose words leave doubt names something in the code right under it.
@@ -145,7 +163,7 @@ fn is_about_the_code(candidate: &Candidate, shape: &Shape, gap: &Gap, new: &str,
     let is_doubtful =
         score < 2 && !is_all_that_came && !shape.is_torn || score == 2 && shape.heads_new_code && word_count > 3;
     // That code may lie beyond the gap.
-    let offset = gap.new[candidate.run.end - 1].text.as_ptr().addr() - new.as_ptr().addr();
+    let offset = offset_in(new, gap.new[candidate.run.end - 1].text);
     let below = new[offset..].lines().skip(1).take(3).map(str::trim_ascii).take_while(|line| !line.is_empty());
     let mut code = below.filter(|line| !Remark::of(line, kind).is_some_and(|remark| remark.is_whole_line(kind)));
     is_doubtful && code.any(|line| likeness::describes(candidate.remark.words, line))

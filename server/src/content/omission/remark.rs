@@ -128,7 +128,11 @@ fn is_comment(line: &str, kind: Kind) -> bool {
     let is_a_string = ["\" ", "' "]
         .iter()
         .any(|opener| line.starts_with(opener) && line.trim_end_matches(',').ends_with(&opener[..1]));
-    if line.starts_with([';', '-', ':', '%', '(']) && line.ends_with([';', '{', ',', '}']) || is_a_string {
+    let is_an_rst_directive = line.starts_with(".. ") && line.contains("::");
+    if is_an_rst_directive
+        || line.starts_with([';', '-', ':', '%', '(']) && line.ends_with([';', '{', ',', '}'])
+        || is_a_string
+    {
         return false;
     }
     OPENERS.iter().chain(&SPACED_OPENERS).any(starts_with)

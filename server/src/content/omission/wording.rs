@@ -43,6 +43,7 @@ impl Wording {
         let signs = [stays, part, thing && (stays || part), is_terse, is_set_apart];
         let doubts = [
             word_count > MOST_WORDS,
+            is_a_notice && !stays && dots == 0,
             run_length > 1 && !is_terse,
             matches!(remark.form, Form::Sentence | Form::Inline),
         ];
