@@ -130,8 +130,10 @@ impl World {
 
     /// The person made this change, or saw it and said yes.
     fn allow(&mut self, old: &str, new: &str) {
-        let (old, new) = (lines(old), lines(new));
-        self.precious = &(&self.precious - &(&old - &new)) | &(&new - &old);
+        // An undo can bring back a second copy of a line, and removing either gives it up.
+        let copies = |text: &str, line: &str| text.lines().filter(|other| *other == line).count();
+        self.precious.retain(|line| copies(new, line) >= copies(old, line));
+        self.precious.extend(&lines(new) - &lines(old));
     }
 
     fn set_buffer(&mut self, text: String) {
