@@ -31,7 +31,7 @@ pub enum Error {
     InUse,
     #[error(transparent)]
     Io(#[from] std::io::Error),
-    #[error("an entry is damaged: {0}")]
+    #[error("an entry can't be stored or read: {0}")]
     Json(#[from] serde_json::Error),
     #[error("it has format {0}, from a newer writegate, and this one knows format {known}; update writegate", known = schema::VERSION)]
     Newer(i32),
