@@ -97,6 +97,12 @@ pub struct Buffer {
     pub encoding: Option<&'static Encoding>,
 }
 
+impl Buffer {
+    pub fn has_unsaved_text(&self) -> bool {
+        self.text != self.saved
+    }
+}
+
 /// A finished write, for bringing an open buffer up to date.
 #[derive(Clone, Debug)]
 pub struct Written {
@@ -105,6 +111,7 @@ pub struct Written {
     pub removed: bool,
     /// The buffer's text that the write took into account, if the file was open.
     pub buffer: Option<Arc<String>>,
+    pub had_unsaved_text: bool,
     /// The file's text now.
     pub text: Arc<String>,
 }
@@ -122,6 +129,9 @@ pub trait Reviewer: Send + Sync {
     fn buffer(&self, _file: &Path) -> Option<Buffer> {
         None
     }
+
+    /// Called while the write lock is held, so that the next write knows which of the buffer's text is saved.
+    fn note_write(&self, _written: &Written) {}
 
     /// Updates the file's buffer, and returns the errors that are new in it.
     async fn did_write(&self, _written: Written) -> Vec<Problem> {

@@ -114,9 +114,16 @@ impl Job {
 
         match store::write(&look.path, approved, &change) {
             Ok(()) => {
-                let (id, buffer) = (self.entry.id.clone(), look.snapshot.buffer.clone());
-                self.written =
-                    Some(Written { id, file: target.real.clone(), removed, buffer, text: file.text.lf.clone() });
+                let written = Written {
+                    id: self.entry.id.clone(),
+                    file: target.real.clone(),
+                    removed,
+                    buffer: look.snapshot.buffer.clone(),
+                    had_unsaved_text: look.snapshot.has_unsaved_text,
+                    text: file.text.lf.clone(),
+                };
+                self.reviewer.iter().for_each(|reviewer| reviewer.note_write(&written));
+                self.written = Some(written);
                 Ok(Committed::Done)
             }
             Err(WriteError::ChangedMeanwhile) => Ok(Committed::FileChanged),

@@ -58,8 +58,11 @@ impl Reviewer for ReviewClient {
         self.documents.buffer(file)
     }
 
+    fn note_write(&self, written: &Written) {
+        self.documents.note_write(written);
+    }
+
     async fn did_write(&self, written: Written) -> Vec<Problem> {
-        self.documents.note_write(&written);
         let mut params = json!({"id": written.id, "uri": self.uri(&written.file), "removed": written.removed});
         if let Some(before) = &written.buffer {
             params["buffer"] = json!({"before": before, "after": written.text});

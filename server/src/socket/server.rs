@@ -137,7 +137,6 @@ impl Service {
     }
 
     fn describe(&self, probe: &Probe) -> Description {
-        let is_unsaved = |buffer: Buffer| buffer.text != buffer.saved;
         Description {
             protocol: wire::VERSION,
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -146,7 +145,11 @@ impl Service {
             kind: self.reviewer.kind(),
             folders: self.activity.folders().iter().map(|folder| real_path(folder)).collect(),
             last_used: self.activity.last_used(),
-            has_unsaved_text: probe.file.as_ref().and_then(|file| self.reviewer.buffer(file)).is_some_and(is_unsaved),
+            has_unsaved_text: probe
+                .file
+                .as_ref()
+                .and_then(|file| self.reviewer.buffer(file))
+                .is_some_and(|buffer| buffer.has_unsaved_text()),
             has_review: self.broker.holds(probe.call_key, probe.review_id.as_deref()),
         }
     }
@@ -160,10 +163,19 @@ impl Service {
             Some((entry, texts))
         })
         .await?;
-        let buffer = self.reviewer.buffer(&entry.path).map(|buffer| buffer.saved);
+        let buffer = self.reviewer.buffer(&entry.path);
+        let had_unsaved_text = buffer.as_ref().is_some_and(Buffer::has_unsaved_text);
+        let buffer = buffer.map(|buffer| buffer.saved);
         let removed = entry.outcome.operation == Some(Operation::Removed);
-        let written =
-            Written { id: entry.id, file: entry.path, removed, buffer, text: texts.after.unwrap_or_default().into() };
+        let written = Written {
+            id: entry.id,
+            file: entry.path,
+            removed,
+            buffer,
+            had_unsaved_text,
+            text: texts.after.unwrap_or_default().into(),
+        };
+        self.reviewer.note_write(&written);
         self.reviewer.did_write(written).await;
         self.reviewer.did_settle(&entry.outcome).await;
         Some(())

@@ -28,8 +28,7 @@ const CLASH: &str = "What you just typed there clashes with it, so the buffer is
 impl PlainEditor {
     /// Returns what the person should know about the buffer, if anything.
     pub(super) async fn update_buffer(&self, written: &Written) -> Option<&'static str> {
-        let was_saved = self.documents.buffer(&written.file).map(|buffer| buffer.text == buffer.saved)?;
-        self.documents.note_write(written);
+        self.documents.find(&written.file)?;
         if written.removed {
             return Some("Close its buffer, since saving would bring the file back.");
         }
@@ -37,7 +36,7 @@ impl PlainEditor {
 
         // A reload is better than an edit, which leaves the buffer marked as changed.
         let is_eglot = self.habits == Habits::Eglot;
-        if was_saved && self.habits != Habits::Helix {
+        if !written.had_unsaved_text && self.habits != Habits::Helix {
             let is_current = self.documents.buffer(&written.file)?.text == written.text;
             if is_current || (self.changes_soon(written, &self.documents.find(&written.file)?).await && is_eglot) {
                 return None;

@@ -210,6 +210,10 @@ impl Reviewer for PlainEditor {
         self.documents.buffer(file)
     }
 
+    fn note_write(&self, written: &Written) {
+        self.documents.note_write(written);
+    }
+
     async fn did_write(&self, written: Written) -> Vec<Problem> {
         // This stands if the editor takes too long and the update is cut off.
         self.state().advice.insert(written.id.clone(), buffer::OUTDATED);

@@ -132,6 +132,26 @@ fn keystrokes_at_the_moment_of_a_write_count_as_unsaved_and_the_write_does_not()
 }
 
 #[test]
+fn proposals_that_are_accepted_at_once_each_take_in_the_unsaved_text() {
+    let sandbox = Sandbox::new();
+    let text = |changed: &[usize], end: &str| {
+        (0..8)
+            .map(|line| if changed.contains(&line) { format!("agent {line}\n") } else { format!("{line}\n") })
+            .collect::<String>()
+            + end
+    };
+    sandbox.put("a", text(&[], ""));
+    let mut editor = Editor::start(&sandbox);
+    editor.open(&sandbox.uri("a"), &text(&[], "mine\n"));
+    let requests = [0, 2, 4, 6].map(|line| editor.request("write_to_file", write_params("a", &text(&[line], ""))));
+    for shown in requests.map(|_| editor.next_review()) {
+        editor.answer(&shown, accept());
+    }
+    assert_eq!(requests.map(|id| editor.result(id)["status"].take()), ["written"; 4]);
+    assert_eq!(sandbox.read("a"), text(&[0, 2, 4, 6], "mine\n"));
+}
+
+#[test]
 fn two_proposals_for_one_file_merge_or_conflict_in_one_process_or_two() {
     for (processes, is_overlapping) in [(1, false), (1, true), (2, false), (2, true)] {
         let sandbox = Sandbox::new();
