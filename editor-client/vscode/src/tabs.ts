@@ -47,6 +47,20 @@ export async function openDiff(review: Review, options: vscode.TextDocumentShowO
   // A preview tab would be replaced by the next file opened, and so reject the proposal.
   const pinned = { ...options, preview: false };
   await vscode.commands.executeCommand("vscode.diff", review.baseUri, review.draftUri, review.title, pinned);
+  placeHunkArrows(review);
+}
+
+/**
+ * VS Code reuses the diff editor, whose revert arrows keep the last diff's scroll offset, and so stay out of sight,
+ * until it scrolls or its layout changes. A diff that starts on its first screen does neither by itself.
+ */
+function placeHunkArrows({ draftUri, proposal }: Review): void {
+  const editor = vscode.window.visibleTextEditors.find(({ document }) => sameUri(document.uri, draftUri));
+  if (!editor?.visibleRanges.some(({ end }) => end.line + 1 >= proposal.first_line)) return;
+  const { lineNumbers } = editor.options;
+  const { On, Off } = vscode.TextEditorLineNumbersStyle;
+  editor.options = { lineNumbers: lineNumbers === Off ? On : Off };
+  editor.options = { lineNumbers };
 }
 
 export async function openOverview(reviews: Review[]): Promise<void> {

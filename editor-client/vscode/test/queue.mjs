@@ -51,7 +51,16 @@ export default function () {
     await screen.queueHolds(2);
 
     await screen.lookItOver();
-    await page.locator('.editor-actions a[aria-label^="Accept Proposal"]').dblclick();
+    // The second click comes from the page itself, in the first frame that has the next proposal's button.
+    await page.evaluate(async () => {
+      const button = () => document.querySelector('.editor-actions a[aria-label^="Accept Proposal"]');
+      button().click();
+      while (!document.querySelector(".tab.active").textContent.startsWith("third") || !button()) {
+        await new Promise(requestAnimationFrame);
+      }
+      button().click();
+    });
+    await screen.statusItem("This is the next proposal").waitFor();
     await screen.diffShows("third.txt");
     assert.equal((await calls[1].outcome()).status, "written");
 

@@ -71,9 +71,14 @@ export default function () {
     assert.equal(read("moved.txt"), "text more\n");
   });
 
-  it("leaves out a reverted hunk, and tells the agent", async () => {
+  it("leaves out a reverted hunk, and tells the agent, also after a diff that was scrolled", async () => {
+    write("scrolled.txt", lines(400));
+    propose("scrolled.txt", lines(400, { 300: "changed" }));
+    await screen.diffShows("scrolled.txt");
     write("hunks.txt", lines(20));
     const call = propose("hunks.txt", lines(20, { 3: "unwanted", 15: "wanted" }));
+    await screen.queueHolds(2);
+    await screen.reject("scrolled.txt");
     await screen.diffShows("hunks.txt");
     await screen.clickLine(screen.draftEditor("hunks.txt"), "unwanted");
     const line = await screen.draftEditor("hunks.txt").getByText("unwanted").boundingBox();
