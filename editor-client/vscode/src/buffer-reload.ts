@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
-import { nextEvent, textOf } from "./documents";
+import { changeText, nextEvent, textOf } from "./documents";
 import { reportError, warn } from "./messages";
 import { type BufferChange, merge } from "./protocol";
 import { rescue } from "./rescue";
@@ -10,7 +10,8 @@ import type { Steps } from "./steps";
 import { tabsOf } from "./tabs";
 
 const WATCHER_TIMEOUT_MS = 1000;
-const TYPING_PAUSE_MS = 400;
+/** A reload moves the cursor for an instant, so it waits as long as it can: auto-save comes after a second. */
+const TYPING_PAUSE_MS = 800;
 
 export class BufferReload {
   constructor(
@@ -76,10 +77,7 @@ export class BufferReload {
       const merged = await this.client.sendRequest(merge, { base, ours: textOf(document), theirs });
       if (!merged) return false;
       if (document.version !== version) continue;
-      // VS Code narrows this to the parts that differ, and refuses it if a keystroke has come since.
-      const edit = new vscode.WorkspaceEdit();
-      edit.replace(document.uri, new vscode.Range(0, 0, document.lineCount, 0), merged.text);
-      if (await vscode.workspace.applyEdit(edit)) return true;
+      if (await changeText(document, merged.text)) return true;
       if (document.version === version) return false;
     }
     return false;

@@ -92,7 +92,7 @@ export default function () {
     // Saving succeeds only once the buffer has caught up with the newer file.
     await until(async () => {
       await page.keyboard.press("ControlOrMeta+s");
-      await sleep(1000);
+      await sleep(1500);
       return read("busy.txt") === expected;
     });
   });

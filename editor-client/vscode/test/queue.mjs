@@ -28,8 +28,10 @@ export default function () {
     await screenshot("queue");
 
     const [shown] = await screen.tabLabels();
-    const other = shown.startsWith("7.txt") ? "8.txt" : "7.txt";
-    await screen.row(new RegExp(`^${other}`)).click();
+    const third = screen.row("+2 −0").and(page.locator('[data-index="2"]')).first();
+    const other = await third.locator(".label-name").textContent();
+    assert.ok(!shown.startsWith(other));
+    await third.click();
     await screen.eventually(async () => (await screen.tabLabels()).map((label) => label.split(" ")[0]), [other]);
     await screen.queueHolds(20);
 
