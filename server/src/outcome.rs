@@ -4,6 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumString};
 
+const UNWRITTEN: &str = "Nothing was written.";
+
 /// Declares an enum that is spelled in snake case on the wire, in history and on screen.
 macro_rules! vocabulary {
     ($(#[$doc:meta])* $name:ident { $($variants:tt)* }) => {
@@ -132,11 +134,28 @@ impl Outcome {
             consecutive_mistakes: 0,
         }
     }
+
+    /// What happened, for the person who reviewed it. `message` is worded for the model.
+    pub fn news(&self) -> String {
+        let path = self.path.as_deref().unwrap_or("the file");
+        match self.status {
+            Status::Written if self.operation == Some(Operation::Removed) => format!("Removed {path}."),
+            Status::Written if self.merged => format!("Wrote {path}, merged with changes made meanwhile."),
+            Status::Written => format!("Wrote {path}."),
+            Status::Unchanged => format!("Left {path} as it was."),
+            Status::Rejected => format!("Rejected {path}. {UNWRITTEN}"),
+            Status::Conflict => format!("Conflict: {path} changed during the review. {UNWRITTEN}"),
+            Status::Cancelled => format!("Withdrawn: {path}. {UNWRITTEN}"),
+            Status::Refused | Status::Preview | Status::Pending => {
+                self.message.split_inclusive(UNWRITTEN).next().unwrap_or_default().to_owned()
+            }
+        }
+    }
 }
 
 /// Why nothing was written: the cause, which names the file, and the next step.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[error("{cause} Nothing was written. {advice}")]
+#[error("{cause} {UNWRITTEN} {advice}")]
 pub struct Refusal {
     pub reason: Reason,
     pub cause: String,

@@ -110,10 +110,9 @@ impl Job {
                 Committed::FileChanged => Ok(None),
             }
         };
-        match (0..MOST_ATTEMPTS).find_map(|_| attempt().transpose()) {
-            Some(Ok(prepared)) => Progress::NeedsPerson(Box::new(self), Box::new(prepared)),
-            Some(Err(ending)) => Progress::Settled(Box::new(self.end(ending))),
-            None => Progress::Settled(Box::new(self.end_unsteady())),
+        match (0..MOST_ATTEMPTS).find_map(|_| attempt().transpose()).unwrap_or_else(|| Err(self.unsteady())) {
+            Ok(prepared) => Progress::NeedsPerson(Box::new(self), Box::new(prepared)),
+            Err(ending) => Progress::Settled(Box::new(self.end(ending, &[]))),
         }
     }
 
@@ -123,20 +122,13 @@ impl Job {
         outcome
     }
 
-    pub fn record_review(mut self: Box<Self>, prepared: &Prepared) -> Box<Self> {
+    /// The texts follow when the review ends, so that a large one does not hold up the others.
+    pub fn record_review(mut self: Box<Self>) -> Box<Self> {
         let mut record = || {
             let presence = self.gate.presence().map_err(|error| Refusal::io("register this process", error))?;
             self.entry.stage = Stage::Reviewing(presence.id.clone());
             let entry = Entry { outcome: self.pending_outcome(), ..self.entry.clone() };
-            let before = prepared.snapshot.file.as_ref().map(|file| (file.text.raw(), file.charset));
-            let before = before.as_ref().and_then(|(raw, charset)| charset.encode(raw).ok());
-            let proposed = prepared.review.proposed.as_bytes();
-            let parts = [
-                (Part::Before, before.as_deref()),
-                (Part::Unsaved, prepared.snapshot.unsaved()),
-                (Part::Proposed, Some(proposed)),
-            ];
-            Ok::<_, Refusal>(self.gate.history()?.save(&entry, &parts)?)
+            Ok::<_, Refusal>(self.gate.history()?.save(&entry, &[])?)
         };
         // If history stays unusable, the write itself is refused.
         record().unwrap_or_else(|refusal| tracing::warn!("{}", refusal.cause));
@@ -155,7 +147,10 @@ impl Job {
             self.entry.decided_by = Some(approval::person(reviewer));
         }
         let Some(approved) = approved else {
-            return self.end(if answer.decision == Decision::Rejected { Ending::Rejected } else { Ending::Withdrawn });
+            return self.end_review(
+                prepared,
+                if answer.decision == Decision::Rejected { Ending::Rejected } else { Ending::Withdrawn },
+            );
         };
         let edits = |typed: &Arc<String>| {
             withholding::user_edits(&review.name, &review.base, &review.proposed, typed, self.is_private)
@@ -165,17 +160,16 @@ impl Job {
         let locked = self.gate.history().and_then(|history| Ok((self.gate.lock(&history)?, history)));
         let (lock, history) = match locked {
             Ok(locked) => locked,
-            Err(refusal) => return self.end(refusal.into()),
+            Err(refusal) => return self.end_review(prepared, refusal.into()),
         };
         let mut attempt = || {
             let look = self.look_again(prepared)?;
             let file = self.reconcile(prepared, &look.snapshot)?;
             self.commit(&lock, &history, &look, prepared, &file, &approved)
         };
-        match (0..MOST_ATTEMPTS).map(|_| attempt()).find(|result| !matches!(result, Ok(Committed::FileChanged))) {
-            Some(result) => self.end(result.err().unwrap_or(Ending::Written)),
-            None => self.end_unsteady(),
-        }
+        let last = (0..MOST_ATTEMPTS).map(|_| attempt()).find(|result| !matches!(result, Ok(Committed::FileChanged)));
+        let ending = last.map_or_else(|| self.unsteady(), |result| result.err().unwrap_or(Ending::Written));
+        self.end_review(prepared, ending)
     }
 
     pub fn look(&mut self, requested: &Path, stated: Option<&'static Encoding>) -> Result<Look, Ending> {
@@ -205,13 +199,29 @@ impl Job {
         self.look(&prepared.requested, prepared.snapshot.encoding)
     }
 
-    fn end_unsteady(self) -> Settled {
-        let refusal = Refusal::io(format!("write {}", self.entry.path.display()), "another program keeps changing it");
-        self.end(refusal.into())
+    fn unsteady(&self) -> Ending {
+        Refusal::io(format!("write {}", self.entry.path.display()), "another program keeps changing it").into()
+    }
+
+    /// Records the outcome and, unless a write has, the texts that the person saw and made.
+    fn end_review(self, prepared: &Prepared, ending: Ending) -> Settled {
+        if self.written.is_some() || self.entry.stage == Stage::Writing {
+            return self.end(ending, &[]);
+        }
+        let before = prepared.snapshot.file.as_ref().map(|file| (file.text.raw(), file.charset));
+        let before = before.as_ref().and_then(|(raw, charset)| charset.encode(raw).ok());
+        let typed = self.typed.clone();
+        let parts = [
+            (Part::Before, before.as_deref()),
+            (Part::Unsaved, prepared.snapshot.unsaved()),
+            (Part::Proposed, Some(prepared.review.proposed.as_bytes())),
+            (Part::Typed, typed.as_ref().map(|typed| typed.as_bytes())),
+        ];
+        self.end(ending, &parts)
     }
 
     /// Records the outcome.
-    pub fn end(mut self, ending: Ending) -> Settled {
+    pub fn end(mut self, ending: Ending, parts: &[(Part, Option<&[u8]>)]) -> Settled {
         ending.apply(&mut self.entry.outcome);
         undo::reword(&mut self.entry);
         // A refused path is as it was spelled, and `log` finds it by its plain form.
@@ -220,12 +230,10 @@ impl Job {
         if self.entry.stage != Stage::Writing {
             self.entry.stage = Stage::Settled;
         }
-        let unwritten = self.typed.as_ref().filter(|_| self.written.is_none());
-        let typed = unwritten.map(|typed| (Part::Typed, Some(typed.as_bytes())));
         let recorded = self.gate.history().and_then(|history| {
-            history.save(&self.entry, typed.as_slice())?;
+            history.save(&self.entry, parts)?;
             let outcome = &mut self.entry.outcome;
-            if typed.is_some() && matches!(outcome.status, Status::Conflict | Status::Refused) {
+            if self.typed.is_some() && matches!(outcome.status, Status::Conflict | Status::Refused) {
                 let id = &self.entry.id;
                 outcome.message.push_str(&format!(" The user's edited text is kept: `writegate show {id}`."));
             }

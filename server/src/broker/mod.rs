@@ -145,7 +145,7 @@ impl Broker {
             Progress::Settled(settled) => return self.announce(*settled, false).await,
             Progress::NeedsPerson(job, prepared) => (job, Arc::<prepare::Prepared>::from(prepared)),
         };
-        let unreviewed = |job: Box<Job>, ending| blocking(move || job.end(ending).outcome);
+        let unreviewed = |job: Box<Job>, ending| blocking(move || job.end(ending, &[]).outcome);
         let Some(reviewer) = &self.reviewer else { return unreviewed(job, Ending::NoReviewer).await };
         if !self.pending.enter_review(&slot, job.pending_outcome()) {
             return unreviewed(job, Ending::Busy).await;
@@ -153,10 +153,8 @@ impl Broker {
 
         let folders_then = self.folders();
         // History is written while the diff is on its way, so that it does not hold the diff up.
-        let (mut answer, mut job) = tokio::join!(biased; reviewer.review(prepared.review.clone(), slot.withdrawn.clone()), {
-            let prepared = prepared.clone();
-            blocking(move || job.record_review(&prepared))
-        });
+        let answer = reviewer.review(prepared.review.clone(), slot.withdrawn.clone());
+        let (mut answer, mut job) = tokio::join!(biased; answer, blocking(move || job.record_review()));
         slot.leave_review();
         if slot.withdrawn.is_cancelled() {
             answer.decision = Decision::Undecided;

@@ -5,8 +5,14 @@ use std::collections::BTreeSet;
 
 use super::spelling::fold;
 
+pub struct Pattern {
+    pub glob: String,
+    /// Text that every path that it matches has.
+    pub longest_literal: String,
+}
+
 /// `None` for a comment, a blank line, or a pattern that git never matches.
-pub fn translate(line: &str) -> Option<String> {
+pub fn translate(line: &str) -> Option<Pattern> {
     let line = without_trailing_spaces(line);
     if line.starts_with('#') {
         return None;
@@ -22,10 +28,17 @@ pub fn translate(line: &str) -> Option<String> {
 
     let mut glob = String::new();
     let mut literal = String::new();
+    let mut longest_literal = String::new();
+    let mut end_literal = |glob: &mut String, literal: &mut String| {
+        let folded = fold(&std::mem::take(literal));
+        push_literal(glob, &folded);
+        longest_literal =
+            folded.split('/').chain([&*longest_literal]).max_by_key(|text| text.len()).unwrap_or_default().to_owned();
+    };
     let mut rest = pattern;
     while let Some(c) = take(&mut rest) {
         if matches!(c, '*' | '?' | '[') {
-            push_literal(&mut glob, &std::mem::take(&mut literal));
+            end_literal(&mut glob, &mut literal);
         }
         match c {
             '\\' => literal.push(take(&mut rest)?),
@@ -41,8 +54,11 @@ pub fn translate(line: &str) -> Option<String> {
             _ => literal.push(c),
         }
     }
-    push_literal(&mut glob, &literal);
-    Some(format!("{negation}{}{glob}{folders_only}", if is_anchored { "/" } else { "**/" }))
+    end_literal(&mut glob, &mut literal);
+    Some(Pattern {
+        glob: format!("{negation}{}{glob}{folders_only}", if is_anchored { "/" } else { "**/" }),
+        longest_literal,
+    })
 }
 
 fn take(rest: &mut &str) -> Option<char> {
@@ -58,7 +74,7 @@ fn without_trailing_spaces(line: &str) -> &str {
 }
 
 fn push_literal(glob: &mut String, literal: &str) {
-    for c in fold(literal).chars() {
+    for c in literal.chars() {
         match c {
             '*' | '?' | '[' | ']' | '{' | '}' | '\\' | ' ' => glob.extend(['[', c, ']']),
             _ => glob.push(c),

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::{fs, io};
 
+use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::git_pattern;
+use super::git_pattern::{self, Pattern};
 use super::resolve::real_path;
 use super::spelling::folded_forms;
 use crate::outcome::{Reason, Refusal};
@@ -15,17 +16,23 @@ use crate::text::{self, printable};
 
 const NAME: &str = ".kilocodeignore";
 
-/// The files are read for every check, and compiled again only when their bytes change.
+/// The files are read for every check, and parsed again only when their bytes change.
 #[derive(Default)]
 pub struct IgnoreFiles {
-    compiled: Mutex<HashMap<PathBuf, Arc<IgnoreFile>>>,
+    parsed: Mutex<HashMap<PathBuf, Arc<IgnoreFile>>>,
 }
 
 struct IgnoreFile {
     bytes: Vec<u8>,
-    matcher: Gitignore,
-    /// The line number and text behind each translated pattern.
-    lines: HashMap<String, (usize, String)>,
+    rules: Vec<Rule>,
+}
+
+struct Rule {
+    line: usize,
+    text: String,
+    pattern: Pattern,
+    /// Compiled once a path has the pattern's literal, which most never do.
+    matcher: OnceLock<Result<Gitignore, ignore::Error>>,
 }
 
 impl IgnoreFiles {
@@ -44,8 +51,10 @@ impl IgnoreFiles {
                     let cause = format!("{shown} is protected: {} is a link to it.", name());
                     return Err(Refusal::new(Reason::Protected, cause, "The user must change it by hand."));
                 }
-                if let Some((number, line)) = path.strip_prefix(folder).ok().and_then(|below| rules.blocking(below)) {
-                    let cause = format!("{shown} is blocked by {} line {number} ({}).", name(), printable(line));
+                let below = path.strip_prefix(folder).unwrap_or(path);
+                if let Some(rule) = rules.blocking(below).map_err(unreadable)? {
+                    let cause =
+                        format!("{shown} is blocked by {} line {} ({}).", name(), rule.line, printable(&rule.text));
                     return Err(Refusal::new(
                         Reason::Ignored,
                         cause,
@@ -60,7 +69,7 @@ impl IgnoreFiles {
     /// The plain names in the rules that hold for this folder.
     pub fn names(&self, folder: &Path) -> Vec<String> {
         let files: Vec<_> = folder.ancestors().filter_map(|folder| self.load(&folder.join(NAME)).ok()?).collect();
-        let names = files.iter().flat_map(|file| file.lines.values()).flat_map(|(_, line)| line.split('/'));
+        let names = files.iter().flat_map(|file| &file.rules).flat_map(|rule| rule.text.split('/'));
         names.map(|name| name.replace('*', "")).collect()
     }
 
@@ -76,40 +85,52 @@ impl IgnoreFiles {
             return Err(io::Error::other("it is not a file"));
         }
         let bytes = fs::read(file)?;
-        let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-        if compiled.get(file).is_none_or(|known| known.bytes != bytes) {
-            compiled.insert(file.to_owned(), Arc::new(IgnoreFile::compile(bytes)?));
+        let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        if parsed.get(file).is_none_or(|known| known.bytes != bytes) {
+            parsed.insert(file.to_owned(), Arc::new(IgnoreFile::parse(bytes)?));
         }
-        Ok(compiled.get(file).cloned())
+        Ok(parsed.get(file).cloned())
     }
 }
 
 impl IgnoreFile {
-    fn compile(bytes: Vec<u8>) -> io::Result<Self> {
+    fn parse(bytes: Vec<u8>) -> io::Result<Self> {
         let not_text = |_| io::Error::other("it is neither UTF-8 nor UTF-16 with a BOM");
         let source = text::normalize(text::decode(&bytes, None).map_err(not_text)?.0.into_owned());
-        let mut builder = GitignoreBuilder::new(".");
-        let mut lines = HashMap::new();
-        for (index, line) in source.lines().enumerate() {
-            if let Some(pattern) = git_pattern::translate(line) {
-                builder
-                    .add_line(None, &pattern)
-                    .map_err(|error| io::Error::other(format!("line {}: {error}", index + 1)))?;
-                lines.insert(pattern, (index + 1, line.trim_end().to_owned()));
-            }
-        }
-        Ok(Self { matcher: builder.build().map_err(io::Error::other)?, lines, bytes })
+        let rule = |(index, text): (usize, &str)| {
+            let pattern = git_pattern::translate(text)?;
+            Some(Rule { line: index + 1, text: text.trim_end().to_owned(), pattern, matcher: OnceLock::new() })
+        };
+        Ok(Self { rules: source.lines().enumerate().filter_map(rule).collect(), bytes })
     }
 
-    /// As in git, nothing below an ignored folder can be let back in, so folders are tried from the top.
-    fn blocking(&self, path: &Path) -> Option<&(usize, String)> {
-        folded_forms(path).iter().find_map(|names| {
-            (1..=names.len()).find_map(|depth| {
-                match self.matcher.matched(names[..depth].join("/"), depth < names.len()) {
-                    ignore::Match::Ignore(glob) => Some(&self.lines[glob.original()]),
-                    _ => None,
+    /// As in git, the last rule that matches decides, and nothing below an ignored folder can be let back in.
+    fn blocking(&self, path: &Path) -> io::Result<Option<&Rule>> {
+        for names in folded_forms(path) {
+            let whole = names.join("/");
+            let candidates: Vec<_> =
+                self.rules.iter().filter(|rule| whole.contains(&rule.pattern.longest_literal)).collect();
+            for depth in 1..=names.len() {
+                let path = names[..depth].join("/");
+                for rule in candidates.iter().rev() {
+                    match rule.matcher()?.matched(&path, depth < names.len()) {
+                        Match::Ignore(_) => return Ok(Some(rule)),
+                        Match::Whitelist(_) => break,
+                        Match::None => {}
+                    }
                 }
-            })
-        })
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Rule {
+    fn matcher(&self) -> io::Result<&Gitignore> {
+        let compile = || GitignoreBuilder::new(".").add_line(None, &self.pattern.glob)?.build();
+        self.matcher
+            .get_or_init(compile)
+            .as_ref()
+            .map_err(|error| io::Error::other(format!("line {}: {error}", self.line)))
     }
 }

@@ -1,6 +1,6 @@
 //! Finds a listed path that is a link to the file, as when `~/.zshrc` leads into a dotfiles repository.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -12,6 +12,7 @@ use super::spelling::{fold_loosely, fold_names};
 /// Within a listed folder, links are looked for among its own entries, and among those of these.
 const SEARCHED_SUBFOLDERS: &[&str] = &["hooks", "conf.d", "functions", "user", "User", "rules", "lua"];
 const MOST_ENTRIES: usize = 500;
+const MOST_LOOKS: usize = 8;
 
 /// The listed paths as a tree, so that a missing folder costs one look.
 #[derive(Default)]
@@ -44,7 +45,11 @@ impl Node {
     }
 
     fn collect_links(&self, folder: &Path, is_behind_link: bool, links: &mut Vec<PathBuf>) {
-        for (name, child) in &self.children {
+        // One listing of a small folder is quicker than a look for each name.
+        let present = (self.children.len() > MOST_LOOKS).then(|| small_listing(folder)).flatten();
+        let may_be_present =
+            |name: &str| present.as_ref().is_none_or(|names| names.contains(&name.to_ascii_lowercase()));
+        for (name, child) in self.children.iter().filter(|(name, _)| is_behind_link || may_be_present(name)) {
             let path = folder.join(name);
             let metadata = fs::symlink_metadata(&path);
             let is_link = is_behind_link || metadata.as_ref().is_ok_and(fs::Metadata::is_symlink);
@@ -59,6 +64,13 @@ impl Node {
             }
         }
     }
+}
+
+/// The names in the folder, in lower case, unless they are very many.
+fn small_listing(folder: &Path) -> Option<HashSet<String>> {
+    let entries = fs::read_dir(folder).ok()?.take(MOST_ENTRIES).collect::<Result<Vec<_>, _>>().ok()?;
+    let names = entries.iter().map(|entry| entry.file_name().to_string_lossy().to_ascii_lowercase());
+    (entries.len() < MOST_ENTRIES).then(|| names.collect())
 }
 
 fn collect_links_within(folder: &Path, with_subfolders: bool, links: &mut Vec<PathBuf>) {

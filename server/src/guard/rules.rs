@@ -29,7 +29,8 @@ pub struct Rules {
     entries: Vec<(&'static List, &'static str)>,
     /// Folders, as folded names, and how the lists spell each.
     anchors: Vec<(Vec<String>, String)>,
-    own_files: Vec<PathBuf>,
+    /// Each with its folded names.
+    own_files: Vec<(PathBuf, Vec<String>)>,
     config_file: PathBuf,
 }
 
@@ -61,18 +62,18 @@ impl Rules {
             .into_iter()
             .flat_map(|places| [places.config_file.with_file_name(""), places.state, places.run]);
         let own = own.chain([places.home.join(".config/writegate")]).chain(env::current_exe());
-        let own_files = own.flat_map(|path| [real_path(&path), path]).collect();
+        let own_files = own.flat_map(|path| [real_path(&path), path]).map(with_names).collect();
         Self { globs, entries, anchors, own_files, config_file: places.config_file.clone() }
     }
 
     pub fn strictest(&self, spellings: &[PathBuf]) -> Option<Rule> {
         // The config may be a link, and may become one at any time.
-        let config_file = real_path(&self.config_file);
+        let config_file = self.config_file.is_symlink().then(|| with_names(real_path(&self.config_file)));
         let mut found = Vec::new();
         for path in spellings {
             let names = fold_names(path, fold_loosely);
-            let mut own_files = self.own_files.iter().chain([&config_file]);
-            found.extend(own_files.find(|own| names.starts_with(&fold_names(own, fold_loosely))).map(|own| Rule {
+            let mut own_files = self.own_files.iter().chain(&config_file);
+            found.extend(own_files.find(|(_, own)| names.starts_with(own)).map(|(own, _)| Rule {
                 level: Level::Protected,
                 entry: own.display().to_string(),
                 kind: CONTROLS_WRITEGATE,
@@ -105,6 +106,11 @@ impl Rules {
         }
         found
     }
+}
+
+fn with_names(path: PathBuf) -> (PathBuf, Vec<String>) {
+    let names = fold_names(&path, fold_loosely);
+    (path, names)
 }
 
 fn has_git(folder: &Path) -> bool {

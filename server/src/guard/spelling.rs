@@ -1,5 +1,6 @@
 //! The ways in which a path can be spelled, on any platform. Pure.
 
+use std::borrow::Cow;
 use std::path::{Component, Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
@@ -102,7 +103,8 @@ pub fn fold(name: &str) -> String {
 pub fn fold_loosely(name: &str) -> String {
     let is_passed_over =
         |c| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
-    let file = name.split(':').next().unwrap_or(name).replace(is_passed_over, "");
+    let file = name.split(':').next().unwrap_or(name);
+    let file = if file.is_ascii() { Cow::Borrowed(file) } else { file.replace(is_passed_over, "").into() };
     fold(Some(file.trim_end_matches(['.', ' '])).filter(|file| !file.is_empty()).unwrap_or(name))
 }
 

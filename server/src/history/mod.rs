@@ -56,27 +56,36 @@ impl From<Error> for Refusal {
     }
 }
 
+/// SQLite copies a value twice on its way in, so a large one goes in pieces of this size.
+const PIECE: usize = 1 << 19;
+
 pub struct History {
-    connection: Mutex<Connection>,
+    writer: Mutex<Connection>,
+    /// So that a large write holds up no read. It is closed last, since it knows whether the format is still ours.
+    reader: Mutex<Connection>,
     file: PathBuf,
     identity: schema::FileIdentity,
 }
 
 impl History {
     pub fn open(places: &Places) -> Result<Self, Error> {
-        let connection = schema::open(places)?;
+        let (writer, reader) = (schema::open(places)?.into(), schema::open(places)?.into());
         let file = places.history_file();
-        Ok(Self { connection: connection.into(), identity: schema::identity(&file)?, file })
+        Ok(Self { writer, reader, identity: schema::identity(&file)?, file })
     }
 
     /// False once the database has been deleted, or upgraded by a newer writegate.
     pub fn is_current(&self) -> bool {
         schema::identity(&self.file).is_ok_and(|identity| identity == self.identity)
-            && schema::known_version(&self.connection()).is_ok_and(|version| version == schema::VERSION)
+            && schema::known_version(&self.reader()).is_ok_and(|version| version == schema::VERSION)
     }
 
-    fn connection(&self) -> MutexGuard<'_, Connection> {
-        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+    fn writer(&self) -> MutexGuard<'_, Connection> {
+        self.writer.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn reader(&self) -> MutexGuard<'_, Connection> {
+        self.reader.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Adds or updates an entry, and sets these parts of it; `None` removes one. An entry that is about to be
@@ -84,7 +93,7 @@ impl History {
     pub fn save(&self, entry: &Entry, parts: &[(Part, Option<&[u8]>)]) -> Result<(), Error> {
         let has_typed_text = parts.iter().any(|(part, bytes)| *part == Part::Typed && bytes.is_some());
         let must_sync = entry.stage == Stage::Writing || has_typed_text;
-        let mut connection = self.connection();
+        let mut connection = self.writer();
         connection.pragma_update(None, "synchronous", if must_sync { "FULL" } else { "NORMAL" })?;
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let seq: i64 = transaction
@@ -104,25 +113,27 @@ impl History {
                 |row| row.get(0),
             )?;
         for (part, bytes) in parts {
-            match bytes {
-                Some(bytes) => transaction
-                    .prepare_cached("INSERT OR REPLACE INTO parts (entry, part, bytes) VALUES (?, ?, ?)")?
-                    .execute(params![seq, part.to_string(), bytes])?,
-                None => transaction
-                    .prepare_cached("DELETE FROM parts WHERE entry = ? AND part = ?")?
-                    .execute(params![seq, part.to_string()])?,
-            };
+            let part = part.to_string();
+            transaction
+                .prepare_cached("DELETE FROM parts WHERE entry = ? AND part = ?")?
+                .execute(params![seq, part])?;
+            let pieces = bytes.iter().flat_map(|bytes| bytes.chunks(PIECE).chain(bytes.is_empty().then_some(*bytes)));
+            for (number, piece) in (0_u32..).zip(pieces) {
+                transaction
+                    .prepare_cached("INSERT INTO parts VALUES (?, ?, ?, ?)")?
+                    .execute(params![seq, part, number, piece])?;
+            }
         }
         Ok(transaction.commit()?)
     }
 
     /// Drops the oldest entries that are over the configured age or size.
     pub fn prune(&self, config: &Config) -> Result<(), Error> {
-        prune::prune(&mut self.connection(), config)
+        prune::prune(&mut self.writer(), config)
     }
 
     /// Removes every entry, and overwrites the room that they took.
     pub fn erase(&self) -> Result<(), Error> {
-        prune::erase(&self.connection())
+        prune::erase(&self.writer())
     }
 }

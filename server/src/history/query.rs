@@ -2,7 +2,7 @@
 
 use std::path::{MAIN_SEPARATOR_STR, PathBuf};
 
-use rusqlite::{OptionalExtension, Params, ToSql, params};
+use rusqlite::{Params, ToSql, params};
 
 use super::{Entry, Error, History, Part, Stage};
 
@@ -22,10 +22,13 @@ impl History {
     }
 
     pub fn part(&self, id: &str, part: Part) -> Result<Option<Vec<u8>>, Error> {
-        let connection = self.connection();
-        let mut statement = connection
-            .prepare_cached("SELECT bytes FROM parts JOIN entries ON parts.entry = seq WHERE id = ? AND part = ?")?;
-        Ok(statement.query_one(params![id, part.to_string()], |row| row.get(0)).optional()?)
+        let connection = self.reader();
+        let mut statement = connection.prepare_cached(
+            "SELECT bytes FROM parts JOIN entries ON parts.entry = seq WHERE id = ? AND part = ? ORDER BY piece",
+        )?;
+        let pieces = statement.query_map(params![id, part.to_string()], |row| row.get::<_, Vec<u8>>(0))?;
+        let pieces = pieces.collect::<Result<Vec<_>, _>>()?;
+        Ok((!pieces.is_empty()).then(|| pieces.concat()))
     }
 
     /// The newest entries first.
@@ -87,7 +90,7 @@ impl History {
         limit: usize,
         keep: fn(&Entry) -> bool,
     ) -> Result<Vec<Entry>, Error> {
-        let connection = self.connection();
+        let connection = self.reader();
         let mut statement = connection.prepare_cached(&format!("SELECT entry FROM entries {clauses}"))?;
         let rows = statement.query_map(values, |row| row.get::<_, String>(0))?;
         let entries = rows.map(|json| Ok(serde_json::from_str(&json?)?));

@@ -30,8 +30,9 @@ const TABLES: &str = "
     CREATE TABLE parts (
         entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
         part  TEXT NOT NULL,
+        piece INTEGER NOT NULL,  -- a part is its pieces, in order
         bytes BLOB NOT NULL,
-        PRIMARY KEY (entry, part)
+        PRIMARY KEY (entry, part, piece)
     );";
 
 pub fn open(places: &Places) -> Result<Connection, Error> {

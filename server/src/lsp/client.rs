@@ -76,7 +76,8 @@ impl Reviewer for ReviewClient {
     }
 
     async fn did_settle(&self, outcome: &Outcome) {
-        let params = json!({"id": outcome.review_id, "path": outcome.path, "status": outcome.status, "message": outcome.message});
+        let params =
+            json!({"id": outcome.review_id, "path": outcome.path, "status": outcome.status, "message": outcome.news()});
         self.client.send_notification::<DidSettle>(params).await;
     }
 }

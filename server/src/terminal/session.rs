@@ -8,7 +8,7 @@ use super::inbox::{Stop, Wake};
 use super::keys::Key;
 use super::rows::{ADDED, BOLD, DIM, REMOVED, WARNING, styled};
 use super::ticket::Ticket;
-use crate::outcome::{Operation, Outcome, Status};
+use crate::outcome::{Outcome, Status};
 use crate::review::Decision;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,19 +78,13 @@ pub fn greeting(folders: &[PathBuf]) -> String {
     format!("Reviewing writes to {}", folders.join(", "))
 }
 
-/// The outcome for the person. Its own message is worded for the model.
 pub fn result_line(outcome: &Outcome) -> String {
-    let path = outcome.path.as_deref().unwrap_or("the file");
-    let (style, line) = match outcome.status {
-        Status::Written if outcome.operation == Some(Operation::Removed) => (ADDED, format!("Removed {path}.")),
-        Status::Written if outcome.merged => (ADDED, format!("Wrote {path}, merged with changes made meanwhile.")),
-        Status::Written => (ADDED, format!("Wrote {path}.")),
-        Status::Unchanged => (DIM, format!("Left {path} as it was.")),
-        Status::Rejected => (REMOVED, format!("Rejected {path}. Nothing was written.")),
-        Status::Conflict => (WARNING, format!("Conflict: {path} changed during the review. Nothing was written.")),
-        Status::Cancelled => (WARNING, format!("Withdrawn: {path}. Nothing was written.")),
-        Status::Refused | Status::Preview | Status::Pending => (WARNING, outcome.message.clone()),
+    let style = match outcome.status {
+        Status::Written => ADDED,
+        Status::Unchanged => DIM,
+        Status::Rejected => REMOVED,
+        _ => WARNING,
     };
     let id = outcome.review_id.as_ref().map(|id| styled(DIM, &format!("  writegate show {id}")));
-    styled(style, &line) + &id.unwrap_or_default()
+    styled(style, &outcome.news()) + &id.unwrap_or_default()
 }

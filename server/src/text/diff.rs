@@ -38,7 +38,7 @@ pub fn diff(old: &str, new: &str) -> Vec<Hunk> {
         new,
         changes: Vec::new(),
         resync: Resync::default(),
-        hunk_allowance: 600 + size / 4000,
+        hunk_allowance: 600 + size / 16_000,
         myers_allowance: EXACT_LINES * EXACT_LINES + size,
     };
     differ.compare(0..old.len(), 0..new.len(), &RUNS);
@@ -78,13 +78,14 @@ impl Differ<'_> {
         let common = common_end(&self.old.as_bytes()[old.clone()], &self.new.as_bytes()[new.clone()]);
         (old.end, new.end) = (old.end - common, new.end - common);
 
-        let is_outermost = runs.len() == RUNS.len();
-        let may_refine = |differ: &Self| is_outermost || differ.changes.len() < differ.hunk_allowance;
-        if !old.is_empty() && !new.is_empty() && may_refine(self) && self.try_myers(&old, &new) {
+        let depth = RUNS.len() - runs.len();
+        let has_hunks_to_spare = |differ: &Self| differ.changes.len() < differ.hunk_allowance;
+        if !old.is_empty() && !new.is_empty() && (depth <= 1 || has_hunks_to_spare(self)) && self.try_myers(&old, &new)
+        {
             return;
         }
         if let Some((&run, shorter_runs)) = runs.split_first() {
-            while !old.is_empty() && !new.is_empty() && may_refine(self) {
+            while !old.is_empty() && !new.is_empty() && (depth == 0 || has_hunks_to_spare(self)) {
                 let found = self.resync.find(&self.old[old.clone()], &self.new[new.clone()], run);
                 let (old_gap, new_gap) = found.unwrap_or((old.len(), new.len()));
                 self.compare(old.start..old.start + old_gap, new.start..new.start + new_gap, shorter_runs);
@@ -102,9 +103,8 @@ impl Differ<'_> {
 
     fn try_myers(&mut self, old: &Range<usize>, new: &Range<usize>) -> bool {
         let (old_text, new_text) = (&self.old[old.clone()], &self.new[new.clone()]);
-        let old_lines: Vec<_> = old_text.split_inclusive('\n').take(EXACT_LINES).collect();
-        let new_lines: Vec<_> = new_text.split_inclusive('\n').take(EXACT_LINES).collect();
-        let lines = old_lines.len() + new_lines.len();
+        let count = |text: &str| line_ends(text).take(EXACT_LINES).count();
+        let lines = count(old_text) + count(new_text);
         if lines > EXACT_LINES || lines * lines > self.myers_allowance {
             return false;
         }
@@ -113,6 +113,7 @@ impl Differ<'_> {
             return true;
         }
         self.myers_allowance -= lines * lines;
+        let (old_lines, new_lines) = (split(old_text), split(new_text));
         let size = |lines: &[&str]| lines.iter().map(|line| line.len()).sum::<usize>();
         let (mut old_at, mut new_at) = (old.start, new.start);
         for op in similar::capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines) {
@@ -135,6 +136,17 @@ impl Differ<'_> {
             _ => self.changes.push((old, new)),
         }
     }
+}
+
+/// The offset after each line.
+fn line_ends(text: &str) -> impl Iterator<Item = usize> {
+    let unended = (!text.ends_with('\n')).then_some(text.len());
+    memchr::memchr_iter(b'\n', text.as_bytes()).map(|newline| newline + 1).chain(unended)
+}
+
+fn split(text: &str) -> Vec<&str> {
+    let mut start = 0;
+    line_ends(text).map(|end| &text[std::mem::replace(&mut start, end)..end]).collect()
 }
 
 /// Slices compare by `memcmp`, which is far quicker than a loop over bytes.

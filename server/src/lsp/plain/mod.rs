@@ -28,7 +28,7 @@ use super::messages::request;
 use super::{file_path, file_uri};
 use crate::broker::{Activity, Gate, blocking};
 use crate::guard::real_path;
-use crate::outcome::{Operation, Outcome, Problem, Status};
+use crate::outcome::{Outcome, Problem, Status};
 use crate::review::{Answer, Buffer, Decision, Review, Reviewer, ReviewerKind, Written};
 use crate::text::printable;
 
@@ -224,18 +224,9 @@ impl Reviewer for PlainEditor {
 
     async fn did_settle(&self, outcome: &Outcome) {
         let advice = outcome.review_id.as_ref().and_then(|id| self.state().advice.remove(id)).unwrap_or_default();
-        let name = outcome.path.as_deref().unwrap_or("the file");
-        let (kind, news) = match outcome.status {
-            Status::Written if outcome.operation == Some(Operation::Removed) => {
-                (MessageType::INFO, format!("Removed {name}. {advice}"))
-            }
-            Status::Written => (MessageType::INFO, format!("Wrote {name}. {advice}")),
-            Status::Unchanged => (MessageType::INFO, format!("{name} already had that text.")),
-            Status::Rejected => (MessageType::INFO, format!("Rejected the change to {name}.")),
-            Status::Cancelled => (MessageType::INFO, format!("The proposal for {name} was withdrawn.")),
-            _ => (MessageType::ERROR, outcome.message.clone()),
-        };
-        self.tell(kind, news.trim_end()).await;
+        let has_failed = matches!(outcome.status, Status::Conflict | Status::Refused);
+        let kind = if has_failed { MessageType::ERROR } else { MessageType::INFO };
+        self.tell(kind, format!("{} {advice}", outcome.news()).trim_end()).await;
     }
 }
 
