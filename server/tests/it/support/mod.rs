@@ -1,6 +1,7 @@
 //! What the tests share.
 
-#![allow(dead_code, unused_imports)]
+// Some of it serves tests that run on Linux only.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports))]
 
 mod agent;
 mod editor;
