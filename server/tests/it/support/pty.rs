@@ -10,7 +10,7 @@ use super::{DEADLINE, Sandbox, wait_until};
 
 pub struct Pty {
     pub child: Box<dyn Child + Send + Sync>,
-    pub master: Box<dyn MasterPty + Send>,
+    _master: Box<dyn MasterPty + Send>,
     keyboard: Box<dyn Write + Send>,
     output: Arc<Mutex<(vt100::Parser, Vec<u8>)>>,
 }
@@ -45,7 +45,7 @@ impl Pty {
                 bytes.extend(&chunk[..size]);
             }
         });
-        Self { child, keyboard: pair.master.take_writer().unwrap(), master: pair.master, output }
+        Self { child, keyboard: pair.master.take_writer().unwrap(), _master: pair.master, output }
     }
 
     pub fn send(&mut self, keys: &str) {
