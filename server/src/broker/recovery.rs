@@ -18,10 +18,14 @@ use crate::{presence, text};
 impl Gate {
     /// For a process that keeps running, and may not use history for a long time.
     pub fn recover_in_background(self: &Arc<Self>) {
-        if self.places.history_file().exists() {
-            let gate = self.clone();
-            tokio::task::spawn_blocking(move || gate.history().map_err(|refusal| tracing::warn!("{}", refusal.cause)));
-        }
+        let gate = self.clone();
+        tokio::task::spawn_blocking(move || {
+            // Listing the living removes the sockets of the dead.
+            presence::living(&gate.places);
+            if let Some(Err(refusal)) = gate.places.history_file().exists().then(|| gate.history()) {
+                tracing::warn!("{}", refusal.cause);
+            }
+        });
     }
 
     pub(super) fn recover(&self, history: &History) -> Result<(), Refusal> {

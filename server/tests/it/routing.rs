@@ -177,6 +177,15 @@ mod on_unix {
         assert_eq!(suspended.accept().unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
     }
 
+    #[test]
+    fn the_next_editor_removes_a_dead_ones_socket() {
+        let sandbox = Sandbox::new();
+        drop(Editor::start(&sandbox));
+        let dead = socket_of(&sandbox);
+        let _next = Editor::start(&sandbox);
+        crate::support::wait_until("the socket is gone", || !dead.exists());
+    }
+
     fn socket_of(sandbox: &Sandbox) -> std::path::PathBuf {
         let mut entries = fs::read_dir(sandbox.state.join("run")).unwrap().map(Result::unwrap);
         entries.find(|entry| entry.file_type().unwrap().is_socket()).unwrap().path()
