@@ -140,7 +140,7 @@ impl Outcome {
         let path = self.path.as_deref().unwrap_or("the file");
         match self.status {
             Status::Written if self.operation == Some(Operation::Removed) => format!("Removed {path}."),
-            Status::Written if self.merged => format!("Wrote {path}, merged with changes made meanwhile."),
+            Status::Written if self.merged => format!("Wrote {path}, merged with later changes."),
             Status::Written => format!("Wrote {path}."),
             Status::Unchanged => format!("Left {path} as it was."),
             Status::Rejected => format!("Rejected {path}. {UNWRITTEN}"),
