@@ -29,8 +29,8 @@ pub use caller::{Caller, Mistakes};
 use ending::Ending;
 pub use gate::{Gate, Verdict};
 use job::{Job, Progress, Settled};
-pub use pending::{MOST_PENDING_REVIEWS, Patience, Waiter};
-use pending::{Pending, Slot};
+pub use pending::{MOST_PENDING_REVIEWS, Patience};
+use pending::{Pending, Slot, Waiter};
 pub use snapshot::with_unsaved_text;
 pub use undo::Texts;
 
@@ -143,7 +143,7 @@ impl Broker {
         let withdrawn = slot.withdrawn.clone();
         let (job, prepared) = match blocking(move || job.begin(proposal, &withdrawn)).await {
             Progress::Settled(settled) => return self.announce(*settled, false).await,
-            Progress::NeedsPerson(job, prepared) => (job, Arc::<prepare::Prepared>::from(prepared)),
+            Progress::NeedsPerson(job, prepared) => (job, prepared),
         };
         let unreviewed = |job: Box<Job>, ending| blocking(move || job.end(ending, &[]).outcome);
         let Some(reviewer) = &self.reviewer else { return unreviewed(job, Ending::NoReviewer).await };

@@ -75,7 +75,7 @@ impl Snapshot {
 
 /// `file` with what the person has typed since the buffer last matched it, or `None` if the two clash.
 pub fn with_unsaved_text(file: &Arc<String>, buffer: &Buffer) -> Option<Arc<String>> {
-    if buffer.text == buffer.saved || buffer.text == *file {
+    if !buffer.has_unsaved_text() || buffer.text == *file {
         Some(file.clone())
     } else if buffer.saved == *file {
         Some(buffer.text.clone())
