@@ -45,13 +45,17 @@ vocabulary!(WarningCode {
     Omission,
     LargeDeletion,
     HiddenCharacters,
+    ConflictMarkers,
+    Redacted,
+    Escaped,
+    InvalidSyntax,
     SensitivePath,
     OutsideWorkspace,
     UnsavedChanges,
     HardLinked,
 });
 
-vocabulary!(Cleanup { CodeFence, HtmlEntities, LineNumbers });
+vocabulary!(Cleanup { CodeFence, HtmlEntities, LineNumbers, Escapes, CallTags, Cdata });
 
 /// A remark on a proposal. Its message never quotes the old file, which the caller may not read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -14,7 +14,7 @@ mod votes;
 use kind::Kind;
 pub use loss::truncation;
 
-use crate::outcome::{Cleanup, Note, Warning};
+use crate::outcome::{Cleanup, Note, Warning, WarningCode};
 use crate::text::Hunk;
 
 /// The most warnings of one code on one proposal. The last of them counts the rest.
@@ -60,6 +60,23 @@ pub fn warnings(name: &str, old: &str, new: &str, hunks: &[Hunk]) -> Vec<Warning
     warnings.extend(loss::large_deletion(old, new, hunks));
     warnings.extend(hidden::find(kind, old, new, hunks));
     warnings
+}
+
+/// Whether a person must see these clean-ups. Each is a guess, but for a fence where the file's syntax has none.
+pub fn cleanups_need_person(name: &str, cleanups: &[Note<Cleanup>]) -> bool {
+    let is_code = matches!(Kind::of(name), Kind::Code | Kind::Config | Kind::Markup);
+    cleanups.iter().any(|cleanup| cleanup.code != Cleanup::CodeFence || !is_code)
+}
+
+/// Warns if an edit's `new_string` is escaped. `file` is the text that the edit applies to.
+pub fn edit_warnings(name: &str, file: &str, old_string: &str, new_string: &str) -> Option<Warning> {
+    let evidence = Evidence { name, old: Some(old_string), model: None };
+    if Kind::of(name) != Kind::Code || entities::unescape(new_string, &evidence).is_none() {
+        return None;
+    }
+    let line = file.find(old_string).map(|at| crate::text::line_at(file, at));
+    let message = "The new text has HTML entities where code has operators or quotes.".to_owned();
+    Some(Warning { code: WarningCode::Escaped, message, line })
 }
 
 /// Words the first few findings, and counts the others.
