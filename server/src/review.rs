@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use crate::outcome::{Cleanup, Note, Operation, Outcome, Problem, Warning};
-use crate::text::{Hunk, changed_lines};
+use crate::text::{Encoding, Hunk, changed_lines};
 
 /// One proposal as the person sees it. Texts have `\n` line ends and no BOM.
 #[derive(Clone, Debug)]
@@ -94,7 +93,7 @@ pub struct Buffer {
     pub text: Arc<String>,
     /// The text when it last matched the file. It tells unsaved text from a buffer that is only out of date.
     pub saved: Arc<String>,
-    pub encoding: Option<&'static Encoding>,
+    pub encoding: Option<Encoding>,
 }
 
 impl Buffer {

@@ -15,8 +15,7 @@ use crate::history::{History, Part, Stage, WriteLock};
 use crate::outcome::{Operation, Reason, Refusal};
 use crate::review::Written;
 use crate::store::{self, Change, WriteError};
-use crate::text::{self, Charset};
-use crate::tools::FileText;
+use crate::text::{self, Charset, FileText};
 
 pub enum Committed {
     Done,
@@ -46,7 +45,9 @@ impl Job {
             }
             _ if !is_changed => accepted.clone(),
             _ if draft.operation == Operation::Removed => return Err(Ending::Overlap(changes())),
-            _ => Arc::new(text::merge(&then.base, &now.base, accepted).ok_or_else(|| Ending::Overlap(changes()))?),
+            _ => {
+                Arc::new(text::merge(&then.base, &now.base, accepted).text().ok_or_else(|| Ending::Overlap(changes()))?)
+            }
         };
         let outcome = &mut self.entry.outcome;
         outcome.merged = is_changed;

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use encoding_rs::Encoding;
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
@@ -20,6 +19,7 @@ use crate::outcome::{Outcome, Refusal, Status};
 use crate::review::{Answer, Decision, Reviewer, ReviewerKind, Written};
 use crate::store::Stored;
 use crate::text;
+use crate::text::Encoding;
 use crate::tools::{Intent, Proposal};
 
 /// How often a write is tried while another program keeps changing the file under it.
@@ -172,7 +172,7 @@ impl Job {
         self.end_review(prepared, ending)
     }
 
-    pub fn look(&mut self, requested: &Path, stated: Option<&'static Encoding>) -> Result<Look, Ending> {
+    pub fn look(&mut self, requested: &Path, stated: Option<Encoding>) -> Result<Look, Ending> {
         let config = self.gate.config()?;
         let path = self.gate.guard.check(requested, &self.caller.scope, &config)?;
         let target = path.target();

@@ -31,7 +31,6 @@ pub use gate::{Gate, Verdict};
 use job::{Job, Progress, Settled};
 pub use pending::{MOST_PENDING_REVIEWS, Patience};
 use pending::{Pending, Slot, Waiter};
-pub use snapshot::with_unsaved_text;
 pub use undo::Texts;
 
 /// How long an editor gets to update its buffer and report problems.

@@ -6,7 +6,6 @@ use std::io;
 use std::sync::Arc;
 
 use super::ending::Ending;
-use super::snapshot::has_change;
 use super::{Gate, undo};
 use crate::approval::Approved;
 use crate::guard::Scope;
@@ -103,7 +102,7 @@ impl Gate {
             (Some(now), _, Some(after)) => {
                 let [now, before, after] = [now, before.as_deref().unwrap_or_default(), after]
                     .map(|bytes| text::normalize(text::decode_lossy(bytes, undo::encoding(entry)).into_owned()));
-                match (has_change(&now, &before, &after), has_change(&now, &after, &before)) {
+                match (text::has_change(&now, &before, &after), text::has_change(&now, &after, &before)) {
                     (true, false) => Ending::Written,
                     (false, true) => unwritten(),
                     _ => Ending::Uncertain,

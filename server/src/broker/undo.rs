@@ -1,14 +1,12 @@
 //! Reading an entry back: as texts to show, or as a proposal that undoes it.
 
-use encoding_rs::Encoding;
-
 use super::Gate;
 use super::snapshot::undecodable;
 use crate::guard::Scope;
 use crate::history::{Entry, Part};
 use crate::outcome::{Operation, Reason, Refusal, Status};
-use crate::text::{self, printable};
-use crate::tools::{FileText, Intent, Location, Proposal, Undo};
+use crate::text::{self, Encoding, FileText, printable};
+use crate::tools::{Intent, Location, Proposal, Undo};
 
 /// An entry's parts for display, with `\n` line ends.
 #[derive(Debug, serde::Serialize)]
@@ -122,6 +120,6 @@ pub(super) fn reword(entry: &mut Entry) {
     };
 }
 
-pub(super) fn encoding(entry: &Entry) -> Option<&'static Encoding> {
-    Encoding::for_label(entry.encoding.as_ref()?.as_bytes())
+pub(super) fn encoding(entry: &Entry) -> Option<Encoding> {
+    Encoding::for_label(entry.encoding.as_ref()?)
 }

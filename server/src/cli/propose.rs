@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use encoding_rs::UTF_8;
 use serde_json::json;
 
 use super::{Context, Result, output, serve};
@@ -15,7 +14,7 @@ use crate::outcome::{Reason, Refusal, Status};
 use crate::review::Reviewer;
 use crate::socket::route::Route;
 use crate::terminal::Terminal;
-use crate::text::{self, Charset, DecodeError};
+use crate::text::{self, Charset, DecodeError, Encoding};
 use crate::tools::{self, Call, Tool};
 
 /// Propose standard input as a file's content
@@ -65,7 +64,7 @@ pub async fn write(args: WriteArgs, context: &Context) -> Result {
         let mut arguments = json!({
             "path": args.path, "line_count": line_count, "verbatim": args.verbatim, "encoding": args.encoding, "model": args.model,
         });
-        arguments["content"] = if charset.has_bom && charset.encoding == UTF_8 { format!("\u{feff}{text}") } else { text }.into();
+        arguments["content"] = if charset.has_bom && charset.encoding == Encoding::UTF_8 { format!("\u{feff}{text}") } else { text }.into();
         Call { name: Tool::WriteToFile.to_string(), arguments }
     });
     run("writegate write", call, args.waiting, context).await

@@ -5,17 +5,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use encoding_rs::Encoding;
 use ropey::Rope;
 use tower_lsp::lsp_types::{DidChangeTextDocumentParams, TextDocumentItem, Url};
 
 use super::file_path;
 use super::positions::Units;
 use super::requests::BufferState;
-use crate::broker::{Gate, with_unsaved_text};
+use crate::broker::Gate;
 use crate::guard::real_path;
 use crate::review::{Buffer, Written};
-use crate::text::{self, normalize};
+use crate::text::{self, Encoding, normalize};
 
 /// Noticing that a write was merged into a buffer takes a diff, so it is tried for only so many changes, in a
 /// buffer of up to so many bytes. Beyond that the next proposal works it out.
@@ -36,7 +35,7 @@ pub struct Document {
     pub version: i32,
     pub text: Rope,
     real: PathBuf,
-    encoding: Option<&'static Encoding>,
+    encoding: Option<Encoding>,
     /// The text when it last matched the file.
     saved: Rope,
     /// What `saved` was before the client called this version unmodified, in case it takes that back.
@@ -126,8 +125,7 @@ impl Documents {
 
     pub fn set_state(&self, state: &BufferState) {
         self.update(&state.uri, |document| {
-            document.encoding =
-                state.encoding.as_ref().and_then(|label| Encoding::for_label_no_replacement(label.as_bytes()));
+            document.encoding = state.encoding.as_deref().and_then(Encoding::for_label);
             let claimed = document.retractable.take().filter(|(version, _)| *version == state.version);
             if state.modified {
                 document.saved = claimed.map_or_else(|| document.saved.clone(), |(_, saved)| saved);
@@ -181,7 +179,9 @@ impl Document {
             (self.saved, self.written) = (self.text.clone(), None);
         } else if self.changes_since_write <= CHANGES_BEFORE_MERGE && size <= LARGEST_WATCHED && !self.is_as_saved() {
             let buffer = self.buffer();
-            if with_unsaved_text(&written, &buffer).is_some_and(|merged| merged == buffer.text) {
+            if text::with_unsaved_text(&written, &buffer.saved, &buffer.text)
+                .is_some_and(|merged| merged == buffer.text)
+            {
                 (self.saved, self.written) = (Rope::from_str(&written), None);
             }
         }

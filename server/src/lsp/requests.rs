@@ -47,7 +47,7 @@ impl Server {
     pub async fn merge(&self, params: MergeParams) -> Result<Value> {
         let merged =
             blocking(|| text::merge(&normalize(params.base), &normalize(params.ours), &normalize(params.theirs))).await;
-        Ok(merged.map_or(Value::Null, |text| json!({"text": text})))
+        Ok(merged.text().map_or(Value::Null, |text| json!({"text": text})))
     }
 
     pub async fn history(&self, params: HistoryParams) -> Result<Vec<Value>> {

@@ -11,11 +11,12 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::endpoint;
 use super::wire::{self, Description, Probe, Reply, Request};
-use crate::broker::{Activity, Broker, Caller, Gate, Patience, blocking, with_unsaved_text};
+use crate::broker::{Activity, Broker, Caller, Gate, Patience, blocking};
 use crate::config::SMALL_MESSAGE;
 use crate::guard::real_path;
 use crate::outcome::{Operation, Reason, Refusal};
 use crate::review::{Buffer, Reviewer, Written};
+use crate::text::with_unsaved_text;
 use crate::tools::Call;
 
 pub struct Listener {
@@ -85,7 +86,9 @@ impl Service {
                     let buffer = self.reviewer.buffer(&file);
                     Reply::Done(
                         blocking(move || {
-                            buffer.is_none_or(|buffer| with_unsaved_text(&text.into(), &buffer).is_some())
+                            buffer.is_none_or(|buffer| {
+                                with_unsaved_text(&text.into(), &buffer.saved, &buffer.text).is_some()
+                            })
                         })
                         .await,
                     )

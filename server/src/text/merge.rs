@@ -5,10 +5,29 @@ use std::ops::Range;
 
 use super::diff;
 
-/// Both sides' changes to `base`, or `None` if they overlap.
-pub fn merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
+/// What two sets of changes to one text come to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Merge {
+    /// The changes are well apart, or the same, so the text may be written unseen.
+    Clean(String),
+    /// The changes are so close that a person should see the text.
+    Close(String),
+    Overlap,
+}
+
+impl Merge {
+    pub fn text(self) -> Option<String> {
+        match self {
+            Self::Clean(text) | Self::Close(text) => Some(text),
+            Self::Overlap => None,
+        }
+    }
+}
+
+/// Both sides' changes to `base`.
+pub fn merge(base: &str, ours: &str, theirs: &str) -> Merge {
     let (text, overlapped) = merge_preferring_theirs(base, ours, theirs);
-    (!overlapped).then_some(text)
+    if overlapped { Merge::Overlap } else { Merge::Clean(text) }
 }
 
 /// Both sides' changes to `base`, with theirs where they overlap, and whether any did.

@@ -6,12 +6,14 @@ mod line_ends;
 mod merge;
 mod resync;
 mod unified;
+mod unsaved;
 
 pub use diff::{Hunk, Span, apply, changed_lines, diff};
-pub use encoding::{Charset, DecodeError, decode, decode_lossy};
+pub use encoding::{Charset, DecodeError, Encoding, FileText, decode, decode_lossy};
 pub use line_ends::{LineEnds, Text, normalize};
-pub use merge::{merge, merge_preferring_theirs};
+pub use merge::{Merge, merge, merge_preferring_theirs};
 pub use unified::{Row, RowKind, Section, sections, unified};
+pub use unsaved::{has_change, with_unsaved_text};
 
 /// The number of lines, with a last one that has no line end.
 pub fn line_count(text: &str) -> usize {

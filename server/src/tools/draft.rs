@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use encoding_rs::{Encoding, UTF_8};
-
 use super::edit::Editing;
-use super::{FileText, Intent, Undo};
+use super::{Intent, Undo};
 use crate::content::{self, Evidence};
 use crate::outcome::{Cleanup, Note, Operation, Reason, Refusal, Warning};
-use crate::text::{self, Charset, Text};
+use crate::text::{self, Charset, Encoding, FileText, Text};
 
 const BOM: char = '\u{feff}';
 
@@ -17,7 +15,7 @@ pub struct Current<'a> {
     pub file: Option<&'a FileText>,
     /// The file with any unsaved text.
     pub base: &'a Arc<String>,
-    pub encoding: Option<&'static Encoding>,
+    pub encoding: Option<Encoding>,
     /// Whether refusals must not quote the file.
     pub is_private: bool,
     pub size_limit: u64,
@@ -144,11 +142,11 @@ impl Current<'_> {
                 (Operation::Modified, before.clone())
             }
             (Some(before), Some(after), Some(now)) => {
-                let merged = text::merge(&after.text.lf, self.base, &before.text.lf).ok_or_else(overtaken)?;
+                let merged = text::merge(&after.text.lf, self.base, &before.text.lf).text().ok_or_else(overtaken)?;
                 let changed_line_ends = before.text.ends.describe() != after.text.ends.describe();
                 let form = if changed_line_ends { &before.text } else { &now.text };
                 // Where line ends are mixed, the restored lines get their own again.
-                let exact = text::merge(&after.text.raw(), &now.text.raw(), &before.text.raw()).map(Text::new);
+                let exact = text::merge(&after.text.raw(), &now.text.raw(), &before.text.raw()).text().map(Text::new);
                 let is_in_same_form = now.text.ends.describe() == after.text.ends.describe();
                 let exact = exact.filter(|exact| is_in_same_form && *exact.lf == merged);
                 let file =
@@ -165,8 +163,8 @@ impl Current<'_> {
 
     /// An existing file keeps its encoding and BOM. A new one has a BOM if `content` has.
     fn plain_draft(&self, text: Text, content: &str) -> Draft {
-        let encoding = self.encoding.unwrap_or(UTF_8);
-        let new = Charset { encoding, has_bom: content.starts_with(BOM) && encoding.output_encoding() == UTF_8 };
+        let encoding = self.encoding.unwrap_or(Encoding::UTF_8);
+        let new = Charset { encoding, has_bom: content.starts_with(BOM) && encoding.is_unicode() };
         self.draft_of(FileText { text, charset: self.file.map_or(new, |file| file.charset) })
     }
 

@@ -9,11 +9,10 @@ mod xml;
 
 use std::path::PathBuf;
 
-use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::text::{Charset, Text};
+use crate::text::{Encoding, FileText};
 pub use call_text::read_call;
 pub use draft::{Current, Draft, DraftError, draft};
 pub use summary::summary;
@@ -45,7 +44,7 @@ pub enum Request {
 pub struct Proposal {
     pub tool: String,
     pub path: Location,
-    pub encoding: Option<&'static Encoding>,
+    pub encoding: Option<Encoding>,
     pub intent: Intent,
 }
 
@@ -94,13 +93,6 @@ pub struct Undo {
     pub made_folders: usize,
 }
 
-/// All that a file's bytes hold.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FileText {
-    pub text: Text,
-    pub charset: Charset,
-}
-
 impl Call {
     pub fn await_review(id: &str) -> Self {
         Self { name: Tool::AwaitReview.to_string(), arguments: serde_json::json!({"review_id": id}) }
@@ -109,12 +101,5 @@ impl Call {
     /// A parameter, for finding the broker before the call is validated.
     pub fn text_argument(&self, name: &str) -> Option<&str> {
         self.arguments.get(name)?.as_str()
-    }
-}
-
-impl FileText {
-    pub fn decode(bytes: &[u8], stated: Option<&'static Encoding>) -> Result<Self, crate::text::DecodeError> {
-        let (text, charset) = crate::text::decode(bytes, stated)?;
-        Ok(Self { text: Text::new(text.into_owned()), charset })
     }
 }

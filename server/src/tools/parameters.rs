@@ -1,12 +1,11 @@
 //! Validates a call, with one specific message for each way in which it can be wrong.
 
-use encoding_rs::Encoding;
 use serde_json::{Map, Value};
 use strum::IntoEnumIterator;
 
 use super::{Call, Edit, Intent, Location, Proposal, Request, Tool};
 use crate::outcome::{Reason, Refusal};
-use crate::text::{normalize, printable};
+use crate::text::{Encoding, normalize, printable};
 
 const MOST_EDITS: usize = 1000;
 
@@ -34,11 +33,7 @@ impl Call {
         let encoding =
             parameters.optional("encoding", "a WHATWG label such as windows-1252 or shift_jis", |value| {
                 let label = value.as_str()?.trim();
-                if label.is_empty() {
-                    Some(None)
-                } else {
-                    Encoding::for_label_no_replacement(label.as_bytes()).map(Some)
-                }
+                if label.is_empty() { Some(None) } else { Encoding::for_label(label).map(Some) }
             })?;
         let path = Location::Spelled(path);
         Ok(Request::Propose(Proposal { tool: tool.to_string(), path, encoding: encoding.flatten(), intent }))

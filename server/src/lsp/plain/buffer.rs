@@ -91,7 +91,7 @@ fn edits(document: &Document, before: &str, after: &str, units: Units) -> Option
     let is_crlf = raw.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
     let bom = if raw.starts_with('\u{feff}') { "\u{feff}" } else { "" };
     let held = normalize(raw);
-    let wanted = bom.to_owned() + &text::merge(before, &held[bom.len()..], after)?;
+    let wanted = bom.to_owned() + &text::merge(before, &held[bom.len()..], after).text()?;
     let mut edits = units.edits(&held, &wanted, &text::diff(&held, &wanted));
     for edit in edits.iter_mut().filter(|_| is_crlf) {
         edit.new_text = edit.new_text.replace('\n', "\r\n");

@@ -1,7 +1,11 @@
 //! Properties of the three-way merge, on seeded random texts.
 
 use fastrand::Rng;
-use writegate::text::{merge, merge_preferring_theirs};
+use writegate::text::merge_preferring_theirs;
+
+fn merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
+    writegate::text::merge(base, ours, theirs).text()
+}
 
 /// What one side does at one line of the base: it may insert before it, and keep, replace or remove it.
 #[derive(Clone, Default)]
