@@ -10,6 +10,7 @@ pub mod history;
 pub mod lsp;
 pub mod mcp;
 pub mod outcome;
+pub mod patch;
 pub mod places;
 pub mod presence;
 pub mod review;

@@ -76,7 +76,7 @@ impl Job {
             removed: 0,
             encoding: None,
             made_folders: 0,
-            undoes: if let Intent::Undo(undo) = &proposal.intent { Some(undo.id.clone()) } else { None },
+            undoes: if let Some(Intent::Undo(undo)) = &proposal.steps[0].intent { Some(undo.id.clone()) } else { None },
             stage: Stage::Settled,
             outcome: Outcome { review_id: Some(id.to_owned()), ..Outcome::new(Status::Pending, "") },
         };

@@ -10,10 +10,10 @@ use super::snapshot::Snapshot;
 use super::withholding;
 use crate::config::Grant;
 use crate::content;
-use crate::outcome::{Operation, Warning, WarningCode};
+use crate::outcome::{Operation, Reason, Refusal, Warning, WarningCode};
 use crate::review::Review;
 use crate::text::{self, printable};
-use crate::tools::{self, Current, Draft, DraftError, Intent, Location, Proposal};
+use crate::tools::{self, Current, Draft, DraftError, Intent, Proposal, Step};
 
 pub struct Prepared {
     pub requested: PathBuf,
@@ -29,9 +29,26 @@ pub struct Prepared {
 
 impl Job {
     pub fn prepare(&mut self, proposal: &Proposal) -> Result<Prepared, Ending> {
-        let requested = match &proposal.path {
-            Location::Recorded(path) => path.clone(),
-            Location::Spelled(spelled) => {
+        let [
+            Step {
+                path: spelled,
+                encoding,
+                intent: Some(intent),
+                delete: false,
+                move_to: None,
+                copy_from: None,
+                executable: None,
+                is_link: false,
+                ..
+            },
+        ] = &proposal.steps[..]
+        else {
+            let cause = "Only the text of one file can be changed in a call.";
+            return Err(Refusal::new(Reason::InvalidParameter, cause, "Send one call for each file.").into());
+        };
+        let requested = match intent {
+            Intent::Undo(_) => PathBuf::from(spelled),
+            _ => {
                 let shown = &spelled[..spelled.floor_char_boundary(1024)];
                 self.entry.outcome.path.get_or_insert_with(|| printable(shown));
                 let located = self.gate.guard.locate(spelled, &self.caller.scope);
@@ -41,7 +58,7 @@ impl Job {
         if self.entry.outcome.is_outside_workspace.is_none() {
             self.entry.path = requested.clone();
         }
-        let Look { config, path, snapshot, .. } = self.look(&requested, proposal.encoding)?;
+        let Look { config, path, snapshot, .. } = self.look(&requested, *encoding)?;
         let (target, base) = (path.target(), &snapshot.base);
         let name = &target.name;
         let sensitivity = self.gate.guard.sensitivity(&path, &self.caller.scope);
@@ -50,21 +67,24 @@ impl Job {
         self.is_private = is_private;
 
         let size_limit = config.max_file_size;
-        let current =
-            Current { name, file: snapshot.file.as_ref(), base, encoding: snapshot.encoding, is_private, size_limit };
-        let draft = tools::draft(&proposal.intent, &current).map_err(|error| match error {
+        let current = Current { name, file: snapshot.file.as_ref(), base, encoding: snapshot.encoding, size_limit };
+        let draft = tools::draft(intent, &current).map_err(|error| match error {
             DraftError::Refused(refusal) => Ending::Refused(refusal),
-            DraftError::Unchanged => Ending::Unchanged,
+            DraftError::Missed { mut refusal, quote } => {
+                refusal.advice.extend(quote.filter(|_| !is_private).map(|quote| format!(" {quote}")));
+                Ending::Refused(refusal)
+            }
+            DraftError::Unchanged { .. } => Ending::Unchanged,
             DraftError::Overtaken(written) => Ending::Overtaken(withholding::diff(name, &written, base, is_private)),
         })?;
         encode(name, &draft.file.text.raw(), draft.file.charset, size_limit)?;
         let proposed = draft.file.text.lf.clone();
         let hunks = text::diff(base, &proposed);
 
-        let undo = if let Intent::Undo(undo) = &proposal.intent { Some(undo) } else { None };
+        let undo = if let Intent::Undo(undo) = intent { Some(undo) } else { None };
         let mut warnings = circumstances(name, sensitivity, target.allowed_root.is_some(), &snapshot, &draft);
         if undo.is_none() {
-            warnings.extend(draft.truncation.clone());
+            warnings.extend(draft.warnings.clone());
             warnings.extend(content::warnings(name, base, &proposed, &hunks));
         }
         let review = Review {
@@ -82,7 +102,7 @@ impl Job {
             warnings,
         };
         self.note(&review, &draft);
-        if matches!(proposal.intent, Intent::Overwrite { confirm: false, .. }) && snapshot.file.is_some() {
+        if matches!(intent, Intent::Overwrite { confirm: false, .. }) && snapshot.file.is_some() {
             return Err(Ending::Preview(withholding::diff(name, base, &review.proposed, is_private)));
         }
         // Better to refuse now than after the person has spent time on it.
@@ -94,7 +114,7 @@ impl Job {
         Ok(Prepared {
             requested,
             grant: target.grant.clone().filter(|_| !needs_person),
-            is_append: matches!(proposal.intent, Intent::Append { .. }),
+            is_append: matches!(intent, Intent::Append { .. }),
             made_folders: undo.map_or(0, |undo| undo.made_folders),
             review: Arc::new(review),
             snapshot,

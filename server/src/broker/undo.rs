@@ -6,7 +6,7 @@ use crate::guard::Scope;
 use crate::history::{Entry, Part};
 use crate::outcome::{Operation, Reason, Refusal, Status};
 use crate::text::{self, Encoding, FileText, printable};
-use crate::tools::{Intent, Location, Proposal, Undo};
+use crate::tools::{Intent, Proposal, ProposalKind, Step, Undo};
 
 /// An entry's parts for display, with `\n` line ends.
 #[derive(Debug, serde::Serialize)]
@@ -98,8 +98,9 @@ impl Gate {
         }
         let intent =
             Intent::Undo(Box::new(Undo { id: entry.id.clone(), before, after, made_folders: entry.made_folders }));
-        let path = Location::Recorded(entry.path.clone());
-        Ok((Proposal { tool: "undo".to_owned(), path, encoding: encoding(&entry), intent }, Scope::of(&entry)))
+        let path = entry.path.to_string_lossy().into_owned();
+        let steps = vec![Step { path, encoding: encoding(&entry), intent: Some(intent), ..Step::default() }];
+        Ok((Proposal { tool: "undo".to_owned(), summary: None, kind: ProposalKind::OneFile, steps }, Scope::of(&entry)))
     }
 }
 

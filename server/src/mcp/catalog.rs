@@ -13,8 +13,8 @@ use crate::outcome::Outcome;
 use crate::tools::Tool;
 
 pub const INSTRUCTIONS: &str = "Make every file change with these tools, never with the shell: the user reviews each one as a diff, \
-    and may edit it. Use edit_file to change part of a file, and write_to_file to create or rewrite one. After a rejection or a \
-    refusal, do not make the change another way.";
+    and may edit it. Use edit_file to change part of a file, and write_to_file to create or rewrite one. Use change_files or \
+    apply_patch for a change to several files, and to move or delete. After a rejection or a refusal, do not make the change another way.";
 
 pub fn tools() -> Vec<model::Tool> {
     let output = Arc::new(outcome_schema());
@@ -26,6 +26,16 @@ fn describe(tool: Tool) -> model::Tool {
     let flag = |description: &str| json!({"type": "boolean", "description": description});
     let path = text("The file's path: absolute, or relative to the working directory.");
     let encoding = text("Only for a file that is not UTF-8 and has no BOM: a WHATWG label such as windows-1252.");
+    let summary = text("One line on why, shown to the user.");
+    let edits = json!({"type": "array", "minItems": 1, "items": {
+        "type": "object",
+        "properties": {
+            "old_string": text("The exact text to replace, spaces included. It must occur once, unless replace_all is set."),
+            "new_string": text("The text to put in its place, taken literally."),
+            "replace_all": flag("Replace every occurrence."),
+        },
+        "required": ["old_string", "new_string"],
+    }});
     let writes = ToolAnnotations::new().read_only(false).destructive(true).idempotent(false).open_world(false);
 
     let (title, description, properties, required, annotations) = match tool {
@@ -38,8 +48,9 @@ fn describe(tool: Tool) -> model::Tool {
                 "content": text("The complete text of the file, with no code fence or line numbers."),
                 "line_count": {"type": "integer", "minimum": 0, "description": "The number of lines in the complete file."},
                 "model": text("Your model's name."),
-                "verbatim": flag("Write the content exactly as sent: no clean-up, and its own line ends and final newline."),
+                "verbatim": flag("Write the content exactly as sent: no clean-up, and its own line ends, final newline and BOM."),
                 "encoding": encoding,
+                "summary": summary,
             }),
             json!(["path", "content", "line_count"]),
             writes.idempotent(true),
@@ -55,6 +66,7 @@ fn describe(tool: Tool) -> model::Tool {
                 "append": flag("Add the content to the end of the file. No newline is added for you."),
                 "confirm": flag("Set to overwrite a file that exists."),
                 "encoding": encoding,
+                "summary": summary,
             }),
             json!(["path", "content"]),
             writes,
@@ -65,18 +77,47 @@ fn describe(tool: Tool) -> model::Tool {
              first, and may edit it. Put all your changes to one file in one call. To create a file, use write_to_file.",
             json!({
                 "path": path,
-                "edits": {"type": "array", "minItems": 1, "items": {
-                    "type": "object",
-                    "properties": {
-                        "old_string": text("The exact text to replace, spaces included. It must occur once, unless replace_all is set."),
-                        "new_string": text("The text to put in its place, taken literally."),
-                        "replace_all": flag("Replace every occurrence."),
-                    },
-                    "required": ["old_string", "new_string"],
-                }},
+                "edits": edits,
                 "encoding": encoding,
+                "summary": summary,
             }),
             json!(["path", "edits"]),
+            writes,
+        ),
+        Tool::ChangeFiles => (
+            "Change several files",
+            "Create, edit, move and delete files and folders as one change, which the user reviews as a whole. Changes apply in \
+             order. Each has content or edits, and/or move_to, and/or executable; or else delete.",
+            json!({
+                "changes": {"type": "array", "minItems": 1, "items": {
+                    "type": "object",
+                    "properties": {
+                        "path": path,
+                        "content": text("The complete text of the file."),
+                        "edits": edits,
+                        "move_to": text("The new path of the file or folder. Nothing may be there."),
+                        "executable": flag("Set or clear the executable bit."),
+                        "delete": flag("Delete the file, or the folder and all in it."),
+                        "verbatim": flag("Write the content exactly as sent."),
+                        "encoding": encoding,
+                    },
+                    "required": ["path"],
+                }},
+                "summary": summary,
+            }),
+            json!(["changes"]),
+            writes,
+        ),
+        Tool::ApplyPatch => (
+            "Apply a patch",
+            "Apply a patch to one or more files, as one change that the user reviews as a whole. It may create, move and delete \
+             files. Give each hunk about three lines of context.",
+            json!({
+                "patch": text("A unified diff as git diff prints it, or the form from *** Begin Patch to *** End Patch."),
+                "encoding": encoding,
+                "summary": summary,
+            }),
+            json!(["patch"]),
             writes,
         ),
         Tool::AwaitReview => (

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Call, xml};
-use crate::outcome::{Reason, Refusal};
+use super::call::{Call, malformed, several_calls};
+use super::xml;
+use crate::outcome::Refusal;
 
 pub fn read_call(input: &str) -> Result<Call, Refusal> {
     let trimmed = input.trim();
@@ -29,13 +30,4 @@ fn read_json(json: &str) -> Result<Call, Refusal> {
         },
         _ => Err(several_calls()),
     }
-}
-
-pub(super) fn malformed(cause: &str) -> Refusal {
-    let advice = r#"Send one complete call: <write_to_file>…</write_to_file>, or {"name": …, "arguments": {…}}."#;
-    Refusal::new(Reason::MalformedCall, cause, advice)
-}
-
-pub(super) fn several_calls() -> Refusal {
-    Refusal::new(Reason::MalformedCall, "The input holds several calls.", "Send one call at a time.")
 }

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use super::draft_error::DraftError;
 use super::edit::Editing;
-use super::{Intent, Undo};
+use super::proposal::{Edit, Intent, Undo};
 use crate::content::{self, Evidence};
 use crate::outcome::{Cleanup, Note, Operation, Reason, Refusal, Warning};
+use crate::patch::{self, FilePatch};
 use crate::text::{self, Charset, Encoding, FileText, Text};
 
 const BOM: char = '\u{feff}';
@@ -16,8 +18,6 @@ pub struct Current<'a> {
     /// The file with any unsaved text.
     pub base: &'a Arc<String>,
     pub encoding: Option<Encoding>,
-    /// Whether refusals must not quote the file.
-    pub is_private: bool,
     pub size_limit: u64,
 }
 
@@ -25,107 +25,162 @@ pub struct Current<'a> {
 pub struct Draft {
     pub operation: Operation,
     pub file: FileText,
-    /// Whether the line ends are the caller's choice, rather than the file's.
+    /// Whether the line ends and the BOM are the caller's choice, rather than the file's.
     pub has_own_line_ends: bool,
     pub replaces_unsaved_text: bool,
     pub cleanups: Vec<Note<Cleanup>>,
-    pub truncation: Option<Warning>,
-}
-
-#[derive(Debug)]
-pub enum DraftError {
-    Refused(Refusal),
-    /// The file is as the proposal wants it.
-    Unchanged,
-    /// The lines that an undo would restore have changed since. It holds the text that the write left.
-    Overtaken(Arc<String>),
-}
-
-impl From<Refusal> for DraftError {
-    fn from(refusal: Refusal) -> Self {
-        Self::Refused(refusal)
-    }
+    /// Those that come from the call itself, rather than from the diff.
+    pub warnings: Vec<Warning>,
+    /// Sentences for the agent. They never quote the file.
+    pub remarks: Vec<String>,
+    /// The proposal without its clean-ups, if there were any, with `\n` line ends.
+    pub as_sent: Option<String>,
 }
 
 pub fn draft(intent: &Intent, current: &Current) -> Result<Draft, DraftError> {
     match intent {
         Intent::Write { content, line_count, model, verbatim } => {
-            let old = current.file.map(|file| file.text.lf.as_str());
-            let sent = current.without_bom(content)?.to_owned();
-            let evidence = Evidence { name: current.name, old, model: model.as_deref() };
-            let (cleaned, cleanups) = if *verbatim { (sent, Vec::new()) } else { content::clean(sent, &evidence) };
-            let sent = Text::new(cleaned);
-            let truncation = content::truncation(&sent.lf, *line_count);
-            Ok(Draft { cleanups, truncation, ..current.replace(sent, content, *verbatim)? })
+            current.check_size(content)?;
+            if *verbatim {
+                let sent = current.as_it_stands(content);
+                let warnings = truncation(&sent.text, *line_count);
+                return Ok(Draft { warnings, has_own_line_ends: true, ..current.replace(sent)? });
+            }
+            current.clean_and_write(content, *line_count, model.as_deref())
         }
         Intent::Overwrite { content, .. } => {
-            current.replace(Text::new(current.without_bom(content)?.to_owned()), content, false)
+            current.check_size(content)?;
+            current.overwrite(Text::new(without_bom(content).to_owned()), content.starts_with(BOM))
         }
         Intent::Append { content } => {
-            let text = Text::new([current.base.as_str(), current.without_bom(content)?].concat());
-            let draft = current.revise(text, content)?;
+            current.check_size(content)?;
+            let text = Text::new([current.base.as_str(), without_bom(content)].concat());
+            let draft = current.revise(text, content.starts_with(BOM))?;
             Ok(if current.file.is_some() { Draft { operation: Operation::Appended, ..draft } } else { draft })
         }
-        Intent::Edit(edits) => {
-            let Some(file) = current.file else {
-                let cause = format!("{} does not exist.", current.name);
-                return Err(
-                    Refusal::new(Reason::NoMatch, cause, "Check the path, or create it with write_to_file.").into()
-                );
-            };
-            let editing =
-                Editing { name: current.name, is_private: current.is_private, size_limit: current.size_limit };
-            // The agent read the saved file, so unsaved text may be what keeps its edits from matching.
-            match editing.apply(current.base, edits) {
-                Ok(edited) => current.revise(Text::new(edited), ""),
-                Err(refusal) if *current.base == file.text.lf => Err(refusal.into()),
-                Err(_) => {
-                    let edited = file.text.revised(editing.apply(&file.text.lf, edits)?.into());
-                    current.replace(edited, "", true)
-                }
-            }
-        }
+        Intent::Edit(edits) => current.edit(edits),
+        Intent::Patch(patch) => current.patch(patch),
         Intent::Undo(undo) => current.undo(undo),
     }
 }
 
 impl Current<'_> {
-    fn without_bom<'c>(&self, content: &'c str) -> Result<&'c str, Refusal> {
-        if content.len() as u64 > self.size_limit {
-            return Err(Refusal::too_large(format!("The content for {}", self.name), self.size_limit));
+    fn clean_and_write(
+        &self,
+        content: &str,
+        line_count: Option<usize>,
+        model: Option<&str>,
+    ) -> Result<Draft, DraftError> {
+        let old = self.file.map(|file| file.text.lf.as_str());
+        let sent = without_bom(content);
+        let (cleaned, cleanups) = content::clean(sent.to_owned(), &Evidence { name: self.name, old, model });
+        let cleaned = Text::new(cleaned);
+        let warnings = truncation(&cleaned, line_count);
+        let draft = match self.overwrite(cleaned, content.starts_with(BOM)) {
+            Ok(draft) => draft,
+            Err(DraftError::Unchanged { mut remarks, .. }) => {
+                if !cleanups.is_empty() {
+                    remarks = vec![
+                        "The content differed from the file only by what was cleaned up. If that was meant, send it \
+                         to write_to_file with verbatim: true."
+                            .to_owned(),
+                    ];
+                }
+                return Err(DraftError::Unchanged { cleanups, remarks });
+            }
+            Err(error) => return Err(error),
+        };
+        let mut as_sent = None;
+        if !cleanups.is_empty() {
+            // It goes the same way as the cleaned text, so that taking it keeps the unsaved text too.
+            as_sent = Some(match self.overwrite(Text::new(sent.to_owned()), false) {
+                Ok(uncleaned) => Arc::unwrap_or_clone(uncleaned.file.text.lf),
+                Err(_) => self.base.to_string(),
+            });
         }
-        Ok(content.trim_start_matches(BOM))
+        Ok(Draft { cleanups, warnings, as_sent, ..draft })
     }
 
-    /// A new text for the saved file, into which any unsaved text is merged.
-    fn replace(&self, mut sent: Text, content: &str, verbatim: bool) -> Result<Draft, DraftError> {
-        if let Some(file) = self.file {
-            if !verbatim {
-                if file.text.lf.ends_with('\n') && !sent.lf.is_empty() && !sent.lf.ends_with('\n') {
-                    sent = sent.revised([&sent.lf, "\n"].concat().into());
-                }
-                sent = sent.in_the_form_of(&file.text);
+    /// A whole new text, which takes on the file's line ends, final newline and BOM.
+    fn overwrite(&self, sent: Text, has_bom: bool) -> Result<Draft, DraftError> {
+        let Some(file) = self.file else {
+            return self.replace(FileText { text: sent, charset: self.charset(has_bom) });
+        };
+        let mut text = sent.clone();
+        if file.text.lf.ends_with('\n') && !text.lf.is_empty() && !text.lf.ends_with('\n') {
+            text = text.revised([&text.lf, "\n"].concat().into());
+        }
+        let text = text.in_the_form_of(&file.text);
+        if text == file.text {
+            let remarks = Vec::from_iter(hidden_change_of_form(file, &sent, has_bom));
+            return Err(DraftError::Unchanged { cleanups: Vec::new(), remarks });
+        }
+        self.replace(FileText { text, charset: file.charset })
+    }
+
+    fn edit(&self, edits: &[Edit]) -> Result<Draft, DraftError> {
+        let Some(file) = self.file else { return Err(self.no_file("write_to_file")) };
+        let editing = Editing { name: self.name, size_limit: self.size_limit };
+        match editing.apply(self.base, edits) {
+            Ok(edited) => Ok(Draft { remarks: edited.remarks, ..self.revise(Text::new(edited.text), false)? }),
+            Err(error) if *self.base == file.text.lf => Err(error),
+            // The agent read the saved file, so unsaved text may be what keeps its edits from matching.
+            Err(_) => {
+                let edited = editing.apply(&file.text.lf, edits)?;
+                let sent = FileText { text: file.text.revised(edited.text.into()), charset: file.charset };
+                Ok(Draft { remarks: edited.remarks, ..self.replace(sent)? })
             }
-            if sent == file.text {
-                return Err(DraftError::Unchanged);
+        }
+    }
+
+    /// A patch is made against the saved file, so it is tried there first.
+    fn patch(&self, patch: &FilePatch) -> Result<Draft, DraftError> {
+        let Some(file) = self.file else {
+            if !patch.can_create() {
+                return Err(self.no_file("a patch that adds it"));
             }
+            let created = patch::apply(self.name, patch, "")?;
+            self.check_size(&created.text)?;
+            return self.replace(self.as_it_stands(&created.text));
+        };
+        let apply_to = |text: &Text| {
+            let bom = if file.charset.has_bom { "\u{feff}" } else { "" };
+            patch::apply(self.name, patch, &[bom, &text.raw()].concat())
+        };
+        let (draft, remarks) = match apply_to(&file.text) {
+            Ok(patched) => (self.replace(self.as_it_stands(&patched.text))?, patched.remarks),
+            Err(miss) if *self.base == file.text.lf => return Err(miss.into()),
+            Err(miss) => {
+                let patched = apply_to(&file.text.revised(self.base.clone())).map_err(|_| miss)?;
+                (self.draft_of(self.as_it_stands(&patched.text)), patched.remarks)
+            }
+        };
+        let new = &draft.file;
+        let has_own_line_ends = new.charset != file.charset || file.text.revised(new.text.lf.clone()) != new.text;
+        Ok(Draft { has_own_line_ends, remarks, ..draft })
+    }
+
+    /// A new version of the saved file, into which any unsaved text is merged.
+    fn replace(&self, mut sent: FileText) -> Result<Draft, DraftError> {
+        if self.file == Some(&sent) {
+            return Err(DraftError::unchanged());
         }
         let saved = self.file.map_or("", |file| &file.text.lf);
         let mut replaces_unsaved_text = false;
         if **self.base != saved {
             let merged;
-            (merged, replaces_unsaved_text) = text::merge_preferring_theirs(saved, self.base, &sent.lf);
-            sent = sent.revised(merged.into());
+            (merged, replaces_unsaved_text) = text::merge_preferring_theirs(saved, self.base, &sent.text.lf);
+            sent.text = sent.text.revised(merged.into());
         }
-        Ok(Draft { replaces_unsaved_text, has_own_line_ends: verbatim, ..self.plain_draft(sent, content) })
+        Ok(Draft { replaces_unsaved_text, ..self.draft_of(sent) })
     }
 
-    /// A new text for the file with its unsaved text.
-    fn revise(&self, text: Text, content: &str) -> Result<Draft, DraftError> {
+    /// A new version of the file with its unsaved text. `has_bom` counts only if there is no file yet.
+    fn revise(&self, text: Text, has_bom: bool) -> Result<Draft, DraftError> {
         match self.file {
-            Some(_) if text.lf == *self.base => Err(DraftError::Unchanged),
-            Some(file) => Ok(self.plain_draft(text.in_the_form_of(&file.text), content)),
-            None => Ok(self.plain_draft(text, content)),
+            Some(_) if text.lf == *self.base => Err(DraftError::unchanged()),
+            Some(file) => Ok(self.draft_of(FileText { text: text.in_the_form_of(&file.text), charset: file.charset })),
+            None => Ok(self.draft_of(FileText { text, charset: self.charset(has_bom) })),
         }
     }
 
@@ -133,7 +188,7 @@ impl Current<'_> {
         let overtaken =
             || DraftError::Overtaken(undo.after.as_ref().map(|after| after.text.lf.clone()).unwrap_or_default());
         let (operation, file) = match (&undo.before, &undo.after, self.file) {
-            (before, _, now) if before.as_ref() == now => return Err(DraftError::Unchanged),
+            (before, _, now) if before.as_ref() == now => return Err(DraftError::unchanged()),
             (Some(before), None, None) if self.base.is_empty() => (Operation::Created, before.clone()),
             (None, Some(after), Some(now)) if after.text.lf == *self.base && after == now => {
                 (Operation::Removed, FileText { text: now.text.revised(Arc::default()), charset: now.charset })
@@ -152,7 +207,7 @@ impl Current<'_> {
                 let file =
                     FileText { text: exact.unwrap_or_else(|| form.revised(merged.into())), charset: now.charset };
                 if file == *now {
-                    return Err(DraftError::Unchanged);
+                    return Err(DraftError::unchanged());
                 }
                 (Operation::Modified, file)
             }
@@ -161,11 +216,32 @@ impl Current<'_> {
         Ok(Draft { operation, has_own_line_ends: true, ..self.draft_of(file) })
     }
 
-    /// An existing file keeps its encoding and BOM. A new one has a BOM if `content` has.
-    fn plain_draft(&self, text: Text, content: &str) -> Draft {
-        let encoding = self.encoding.unwrap_or(Encoding::UTF_8);
-        let new = Charset { encoding, has_bom: content.starts_with(BOM) && encoding.is_unicode() };
-        self.draft_of(FileText { text, charset: self.file.map_or(new, |file| file.charset) })
+    /// The content with its own line ends, final newline and BOM.
+    fn as_it_stands(&self, content: &str) -> FileText {
+        let text = Text::new(content.strip_prefix(BOM).unwrap_or(content).to_owned());
+        FileText { text, charset: self.charset(content.starts_with(BOM)) }
+    }
+
+    /// The file's encoding, with a BOM or none where that is a free choice. UTF-16 is known only by its BOM, so an
+    /// existing file keeps it, and the legacy encodings have none.
+    fn charset(&self, has_bom: bool) -> Charset {
+        let encoding = self.file.map(|file| file.charset.encoding).or(self.encoding).unwrap_or(Encoding::UTF_8);
+        match self.file {
+            Some(file) if encoding != Encoding::UTF_8 => file.charset,
+            _ => Charset { encoding, has_bom: has_bom && encoding.is_unicode() },
+        }
+    }
+
+    fn check_size(&self, content: &str) -> Result<(), Refusal> {
+        if content.len() as u64 > self.size_limit {
+            return Err(Refusal::too_large(format!("The content for {}", self.name), self.size_limit));
+        }
+        Ok(())
+    }
+
+    fn no_file(&self, way_to_create: &str) -> DraftError {
+        let advice = format!("Check the path, or create it with {way_to_create}.");
+        Refusal::new(Reason::NoMatch, format!("{} does not exist.", self.name), advice).into()
     }
 
     fn draft_of(&self, file: FileText) -> Draft {
@@ -175,7 +251,37 @@ impl Current<'_> {
             has_own_line_ends: false,
             replaces_unsaved_text: false,
             cleanups: Vec::new(),
-            truncation: None,
+            warnings: Vec::new(),
+            remarks: Vec::new(),
+            as_sent: None,
         }
     }
+}
+
+fn without_bom(content: &str) -> &str {
+    content.trim_start_matches(BOM)
+}
+
+fn truncation(text: &Text, line_count: Option<usize>) -> Vec<Warning> {
+    let Some(line_count) = line_count else { return Vec::new() };
+    Vec::from_iter(content::truncation(&text.lf, line_count))
+}
+
+/// A call that changes only the form of a file has no effect, and its sender must learn how to get one.
+fn hidden_change_of_form(file: &FileText, sent: &Text, has_bom: bool) -> Option<String> {
+    let mut kept = Vec::new();
+    if sent.has_line_end() && sent.ends != file.text.revised(sent.lf.clone()).ends {
+        kept.push(format!("its {} line ends", file.text.ends.describe()));
+    }
+    if sent.lf.len() != file.text.lf.len() {
+        kept.push("its final newline".to_owned());
+    }
+    if has_bom != file.charset.has_bom && file.charset.encoding == Encoding::UTF_8 {
+        kept.push(if has_bom { "its lack of a BOM" } else { "its BOM" }.to_owned());
+    }
+    if kept.is_empty() {
+        return None;
+    }
+    let kept = kept.join(" and ");
+    Some(format!("The file keeps {kept}. To change that, send the content to write_to_file with verbatim: true."))
 }

@@ -2,7 +2,8 @@
 
 use memchr::memmem;
 
-use super::Edit;
+use super::draft_error::DraftError;
+use super::proposal::Edit;
 use crate::outcome::{Reason, Refusal};
 use crate::text::{line_at, line_count};
 
@@ -11,13 +12,17 @@ const LONGEST_LINE_SHOWN: usize = 200;
 
 pub struct Editing<'a> {
     pub name: &'a str,
-    /// Whether refusals must not quote the file.
-    pub is_private: bool,
     pub size_limit: u64,
 }
 
+pub struct Edited {
+    pub text: String,
+    /// Sentences for the agent on how its edits matched. They never quote the file.
+    pub remarks: Vec<String>,
+}
+
 impl Editing<'_> {
-    pub fn apply(&self, text: &str, edits: &[Edit]) -> Result<String, Refusal> {
+    pub fn apply(&self, text: &str, edits: &[Edit]) -> Result<Edited, DraftError> {
         let mut text = text.to_owned();
         for (index, edit) in edits.iter().enumerate() {
             let which =
@@ -30,7 +35,7 @@ impl Editing<'_> {
                     .count()
                     .saturating_mul(edit.new.len().saturating_sub(edit.old.len()));
                 if text.len().saturating_add(growth) as u64 > self.size_limit {
-                    return Err(Refusal::too_large(format!("{} after these edits", self.name), self.size_limit));
+                    return Err(Refusal::too_large(format!("{} after these edits", self.name), self.size_limit).into());
                 }
                 text = text.replace(&edit.old, &edit.new);
             } else if let Some(distance) = finder.find(&text.as_bytes()[first + 1..]) {
@@ -42,34 +47,31 @@ impl Editing<'_> {
                 text.replace_range(first..first + edit.old.len(), &edit.new);
             }
         }
-        Ok(text)
+        Ok(Edited { text, remarks: Vec::new() })
     }
 
-    fn no_match(&self, text: &str, wanted: &str, which: &str) -> Refusal {
+    fn no_match(&self, text: &str, wanted: &str, which: &str) -> DraftError {
         let cause = format!("{which} is not in {} ({} lines).", self.name, line_count(text));
-        let mut advice =
-            "It must match exactly, spaces included. Read the file, and send all the edits again.".to_owned();
-        if let Some(start) = nearest_line(text, wanted).filter(|_| !self.is_private) {
-            advice.push_str(" The nearest lines:");
+        let advice = "It must match exactly, spaces included. Read the file, and send all the edits again.";
+        let mut quote = None;
+        if let Some(start) = nearest_line(text, wanted) {
+            let quote = quote.insert("The nearest lines:".to_owned());
             let shown = (line_count(wanted) + 2).min(MOST_LINES_SHOWN);
             for (index, line) in text.lines().enumerate().skip(start.saturating_sub(1)).take(shown) {
-                advice.push_str(&format!(
-                    "\n{} | {}",
-                    index + 1,
-                    &line[..line.floor_char_boundary(LONGEST_LINE_SHOWN)]
-                ));
+                quote.push_str(&format!("\n{} | {}", index + 1, &line[..line.floor_char_boundary(LONGEST_LINE_SHOWN)]));
             }
         }
-        Refusal::new(Reason::NoMatch, cause, advice)
+        DraftError::Missed { refusal: Refusal::new(Reason::NoMatch, cause, advice), quote }
     }
 
-    fn ambiguous(&self, text: &str, starts: &[usize], which: &str) -> Refusal {
+    fn ambiguous(&self, text: &str, starts: &[usize], which: &str) -> DraftError {
         let lines: Vec<_> =
             starts.iter().take(MOST_LINES_SHOWN).map(|&start| line_at(text, start).to_string()).collect();
         let more = if starts.len() > lines.len() { " and more" } else { "" };
         let cause =
             format!("{which} occurs {} times in {}, at lines {}{more}.", starts.len(), self.name, lines.join(", "));
-        Refusal::new(Reason::AmbiguousMatch, cause, "Add surrounding lines until it is unique, or set replace_all.")
+        let advice = "Add surrounding lines until it is unique, or set replace_all.";
+        DraftError::Missed { refusal: Refusal::new(Reason::AmbiguousMatch, cause, advice), quote: None }
     }
 }
 

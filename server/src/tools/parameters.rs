@@ -1,161 +1,194 @@
-//! Validates a call, with one specific message for each way in which it can be wrong.
+//! Takes parameters out of one JSON object, and collects every mistake so that one refusal can list them all.
 
 use serde_json::{Map, Value};
-use strum::IntoEnumIterator;
 
-use super::{Call, Edit, Intent, Location, Proposal, Request, Tool};
+use super::{lenient_json, parameter_names};
 use crate::outcome::{Reason, Refusal};
-use crate::text::{Encoding, normalize, printable};
+use crate::text::printable;
 
-const MOST_EDITS: usize = 1000;
+const MAX_MISTAKES_LISTED: usize = 10;
+const MAX_QUOTED_CHARACTERS: usize = 80;
 
-impl Call {
-    pub fn validate(self) -> Result<Request, Refusal> {
-        let tool: Tool = self.name.trim().parse().map_err(|_| {
-            let tools: Vec<_> = Tool::iter().map(|tool| tool.to_string()).collect();
-            let cause = format!("There is no tool named {}.", brief(&self.name.as_str().into()));
-            Refusal::new(Reason::MalformedCall, cause, format!("Use one of {}.", tools.join(", ")))
-        })?;
-        let mut parameters = Parameters::new(tool.to_string(), self.arguments)?;
-        if tool == Tool::AwaitReview {
-            let review_id = parameters.required("review_id", "the review_id of a pending outcome", text)?;
-            return Ok(Request::Await { review_id: review_id.trim().to_lowercase() });
+/// What is wrong with a call so far.
+#[derive(Default)]
+pub struct Mistakes {
+    listed: Vec<Refusal>,
+    count: usize,
+}
+
+impl Mistakes {
+    pub fn add(&mut self, reason: Reason, cause: String, advice: String) {
+        self.count += 1;
+        if self.listed.len() < MAX_MISTAKES_LISTED {
+            self.listed.push(Refusal::new(reason, cause, advice));
         }
-        let path = parameters.required("path", "the file's path, as a string", text)?;
-        if path.trim().is_empty() {
-            return Err(parameters.missing("path", "the file's path, as a string"));
+    }
+
+    /// One refusal for all of them, with the reason of the first.
+    pub fn into_result(self) -> Result<(), Refusal> {
+        let Some(first) = self.listed.first() else { return Ok(()) };
+        if self.count == 1 {
+            return Err(first.clone());
         }
-        let intent = match tool {
-            Tool::FileWrite => parameters.file_write(&path)?,
-            Tool::EditFile => parameters.edit_file()?,
-            _ => parameters.write_to_file()?,
-        };
-        let encoding =
-            parameters.optional("encoding", "a WHATWG label such as windows-1252 or shift_jis", |value| {
-                let label = value.as_str()?.trim();
-                if label.is_empty() { Some(None) } else { Encoding::for_label(label).map(Some) }
-            })?;
-        let path = Location::Spelled(path);
-        Ok(Request::Propose(Proposal { tool: tool.to_string(), path, encoding: encoding.flatten(), intent }))
+        let mut advice = "Fix them all, and send the whole call again:".to_owned();
+        for mistake in &self.listed {
+            advice.push_str(&format!("\n- {} {}", mistake.cause, mistake.advice));
+        }
+        if self.count > self.listed.len() {
+            advice.push_str(&format!("\n- And {} more.", self.count - self.listed.len()));
+        }
+        Err(Refusal::new(first.reason, format!("The call has {} mistakes.", self.count), advice))
     }
 }
 
-struct Parameters {
+/// One object's parameters. A getter gives `None` for one that is absent or wrong, and notes the mistake.
+pub struct Parameters<'a> {
     /// What they belong to, for messages.
-    owner: String,
+    pub owner: String,
+    pub mistakes: &'a mut Mistakes,
     values: Map<String, Value>,
 }
 
-impl Parameters {
-    fn new(owner: String, mut values: Value) -> Result<Self, Refusal> {
-        match parsed_if_text(&mut values) {
-            Value::Object(values) => Ok(Self { owner, values }),
-            Value::Null => Ok(Self { owner, values: Map::new() }),
+impl<'a> Parameters<'a> {
+    pub fn new(owner: String, mut value: Value, mistakes: &'a mut Mistakes) -> Option<Self> {
+        lenient_json::unwrap_string(&mut value);
+        let mut values = match value {
+            Value::Object(values) => values,
+            Value::Null => Map::new(),
             other => {
                 let cause = format!("The parameters of {owner} must be an object, not {}.", brief(&other));
-                Err(Refusal::new(Reason::InvalidParameter, cause, "Send them by name."))
+                mistakes.add(Reason::InvalidParameter, cause, "Send them by name.".to_owned());
+                return None;
             }
-        }
+        };
+        values.retain(|_, value| !value.is_null());
+        Some(Self { owner, mistakes, values })
     }
 
-    fn write_to_file(&mut self) -> Result<Intent, Refusal> {
-        Ok(Intent::Write {
-            content: self.required("content", "the file's complete text, as a string", text)?,
-            line_count: self.required("line_count", "the number of lines in the complete file", count)?,
-            model: self.optional("model", "the model's name, as a string", text)?,
-            verbatim: self.flag("verbatim")?,
+    pub fn peek(&self, name: &str) -> Option<&Value> {
+        let (_, value) = self.values.iter().find(|(key, _)| parameter_names::means(key, name))?;
+        Some(value)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.peek(name).is_some()
+    }
+
+    /// Removes a parameter, under whichever of its names it was sent.
+    pub fn take(&mut self, name: &str) -> Option<Value> {
+        let keys: Vec<_> = self.values.keys().filter(|key| parameter_names::means(key, name)).cloned().collect();
+        let (first, others) = keys.split_first()?;
+        let value = self.values.remove(first)?;
+        for other in others {
+            if self.values.remove(other).as_ref() != Some(&value) {
+                let cause = format!("{} and {} differ in {}.", quoted(first), quoted(other), self.owner);
+                self.mistakes.add(Reason::InvalidParameter, cause, format!("Send only {name}."));
+            }
+        }
+        Some(value)
+    }
+
+    pub fn optional<T>(&mut self, name: &str, expected: &str, read: impl FnOnce(&mut Value) -> Option<T>) -> Option<T> {
+        let mut value = self.take(name)?;
+        let result = read(&mut value);
+        if result.is_none() {
+            self.invalid(name, expected, &value);
+        }
+        result
+    }
+
+    pub fn required<T>(&mut self, name: &str, expected: &str, read: impl FnOnce(&mut Value) -> Option<T>) -> Option<T> {
+        if !self.has(name) {
+            self.missing(name, expected);
+        }
+        self.optional(name, expected, read)
+    }
+
+    pub fn flag(&mut self, name: &str) -> Option<bool> {
+        self.optional(name, "true or false", |value| match value {
+            Value::String(word) => word.trim().to_lowercase().parse().ok(),
+            _ => value.as_bool(),
         })
     }
 
-    fn file_write(&mut self, path: &str) -> Result<Intent, Refusal> {
-        let is_absolute =
-            matches!(path.trim().as_bytes(), [b'/' | b'\\', ..] | [b'~', b'/' | b'\\', ..] | [_, b':', ..]);
-        if !is_absolute {
-            return Err(self.invalid("path", "an absolute path", &path.into()));
-        }
-        let content = self.required("content", "the text to write, as a string", text)?;
-        let (append, confirm) = (self.flag("append")?, self.flag("confirm")?);
-        Ok(if append { Intent::Append { content } } else { Intent::Overwrite { content, confirm } })
-    }
-
-    fn edit_file(&mut self) -> Result<Intent, Refusal> {
-        let expected = format!("a list of 1 to {MOST_EDITS} objects, each with old_string and new_string");
-        let edits = self.required("edits", &expected, |value| match parsed_if_text(value) {
-            Value::Array(edits) if (1..=MOST_EDITS).contains(&edits.len()) => Some(edits),
-            other => {
-                *value = other;
-                None
-            }
-        })?;
-        let edit = |(index, edit)| {
-            let mut edit = Self::new(format!("edit {} of edit_file", index + 1), edit)?;
-            let old =
-                edit.required("old_string", "the text to replace, not empty (write_to_file creates files)", |value| {
-                    if value == "" { None } else { text(value) }
-                })?;
-            let new = edit.required("new_string", "the text to put in its place, as a string", text)?;
-            Ok(Edit { old: normalize(old), new: normalize(new), replace_all: edit.flag("replace_all")? })
-        };
-        edits.into_iter().enumerate().map(edit).collect::<Result<_, _>>().map(Intent::Edit)
-    }
-
-    fn flag(&mut self, name: &str) -> Result<bool, Refusal> {
-        let read = |value: &mut Value| value.as_bool().or_else(|| value.as_str()?.trim().to_lowercase().parse().ok());
-        Ok(self.optional(name, "true or false", read)?.unwrap_or(false))
-    }
-
-    fn required<T>(
-        &mut self,
-        name: &str,
-        expected: &str,
-        read: impl FnOnce(&mut Value) -> Option<T>,
-    ) -> Result<T, Refusal> {
-        self.optional(name, expected, read)?.ok_or_else(|| self.missing(name, expected))
-    }
-
-    fn optional<T>(
-        &mut self,
-        name: &str,
-        expected: &str,
-        read: impl FnOnce(&mut Value) -> Option<T>,
-    ) -> Result<Option<T>, Refusal> {
-        let Some(mut value) = self.values.remove(name).filter(|value| !value.is_null()) else { return Ok(None) };
-        read(&mut value).map(Some).ok_or_else(|| self.invalid(name, expected, &value))
-    }
-
-    fn missing(&self, name: &str, expected: &str) -> Refusal {
+    pub fn missing(&mut self, name: &str, expected: &str) {
         let cause = format!("The required parameter {name} is missing from {}.", self.owner);
-        Refusal::new(Reason::MissingParameter, cause, format!("Send the whole call again, with {name}: {expected}."))
+        let advice = format!("Send the whole call again, with {name}: {expected}.");
+        self.mistakes.add(Reason::MissingParameter, cause, advice);
     }
 
-    fn invalid(&self, name: &str, expected: &str, value: &Value) -> Refusal {
+    pub fn invalid(&mut self, name: &str, expected: &str, value: &Value) {
         let cause = format!("The parameter {name} of {} is {}.", self.owner, brief(value));
-        Refusal::new(Reason::InvalidParameter, cause, format!("It must be {expected}."))
+        self.mistakes.add(Reason::InvalidParameter, cause, format!("It must be {expected}."));
+    }
+
+    /// Refuses what nobody has taken, since a flag that is ignored gives a write that the caller did not mean.
+    /// Returns the first note among the rest.
+    pub fn finish(mut self, known: &[&str]) -> Option<String> {
+        let note = self.take_notes();
+        for key in self.values.keys() {
+            if parameter_names::ADDED_BY_CLIENTS.iter().any(|name| parameter_names::means(key, name)) {
+                continue;
+            }
+            let cause = format!("There is no parameter {} in {}.", quoted(key), self.owner);
+            let advice = match parameter_names::owner_of(key) {
+                Some(owner) => format!("It belongs to {owner}. Use that, or send only {}.", known.join(", ")),
+                None => format!("Send only {}.", known.join(", ")),
+            };
+            self.mistakes.add(Reason::InvalidParameter, cause, advice);
+        }
+        note
+    }
+
+    fn take_notes(&mut self) -> Option<String> {
+        let mut first = None;
+        for name in parameter_names::NOTES {
+            let note = self.optional(name, "one line of text", text);
+            if first.is_none() {
+                first = note.filter(|note| !note.trim().is_empty());
+            }
+        }
+        first
     }
 }
 
-fn text(value: &mut Value) -> Option<String> {
+pub fn text(value: &mut Value) -> Option<String> {
     match value {
         Value::String(text) => Some(std::mem::take(text)),
         _ => None,
     }
 }
 
-fn count(value: &mut Value) -> Option<usize> {
-    let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())?;
-    (number >= 0.0 && number.fract() == 0.0).then_some(number as usize)
+pub fn count(value: &mut Value) -> Option<usize> {
+    let number: f64 = match value {
+        Value::String(digits) => digits.trim().parse().ok()?,
+        _ => value.as_f64()?,
+    };
+    if number >= 0.0 && number.fract() == 0.0 { Some(number as usize) } else { None }
 }
 
-/// Models and their APIs often send an object or a list as a string of JSON.
-fn parsed_if_text(value: &mut Value) -> Value {
-    value.as_str().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_else(|| value.take())
+/// A list that is not empty. One object stands for a list of one.
+pub fn list(value: &mut Value) -> Option<Vec<Value>> {
+    lenient_json::unwrap_string(value);
+    match value {
+        Value::Array(items) if !items.is_empty() => Some(std::mem::take(items)),
+        Value::Object(_) => Some(vec![value.take()]),
+        _ => None,
+    }
+}
+
+/// A caller's text, made safe and short enough for a message.
+pub fn quoted(text: &str) -> String {
+    let start: String = text.chars().take(MAX_QUOTED_CHARACTERS).collect();
+    let ellipsis = if start.len() < text.len() { "…" } else { "" };
+    format!("\"{}{ellipsis}\"", printable(&start))
 }
 
 fn brief(value: &Value) -> String {
     match value {
         Value::Array(items) => format!("a list of {}", items.len()),
         Value::Object(_) => "an object".to_owned(),
-        Value::String(text) => format!("\"{}\"", printable(&text.chars().take(80).collect::<String>())),
+        Value::String(text) => quoted(text),
         _ => value.to_string(),
     }
 }

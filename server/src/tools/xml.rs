@@ -3,8 +3,7 @@
 
 use serde_json::{Map, Value};
 
-use super::call_text::{malformed, several_calls};
-use super::{Call, Tool};
+use super::call::{Call, Tool, malformed, several_calls};
 use crate::outcome::Refusal;
 use crate::text::normalize;
 

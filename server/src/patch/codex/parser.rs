@@ -1,0 +1,174 @@
+//! Reads what stands between `*** Begin Patch` and `*** End Patch`.
+
+use crate::outcome::Refusal;
+use crate::patch::lines::{Line, LineEnd};
+use crate::patch::miss::{cut_off, quoted, unreadable};
+use crate::patch::types::{CodexHunk, Entry, FilePatch, HunkLine};
+
+const BEGIN: &str = "*** Begin Patch";
+const END: &str = "*** End Patch";
+const ADD: &str = "*** Add File:";
+const DELETE: &str = "*** Delete File:";
+const UPDATE: &str = "*** Update File:";
+const MOVE: &str = "*** Move to:";
+const END_OF_FILE: &str = "*** End of File";
+const ENVIRONMENT: &str = "*** Environment ID:";
+
+/// Whether a patch in this form starts at this line, rightly or not.
+pub fn starts_here(line: &str) -> bool {
+    line.trim() == BEGIN || is_file_header(line)
+}
+
+fn is_file_header(line: &str) -> bool {
+    [ADD, DELETE, UPDATE].iter().any(|header| line.starts_with(header))
+}
+
+/// Text around the patch, such as a code fence or a shell's heredoc, is passed over.
+pub fn parse(lines: &[&str], start: usize) -> Result<Vec<Entry>, Refusal> {
+    let last_filled = lines.iter().rposition(|line| !line.trim().is_empty()).unwrap_or_default();
+    let mut parser = Parser { lines, at: start, last_filled };
+    let mut entries = Vec::new();
+    while let Some(line) = parser.peek() {
+        if line.trim() == BEGIN {
+            parser.at += 1;
+            parser.read_entries(&mut entries)?;
+        } else if is_file_header(line)
+            || line.trim() == END
+            || line.starts_with("@@")
+            || line.starts_with("diff --git ")
+        {
+            return Err(unreadable(
+                parser.at,
+                "is outside the patch",
+                &format!("Put every change between {BEGIN} and {END}."),
+            ));
+        } else {
+            parser.at += 1;
+        }
+    }
+    if entries.is_empty() {
+        return Err(unreadable(start, "starts a patch that names no file", &header_advice()));
+    }
+    Ok(entries)
+}
+
+fn header_advice() -> String {
+    format!("Start each file with {ADD}, {UPDATE} or {DELETE} and its path, and each line of a new file with +.")
+}
+
+struct Parser<'a> {
+    lines: &'a [&'a str],
+    at: usize,
+    /// The last line that is not blank.
+    last_filled: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn peek(&self) -> Option<&'a str> {
+        let text = Line::new(self.lines.get(self.at)?).text;
+        Some(text.strip_suffix('\r').unwrap_or(text))
+    }
+
+    fn read_entries(&mut self, entries: &mut Vec<Entry>) -> Result<(), Refusal> {
+        while let Some(line) = self.peek() {
+            let header = line.trim();
+            if header == END {
+                self.at += 1;
+                return Ok(());
+            } else if let Some(path) = self.take_path(header, ADD)? {
+                entries.push(Entry { path, text: Some(self.read_new_file()), ..Entry::default() });
+            } else if let Some(path) = self.take_path(header, DELETE)? {
+                entries.push(Entry { path, delete: true, ..Entry::default() });
+            } else if let Some(path) = self.take_path(header, UPDATE)? {
+                entries.push(self.read_update(path)?);
+            } else if header.is_empty() || header.starts_with(ENVIRONMENT) || self.at == self.last_filled {
+                self.at += 1;
+            } else {
+                return Err(unreadable(
+                    self.at,
+                    &format!("is {}, where a file should start", quoted(line)),
+                    &header_advice(),
+                ));
+            }
+        }
+        Err(cut_off(&format!("it has no {END}")))
+    }
+
+    /// If the line has this header, moves past it and returns its path.
+    fn take_path(&mut self, line: &str, header: &str) -> Result<Option<String>, Refusal> {
+        let Some(path) = line.strip_prefix(header).map(str::trim) else { return Ok(None) };
+        if path.is_empty() {
+            return Err(unreadable(self.at, "has no path", &format!("Put the path after {header}")));
+        }
+        self.at += 1;
+        Ok(Some(path.to_owned()))
+    }
+
+    fn read_new_file(&mut self) -> FilePatch {
+        let mut content = String::new();
+        while let Some(text) = self.peek().and_then(|line| line.strip_prefix('+')) {
+            content.push_str(text);
+            content.push('\n');
+            self.at += 1;
+        }
+        FilePatch::Add(content)
+    }
+
+    fn read_update(&mut self, path: String) -> Result<Entry, Refusal> {
+        let header_at = self.at - 1;
+        let move_to = self.take_path(self.peek().unwrap_or_default(), MOVE)?.filter(|to| *to != path);
+        let hunks = self.read_hunks(&path)?;
+        let is_cut_off = self.peek().is_none();
+        let has_empty_hunk = hunks.iter().any(|hunk| hunk.lines.is_empty());
+        if !is_cut_off && (has_empty_hunk || (hunks.is_empty() && move_to.is_none())) {
+            let problem = format!("starts an update of {} with an empty hunk, or none", quoted(&path));
+            return Err(unreadable(header_at, &problem, "Give each hunk lines that start with a space, - or +."));
+        }
+        let text = if hunks.is_empty() { None } else { Some(FilePatch::Codex(hunks)) };
+        Ok(Entry { path, text, move_to, ..Entry::default() })
+    }
+
+    fn read_hunks(&mut self, path: &str) -> Result<Vec<CodexHunk>, Refusal> {
+        let mut hunks = Vec::new();
+        // The first hunk needs no `@@`.
+        let mut open: Option<CodexHunk> = None;
+        while let Some(line) = self.peek() {
+            // An indented header is a context line, unless the patch ends with it.
+            let is_last = self.at == self.last_filled;
+            if is_file_header(line) || line.trim_end() == END || (is_last && line.trim() == END) {
+                break;
+            }
+            if let Some(anchor) = anchor_of(line) {
+                hunks.extend(open.take_if(|hunk| !hunk.lines.is_empty()));
+                let hunk = open.get_or_insert_default();
+                if !anchor.is_empty() {
+                    hunk.anchors.push(anchor.to_owned());
+                }
+            } else if line.trim_end() == END_OF_FILE {
+                hunks.extend(open.take().map(|hunk| CodexHunk { is_at_end: true, ..hunk }));
+            } else if let Some(line) =
+                HunkLine::read(line, LineEnd::Missing).filter(|_| open.is_some() || hunks.is_empty())
+            {
+                open.get_or_insert_default().lines.push(line);
+            } else if !line.trim().is_empty() && !is_last {
+                let problem = format!("is {}, in the update of {}", quoted(line), quoted(path));
+                return Err(unreadable(
+                    self.at,
+                    &problem,
+                    "Start each hunk with @@, and each of its lines with a space, - or +.",
+                ));
+            }
+            self.at += 1;
+        }
+        hunks.extend(open);
+        Ok(hunks)
+    }
+}
+
+/// What follows `@@`, which may be nothing.
+fn anchor_of(line: &str) -> Option<&str> {
+    match line.trim_end() {
+        "@@" => Some(""),
+        line => line.strip_prefix("@@ "),
+    }
+}

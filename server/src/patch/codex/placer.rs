@@ -1,0 +1,103 @@
+//! Places hunks as Codex does: each at the first match after the one before, by the strictest way that finds one.
+
+use crate::outcome::Reason;
+use crate::patch::applier;
+use crate::patch::lines::{self, BOM, LoneCr};
+use crate::patch::matcher::{Matcher, OverBudget, Strictness};
+use crate::patch::miss::{HunkName, Miss, quoted};
+use crate::patch::types::{CodexHunk, HunkLine, LineKind, Patched, old_side};
+
+const LEVELS: [Strictness; 4] =
+    [Strictness::Exact, Strictness::IgnoreTrailingSpace, Strictness::IgnoreOuterSpace, Strictness::FoldPunctuation];
+
+pub fn apply(name: &str, hunks: &[CodexHunk], text: &str) -> Result<Patched, Miss> {
+    let mut result = new_text(name, hunks, text);
+    // Codex takes a BOM for part of the first line, and so fails where a model could not see it.
+    if result.is_err()
+        && let Some(rest) = text.strip_prefix(BOM)
+    {
+        result = new_text(name, hunks, rest).map(|text| format!("{BOM}{text}"));
+    }
+    Ok(Patched { text: result?, remarks: Vec::new() })
+}
+
+fn new_text(name: &str, hunks: &[CodexHunk], text: &str) -> Result<String, Miss> {
+    let file = lines::split(text, LoneCr::EndsLine);
+    let mut placer = Placer { matcher: Matcher::new(&file), cursor: 0 };
+    let mut placed = Vec::new();
+    for (index, hunk) in hunks.iter().enumerate() {
+        placed.push(placer.place(HunkName { file: name, number: index + 1 }, hunk)?);
+    }
+    let mut replacements = Vec::new();
+    for (index, (start, lines)) in placed.iter().enumerate() {
+        replacements.extend(applier::replacements(index + 1, lines, *start));
+    }
+    replacements.sort_by_key(|replacement| replacement.removed.start);
+    Ok(applier::join(&applier::splice(&file, &replacements), &file, true))
+}
+
+struct Placer<'a> {
+    matcher: Matcher<'a>,
+    /// The line after the last match.
+    cursor: usize,
+}
+
+impl Placer<'_> {
+    /// Where the hunk starts, and its lines as they apply there.
+    fn place(&mut self, name: HunkName, hunk: &CodexHunk) -> Result<(usize, Vec<HunkLine>), Miss> {
+        for anchor in &hunk.anchors {
+            if self.advance_past(&[anchor], false).map_err(|_| name.over_budget())?.is_none() {
+                let problem =
+                    format!("is to follow the line {}, which the file does not have at that point", quoted(anchor));
+                let advice =
+                    "Put a whole line of the file after @@, or nothing, and keep the hunks in the file's order.";
+                return Err(name.miss(Reason::NoMatch, &problem, advice));
+            }
+        }
+        let mut lines = hunk.lines.clone();
+        let wanted = old_side(&hunk.lines);
+        if wanted.is_empty() {
+            return Ok((self.matcher.lines.len(), lines));
+        }
+        let mut start = self.advance_past(&wanted, hunk.is_at_end).map_err(|_| name.over_budget())?;
+        if start.is_none() && wanted.last() == Some(&"") {
+            // A model often writes the final newline as one more line, which is empty.
+            drop_last_if_empty(&mut lines, LineKind::Added);
+            drop_last_if_empty(&mut lines, LineKind::Removed);
+            start = self.advance_past(&old_side(&lines), hunk.is_at_end).map_err(|_| name.over_budget())?;
+        }
+        match start {
+            Some(start) => Ok((start, lines)),
+            None => Err(name.no_match(&self.matcher, &hunk.lines)),
+        }
+    }
+
+    /// Finds the next match, moves the cursor past it, and returns its start.
+    fn advance_past(&mut self, wanted: &[&str], is_at_end: bool) -> Result<Option<usize>, OverBudget> {
+        if wanted.is_empty() {
+            return Ok(Some(self.cursor));
+        }
+        let last_start = self.matcher.lines.len().saturating_sub(wanted.len());
+        let from = if is_at_end { last_start.max(self.cursor) } else { self.cursor };
+        for strictness in LEVELS {
+            if let Some(&start) = self.matcher.find(wanted, from, 1, strictness)?.first() {
+                self.cursor = start + wanted.len();
+                return Ok(Some(start));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Takes an empty last line off one side of a hunk. `other_side` is the kind of line that only the other side has.
+fn drop_last_if_empty(lines: &mut Vec<HunkLine>, other_side: LineKind) {
+    let Some(last) = lines.iter().rposition(|line| line.kind != other_side) else { return };
+    if !lines[last].text.is_empty() {
+        return;
+    }
+    if lines[last].kind == LineKind::Context {
+        lines[last].kind = other_side;
+    } else {
+        lines.remove(last);
+    }
+}

@@ -1,0 +1,42 @@
+//! Reads patches, in Codex's form or as unified diffs, and applies one file's part to its text. Everything here is pure.
+//!
+//! Each form has a parser, and a placer that finds where its hunks go. They share the matcher and the applier.
+
+mod applier;
+mod codex;
+mod lines;
+mod matcher;
+mod miss;
+#[cfg(test)]
+mod tests;
+mod types;
+mod unified;
+
+pub use miss::Miss;
+pub use types::{Entry, FilePatch, Format, Patch, Patched};
+
+use crate::outcome::Refusal;
+
+pub fn parse(text: &str) -> Result<Patch, Refusal> {
+    let text = text.strip_prefix(lines::BOM).unwrap_or(text);
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    // Either form may quote the other, so the one that starts first counts.
+    for start in 0..lines.len() {
+        if codex::starts_here(lines[start]) {
+            return Ok(Patch { format: Format::Codex, entries: codex::parse(&lines, start)? });
+        }
+        if unified::starts_here(&lines[start..]) {
+            break;
+        }
+    }
+    Ok(Patch { format: Format::Unified, entries: unified::parse(&lines)? })
+}
+
+/// `text` is the whole file, with its own line ends and any BOM, and so is the result. `name` is for messages.
+pub fn apply(name: &str, patch: &FilePatch, text: &str) -> Result<Patched, Miss> {
+    match patch {
+        FilePatch::Add(content) => Ok(Patched { text: content.clone(), remarks: Vec::new() }),
+        FilePatch::Codex(hunks) => codex::apply(name, hunks, text),
+        FilePatch::Unified(hunks) => unified::apply(name, hunks, text),
+    }
+}

@@ -1,0 +1,120 @@
+//! A patch as a value.
+
+use super::lines::LineEnd;
+
+#[derive(Debug)]
+pub struct Patch {
+    pub format: Format,
+    /// In the patch's order, and never empty.
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Codex,
+    Unified,
+}
+
+/// One file's part of a patch.
+#[derive(Debug, Default)]
+pub struct Entry {
+    pub path: String,
+    /// With `delete`, it takes every line out.
+    pub text: Option<FilePatch>,
+    pub delete: bool,
+    pub move_to: Option<String>,
+    pub copy_from: Option<String>,
+    pub executable: Option<bool>,
+    pub must_be_new: bool,
+    pub is_link: bool,
+}
+
+/// The change to one file's text.
+#[derive(Debug)]
+pub enum FilePatch {
+    /// The whole text, whatever was there.
+    Add(String),
+    Codex(Vec<CodexHunk>),
+    Unified(Vec<UnifiedHunk>),
+}
+
+#[derive(Debug, Default)]
+pub struct CodexHunk {
+    /// Lines that come before the hunk, in order, such as a class and then its method.
+    pub anchors: Vec<String>,
+    pub lines: Vec<HunkLine>,
+    pub is_at_end: bool,
+}
+
+#[derive(Debug)]
+pub struct UnifiedHunk {
+    /// The old side's first line, from 1. With no old lines, the line that the new ones follow.
+    pub line_hint: Option<usize>,
+    /// What follows the second `@@`: usually the line that opens the enclosing function.
+    pub heading: String,
+    pub lines: Vec<HunkLine>,
+}
+
+#[derive(Clone, Debug)]
+pub struct HunkLine {
+    pub kind: LineKind,
+    pub text: Box<str>,
+    pub end: LineEnd,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LineKind {
+    Context,
+    Removed,
+    Added,
+}
+
+pub struct Patched {
+    pub text: String,
+    /// Sentences for the agent on how its hunks were placed. They never quote the file.
+    pub remarks: Vec<String>,
+}
+
+impl FilePatch {
+    /// Whether it can make a file from nothing. `diff -N` marks a new file only by a hunk at line 0.
+    pub fn can_create(&self) -> bool {
+        match self {
+            Self::Add(_) => true,
+            Self::Codex(_) => false,
+            Self::Unified(hunks) => {
+                matches!(&hunks[..], [hunk] if hunk.line_hint == Some(0) && old_side(&hunk.lines).is_empty())
+            }
+        }
+    }
+}
+
+impl HunkLine {
+    /// Reads a line that starts with a space, `-` or `+`. An empty line is context that has lost its space.
+    pub fn read(text: &str, end: LineEnd) -> Option<Self> {
+        let kind = match text.as_bytes().first() {
+            None | Some(b' ') => LineKind::Context,
+            Some(b'-') => LineKind::Removed,
+            Some(b'+') => LineKind::Added,
+            Some(_) => return None,
+        };
+        Some(Self { kind, text: text.get(1..).unwrap_or_default().into(), end })
+    }
+
+    pub fn is_old(&self) -> bool {
+        self.kind != LineKind::Added
+    }
+
+    pub fn is_new(&self) -> bool {
+        self.kind != LineKind::Removed
+    }
+}
+
+/// The lines that the file must have.
+pub fn old_side(lines: &[HunkLine]) -> Vec<&str> {
+    lines.iter().filter(|line| line.is_old()).map(|line| &*line.text).collect()
+}
+
+/// The lines that it has afterwards.
+pub fn new_side(lines: &[HunkLine]) -> Vec<&str> {
+    lines.iter().filter(|line| line.is_new()).map(|line| &*line.text).collect()
+}

@@ -1,0 +1,237 @@
+//! Reads the lines that open one file's part of a diff, and makes an entry of them and the file's hunks.
+
+use super::names::{self, Label};
+use crate::outcome::{Reason, Refusal};
+use crate::patch::lines::Line;
+use crate::patch::miss::{cut_off, quoted, unreadable};
+use crate::patch::types::{Entry, FilePatch, HunkLine, UnifiedHunk};
+
+const GIT_HEADER: &str = "diff --git ";
+const FILE_TYPE_BITS: u32 = 0o170_000;
+const LINK: u32 = 0o120_000;
+const SUBMODULE: u32 = 0o160_000;
+/// How git's SHA-1 and SHA-256 ids of an empty file start.
+const EMPTY_FILE_IDS: [&str; 2] = ["e69de29", "473a0f4"];
+
+#[derive(Default)]
+pub struct FileHeader {
+    /// Its first line in the patch, from 0.
+    start: usize,
+    git_names: Option<(String, String)>,
+    labels: Option<(Label, Label)>,
+    /// The names of a rename or a copy, which have no prefix.
+    from: Option<String>,
+    to: Option<String>,
+    is_copy: bool,
+    is_new: bool,
+    is_deleted: bool,
+    is_binary: bool,
+    /// The mode that the file has, and the one that it is given.
+    old_mode: Option<u32>,
+    new_mode: Option<u32>,
+    /// The ids of the content, from an `index` line.
+    old_id: Option<String>,
+    new_id: Option<String>,
+    /// A `similarity index` under 100% says that the text changes too.
+    is_partly_similar: bool,
+}
+
+/// Whether a file's header is the first of these lines.
+pub fn starts_here(lines: &[&str]) -> bool {
+    match lines {
+        [first, ..] if first.starts_with(GIT_HEADER) => true,
+        // Two such lines may also be a removed and an added line, but those would have context after them.
+        [old, new, rest @ ..] => {
+            old.starts_with("--- ") && new.starts_with("+++ ") && rest.first().is_none_or(|next| next.starts_with('@'))
+        }
+        _ => false,
+    }
+}
+
+impl FileHeader {
+    /// Reads the header at `at`, and moves past it.
+    pub fn read(lines: &[&str], at: &mut usize) -> Result<Self, Refusal> {
+        let text = |index: usize| lines.get(index).map(|line| Line::new(line).text);
+        let bad_line =
+            |index| unreadable(index, "has a name or a mode that can't be read", "Send it as git diff prints it.");
+        let mut header = Self { start: *at, ..Self::default() };
+        if let Some(pair) = text(*at).and_then(|line| line.strip_prefix(GIT_HEADER)) {
+            header.git_names = names::git_pair(pair);
+            *at += 1;
+            while let Some(line) = text(*at)
+                && header.read_git_line(line).ok_or_else(|| bad_line(*at))?
+            {
+                *at += 1;
+            }
+        }
+        if let Some(old) = text(*at).and_then(|line| line.strip_prefix("--- ")) {
+            let Some(new) = text(*at + 1).and_then(|line| line.strip_prefix("+++ ")) else {
+                return Err(cut_off(&format!("line {} has no +++ line after it", *at + 1)));
+            };
+            header.labels = Some((
+                Label::read(old).ok_or_else(|| bad_line(*at))?,
+                Label::read(new).ok_or_else(|| bad_line(*at + 1))?,
+            ));
+            *at += 2;
+        }
+        Ok(header)
+    }
+
+    /// Whether git itself seems to have written it, so that its line counts deserve more trust.
+    pub fn has_index_line(&self) -> bool {
+        self.new_id.is_some()
+    }
+
+    /// Whether the line is one of git's extended headers. `None` if it is one, but broken.
+    fn read_git_line(&mut self, line: &str) -> Option<bool> {
+        let after = |prefixes: &[&str]| prefixes.iter().find_map(|prefix| line.strip_prefix(prefix));
+        if let Some(mode) = after(&["old mode ", "deleted file mode "]) {
+            self.old_mode = Some(read_mode(mode)?);
+            self.is_deleted |= line.starts_with("deleted");
+        } else if let Some(mode) = after(&["new mode ", "new file mode "]) {
+            self.new_mode = Some(read_mode(mode)?);
+            self.is_new |= line.starts_with("new file");
+        } else if let Some(name) = after(&["rename from ", "copy from "]) {
+            self.from = Some(names::whole_name(name)?);
+            self.is_copy = line.starts_with("copy");
+        } else if let Some(name) = after(&["rename to ", "copy to "]) {
+            self.to = Some(names::whole_name(name)?);
+        } else if let Some(index) = after(&["index "]) {
+            let (ids, mode) = index.split_once(' ').unwrap_or((index, ""));
+            let (old_id, new_id) = ids.split_once("..").unwrap_or((ids, ""));
+            self.old_id = Some(old_id.to_owned());
+            self.new_id = Some(new_id.to_owned());
+            if let Some(mode) = read_mode(mode) {
+                self.old_mode = Some(mode);
+            }
+        } else if let Some(share) = after(&["similarity index ", "dissimilarity index "]) {
+            self.is_partly_similar = share.trim() != "100%";
+        } else if after(&["Binary files ", "GIT binary patch"]).is_some() {
+            self.is_binary = true;
+        } else {
+            return Some(false);
+        }
+        Some(true)
+    }
+
+    /// The file's name, for messages.
+    pub fn shown_name(&self) -> String {
+        self.paths().map_or_else(|| "a file".to_owned(), |(path, _)| quoted(path))
+    }
+
+    /// The file that the hunks apply to, and its new name if it is renamed or copied.
+    fn paths(&self) -> Option<(&str, Option<&str>)> {
+        if let (Some(from), Some(to)) = (&self.from, &self.to) {
+            return Some((from, Some(to)));
+        }
+        let (old, new) = match &self.labels {
+            Some((old, new)) => (old.name.as_deref(), new.name.as_deref()),
+            None => (None, None),
+        };
+        if let (Some(old), Some(new)) = (old, new) {
+            return Some(names::resolve(old, new));
+        }
+        // Beside /dev/null, only the `diff --git` line shows whether `b/` is a prefix or a folder.
+        if let Some(path) = self.git_names.as_ref().and_then(|(old, new)| names::same_file(old, new)) {
+            return Some((path, None));
+        }
+        if let Some(name) = old.or(new) {
+            return Some((names::without_prefix(name), None));
+        }
+        self.git_names.as_ref().map(|(old, new)| names::resolve(old, new))
+    }
+
+    pub fn into_entry(mut self, hunks: Vec<UnifiedHunk>) -> Result<Entry, Refusal> {
+        let has_old_lines = hunks.iter().flat_map(|hunk| &hunk.lines).any(HunkLine::is_old);
+        let has_new_lines = hunks.iter().flat_map(|hunk| &hunk.lines).any(HunkLine::is_new);
+        if let Some((old, new)) = &self.labels {
+            let is_whole_file = matches!(&hunks[..], [hunk] if hunk.line_hint.is_some_and(|line| line <= 1));
+            self.is_new |=
+                old.name.is_none() || (old.is_dated_1970 && !new.is_dated_1970 && is_whole_file && !has_old_lines);
+            self.is_deleted |=
+                new.name.is_none() || (new.is_dated_1970 && !old.is_dated_1970 && is_whole_file && !has_new_lines);
+        }
+        let Some((path, new_path)) = self.paths() else {
+            return Err(unreadable(self.start, "names no file", "Send it as git diff prints it."));
+        };
+        self.check_kind_of_file(path)?;
+        if hunks.is_empty() && !self.is_whole_without_hunks() {
+            return Err(cut_off(&format!("the part for {} has no hunk", quoted(path))));
+        }
+        let is_contradictory =
+            (self.is_new && (has_old_lines || self.is_deleted)) || (self.is_deleted && has_new_lines);
+        if is_contradictory || self.from.is_some() != self.to.is_some() {
+            let problem = format!("starts a part for {} that contradicts itself", quoted(path));
+            let advice = "A new file has only + lines, a deleted one only - lines, and a rename both of its names.";
+            return Err(unreadable(self.start, &problem, advice));
+        }
+
+        let is_link = self.new_mode.or(self.old_mode).is_some_and(|mode| mode & FILE_TYPE_BITS == LINK);
+        let mut entry = Entry {
+            path: path.to_owned(),
+            delete: self.is_deleted,
+            must_be_new: self.is_new,
+            is_link,
+            ..Entry::default()
+        };
+        if !is_link {
+            entry.executable = self.new_mode.map(|mode| mode & 0o100 != 0);
+        }
+        match new_path {
+            Some(new_path) if self.is_copy => {
+                entry.copy_from = Some(std::mem::replace(&mut entry.path, new_path.to_owned()))
+            }
+            Some(new_path) if new_path != path && !self.is_new && !self.is_deleted => {
+                entry.move_to = Some(new_path.to_owned())
+            }
+            _ => {}
+        }
+        if self.is_new {
+            let lines = hunks.iter().flat_map(|hunk| &hunk.lines);
+            entry.text = Some(FilePatch::Add(lines.flat_map(|line| [&*line.text, line.end.as_str()]).collect()));
+        } else if !hunks.is_empty() {
+            entry.text = Some(FilePatch::Unified(hunks));
+        } else if self.is_deleted && is_empty_file(&self.old_id) {
+            // The patch deletes an empty file, so it must not take one that has been filled since.
+            entry.text = Some(FilePatch::Unified(Vec::new()));
+        }
+        Ok(entry)
+    }
+
+    fn check_kind_of_file(&self, path: &str) -> Result<(), Refusal> {
+        if [self.old_mode, self.new_mode].iter().flatten().any(|mode| mode & FILE_TYPE_BITS == SUBMODULE) {
+            let problem = format!("changes the submodule {}, which is not a file", quoted(path));
+            return Err(unreadable(self.start, &problem, "Leave it out, as git diff --ignore-submodules does."));
+        }
+        if self.is_binary && !self.is_deleted {
+            return Err(binary_change(&quoted(path)));
+        }
+        Ok(())
+    }
+
+    fn is_whole_without_hunks(&self) -> bool {
+        if self.is_deleted {
+            return true;
+        }
+        if self.is_new {
+            return self.labels.is_none() && (self.new_id.is_none() || is_empty_file(&self.new_id));
+        }
+        let promises_text = self.new_id.is_some() || self.is_partly_similar || self.labels.is_some();
+        !promises_text && (self.to.is_some() || self.new_mode.is_some())
+    }
+}
+
+/// `what` names the file.
+pub fn binary_change(what: &str) -> Refusal {
+    let cause = format!("The patch creates or changes a binary file: {what}.");
+    Refusal::new(Reason::NotText, cause, "A binary file can only be deleted or renamed. Send the patch without it.")
+}
+
+fn read_mode(text: &str) -> Option<u32> {
+    let digits = text.trim();
+    if digits.len() == 6 { u32::from_str_radix(digits, 8).ok() } else { None }
+}
+
+fn is_empty_file(id: &Option<String>) -> bool {
+    id.as_ref().is_some_and(|id| EMPTY_FILE_IDS.iter().any(|empty| id.starts_with(empty)))
+}

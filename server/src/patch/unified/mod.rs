@@ -1,0 +1,10 @@
+//! Unified diffs, from git, from `diff -u`, or written by a model that can't count lines.
+
+mod file_header;
+mod hunk_reader;
+mod names;
+mod parser;
+mod placer;
+
+pub use parser::{parse, starts_here};
+pub use placer::apply;

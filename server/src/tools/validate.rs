@@ -1,0 +1,323 @@
+//! Turns each tool's parameters into the steps of a proposal.
+
+use serde_json::{Value, json};
+use strum::IntoEnumIterator;
+
+use super::call::{Call, Tool};
+use super::parameter_names;
+use super::parameters::{Mistakes, Parameters, count, list, quoted, text};
+use super::proposal::{Edit, Intent, Proposal, ProposalKind, Request, Step};
+use crate::outcome::{Reason, Refusal};
+use crate::patch;
+use crate::text::{Encoding, normalize, printable};
+
+const MAX_EDITS: usize = 1000;
+const MAX_CHANGES: usize = 10_000;
+const MAX_SUMMARY_CHARACTERS: usize = 200;
+
+impl Call {
+    pub fn validate(self) -> Result<Request, Refusal> {
+        let tool = find_tool(&self.name)?;
+        let mut arguments = self.arguments;
+        // Some agents give their own apply_patch the bare text.
+        if tool == Tool::ApplyPatch && arguments.as_str().is_some_and(|text| !text.trim_start().starts_with('{')) {
+            arguments = json!({"patch": arguments});
+        }
+        let mut mistakes = Mistakes::default();
+        let request = match Parameters::new(tool.to_string(), arguments, &mut mistakes) {
+            Some(parameters) => request(tool, parameters)?,
+            None => None,
+        };
+        mistakes.into_result()?;
+        Ok(request.expect("there is a request unless there is a mistake"))
+    }
+
+    /// A parameter, for finding the broker before the call is validated.
+    pub fn text_argument(&self, name: &str) -> Option<&str> {
+        let (_, value) = self.arguments.as_object()?.iter().find(|(key, _)| parameter_names::means(key, name))?;
+        value.as_str()
+    }
+}
+
+fn find_tool(name: &str) -> Result<Tool, Refusal> {
+    name.trim().parse().map_err(|_| {
+        let tools: Vec<_> = Tool::iter().map(|tool| tool.to_string()).collect();
+        let cause = format!("There is no tool named {}.", quoted(name));
+        Refusal::new(Reason::MalformedCall, cause, format!("Use one of {}.", tools.join(", ")))
+    })
+}
+
+/// The result counts only if no mistake was noted on the way.
+fn request(tool: Tool, mut parameters: Parameters) -> Result<Option<Request>, Refusal> {
+    let known = parameter_names::of_tool(tool);
+    let mut inner_note = None;
+    let (kind, steps) = match tool {
+        Tool::AwaitReview => {
+            let id = parameters.required("review_id", "the review_id of a pending outcome", text);
+            parameters.finish(known);
+            return Ok(id.map(|id| Request::Await { review_id: id.trim().to_lowercase() }));
+        }
+        Tool::WriteToFile => (ProposalKind::OneFile, vec![write_to_file(&mut parameters)]),
+        Tool::FileWrite => (ProposalKind::OneFile, vec![file_write(&mut parameters)]),
+        Tool::EditFile => (ProposalKind::OneFile, vec![edit_file(&mut parameters, &mut inner_note)]),
+        Tool::ChangeFiles => (ProposalKind::ChangeFiles, change_files(&mut parameters, &mut inner_note)?),
+        Tool::ApplyPatch => apply_patch(&mut parameters)?,
+    };
+    let summary = parameters.finish(known).or(inner_note).map(|note| one_line(&note));
+    Ok(Some(Request::Propose(Proposal { tool: tool.to_string(), summary, kind, steps })))
+}
+
+fn write_to_file(parameters: &mut Parameters) -> Step {
+    let path = path(parameters);
+    let intent = Intent::Write {
+        content: content(parameters, &path),
+        line_count: parameters.required("line_count", "the number of lines in the complete file", count),
+        model: parameters.optional("model", "the model's name, as a string", text),
+        verbatim: parameters.flag("verbatim") == Some(true),
+    };
+    Step { path, intent: Some(intent), encoding: encoding(parameters), ..Step::default() }
+}
+
+fn file_write(parameters: &mut Parameters) -> Step {
+    let path = path(parameters);
+    if !path.is_empty() && !is_absolute(&path) {
+        parameters.invalid("path", "an absolute path", &path.as_str().into());
+    }
+    let append = parameters.flag("append") == Some(true);
+    let confirm = parameters.flag("confirm") == Some(true);
+    let intent = if append {
+        let content = parameters.required("content", "the text to append, as a string", text);
+        Intent::Append { content: content.unwrap_or_default() }
+    } else {
+        Intent::Overwrite { content: content(parameters, &path), confirm }
+    };
+    Step { path, intent: Some(intent), encoding: encoding(parameters), ..Step::default() }
+}
+
+/// Whether the path starts at a root, with the decorations that the guard takes off.
+fn is_absolute(path: &str) -> bool {
+    let path = path.trim().trim_start_matches(['"', '\'', '`', '@']);
+    let lowercase = path[..path.floor_char_boundary(20)].to_lowercase().replace('\\', "/");
+    let roots = ["/", "~/", "file:", "$home/", "${home}/", "%userprofile%/"];
+    roots.iter().any(|root| lowercase.starts_with(root)) || path.as_bytes().get(1) == Some(&b':')
+}
+
+fn edit_file(parameters: &mut Parameters, note: &mut Option<String>) -> Step {
+    let path = path(parameters);
+    let intent = Intent::Edit(edits(parameters, note));
+    Step { path, intent: Some(intent), encoding: encoding(parameters), ..Step::default() }
+}
+
+fn change_files(parameters: &mut Parameters, note: &mut Option<String>) -> Result<Vec<Step>, Refusal> {
+    let expected = "a list of objects, each with path and one of content, edits, move_to, executable or delete";
+    let changes = parameters.required("changes", expected, list).unwrap_or_default();
+    if changes.len() > MAX_CHANGES {
+        return Err(too_many_changes(changes.len()));
+    }
+    let is_only_change = changes.len() == 1;
+    let mut steps = Vec::with_capacity(changes.len());
+    for (index, value) in changes.into_iter().enumerate() {
+        let owner = format!("change {}", index + 1);
+        let Some(mut fields) = Parameters::new(owner, value, parameters.mistakes) else { continue };
+        let mut edit_note = None;
+        steps.push(change(&mut fields, &mut edit_note));
+        let change_note = fields.finish(parameter_names::OF_A_CHANGE);
+        // A note on one change of many would misdescribe the rest.
+        if is_only_change {
+            *note = change_note.or(edit_note);
+        }
+    }
+    Ok(steps)
+}
+
+fn change(fields: &mut Parameters, note: &mut Option<String>) -> Step {
+    let mut step = Step { path: path(fields), ..Step::default() };
+    if !step.path.is_empty() {
+        fields.owner = format!("{} ({})", fields.owner, quoted(&step.path));
+    }
+    // Models that must fill in every field send empty ones.
+    if fields.peek("edits").is_some_and(|edits| *edits == json!([])) {
+        fields.take("edits");
+    }
+    step.move_to = fields.optional("move_to", "the new path, as a string", text).filter(|to| !to.trim().is_empty());
+    step.executable = fields.flag("executable");
+    step.delete = fields.flag("delete") == Some(true);
+    step.encoding = encoding(fields);
+    let verbatim = fields.flag("verbatim") == Some(true);
+
+    let has_content = fields.has("content");
+    let has_edits = fields.has("edits") || has_flat_edit(fields);
+    if has_content {
+        let content = content(fields, step.move_to.as_ref().unwrap_or(&step.path));
+        step.intent = Some(Intent::Write { content, line_count: None, model: None, verbatim });
+    }
+    if has_edits {
+        step.intent = Some(Intent::Edit(edits(fields, note)));
+    }
+
+    let keeps_file = step.intent.is_some() || step.move_to.is_some() || step.executable == Some(true);
+    if has_content && has_edits {
+        let cause = format!("There are both content and edits in {}.", fields.owner);
+        fields.mistakes.add(Reason::InvalidParameter, cause, "Send one or the other.".to_owned());
+    } else if step.delete && keeps_file {
+        let cause = format!("There is delete in {}, and also a change to the file.", fields.owner);
+        fields.mistakes.add(Reason::InvalidParameter, cause, "Send delete with the path alone.".to_owned());
+    } else if step.delete {
+        step.executable = None;
+    } else if !keeps_file && step.executable.is_none() {
+        let cause = format!("There is nothing to do in {}.", fields.owner);
+        let advice = "Give it content, edits, move_to, executable or delete.".to_owned();
+        fields.mistakes.add(Reason::MissingParameter, cause, advice);
+    }
+    step
+}
+
+fn apply_patch(parameters: &mut Parameters) -> Result<(ProposalKind, Vec<Step>), Refusal> {
+    let encoding = encoding(parameters);
+    let no_steps = Ok((ProposalKind::GitPatch, Vec::new()));
+    let Some(text) = parameters.required("patch", "the patch, as a string", patch_text) else { return no_steps };
+    let patch = match patch::parse(&text) {
+        Ok(patch) => patch,
+        Err(refusal) => {
+            parameters.mistakes.add(refusal.reason, refusal.cause, refusal.advice);
+            return no_steps;
+        }
+    };
+    if patch.entries.len() > MAX_CHANGES {
+        return Err(too_many_changes(patch.entries.len()));
+    }
+    let mut steps = Vec::with_capacity(patch.entries.len());
+    for entry in patch.entries {
+        steps.push(Step {
+            path: entry.path,
+            encoding,
+            intent: entry.text.map(Intent::Patch),
+            delete: entry.delete,
+            move_to: entry.move_to,
+            copy_from: entry.copy_from,
+            executable: entry.executable,
+            must_be_new: entry.must_be_new,
+            is_link: entry.is_link,
+        });
+    }
+    match patch.format {
+        patch::Format::Codex => Ok((ProposalKind::CodexPatch, steps)),
+        patch::Format::Unified => Ok((ProposalKind::GitPatch, steps)),
+    }
+}
+
+/// The text, also from a command line as Codex's shell tool takes it: `["apply_patch", PATCH]`.
+fn patch_text(value: &mut Value) -> Option<String> {
+    match value.as_array_mut().map(Vec::as_mut_slice) {
+        Some([program, patch]) if program == "apply_patch" => text(patch),
+        _ => text(value),
+    }
+}
+
+fn too_many_changes(count: usize) -> Refusal {
+    let cause = format!("The call has {count} changes, and the limit is {MAX_CHANGES}.");
+    Refusal::new(Reason::TooLarge, cause, "Split it into several calls.")
+}
+
+/// Empty if it is missing or wrong.
+fn path(parameters: &mut Parameters) -> String {
+    let expected = "the file's path, as a string";
+    let Some(path) = parameters.required("path", expected, text) else { return String::new() };
+    if path.trim().is_empty() {
+        parameters.missing("path", expected);
+        return String::new();
+    }
+    path
+}
+
+fn content(parameters: &mut Parameters, path: &str) -> String {
+    let read = |value: &mut Value| text(value).or_else(|| json_file_text(path, value));
+    parameters.required("content", "the file's complete text, as a string", read).unwrap_or_default()
+}
+
+/// The text of a JSON file whose content was sent as a value.
+fn json_file_text(path: &str, value: &Value) -> Option<String> {
+    const ENDINGS: &[&str] =
+        &["json", ".jsonc", ".json5", ".jsonld", ".ipynb", ".webmanifest", ".babelrc", ".eslintrc", ".prettierrc"];
+    let name = path.trim().trim_end_matches(['"', '\'', '`']).to_lowercase();
+    let is_document = match value {
+        // A list of strings may as well be the file's lines.
+        Value::Array(items) => items.is_empty() || !items.iter().all(Value::is_string),
+        _ => value.is_object(),
+    };
+    if !is_document || !ENDINGS.iter().any(|ending| name.ends_with(ending)) || has_rounded_number(value) {
+        return None;
+    }
+    Some(format!("{value:#}\n"))
+}
+
+/// Whether a number has more digits than are sure to have survived parsing.
+fn has_rounded_number(value: &Value) -> bool {
+    match value {
+        Value::Number(number) if number.is_f64() => {
+            let written = number.to_string();
+            let digits = written.bytes().take_while(|&byte| byte != b'e').filter(u8::is_ascii_digit).count();
+            digits > f64::DIGITS as usize || number.as_f64().is_some_and(|number| number.abs() >= 1e15)
+        }
+        Value::Array(items) => items.iter().any(has_rounded_number),
+        Value::Object(members) => members.values().any(has_rounded_number),
+        _ => false,
+    }
+}
+
+fn encoding(parameters: &mut Parameters) -> Option<Encoding> {
+    let read = |value: &mut Value| match value.as_str()?.trim() {
+        "" => Some(None),
+        label => Encoding::for_label(label).map(Some),
+    };
+    parameters.optional("encoding", "a WHATWG label such as windows-1252 or shift_jis", read).flatten()
+}
+
+fn has_flat_edit(parameters: &Parameters) -> bool {
+    !parameters.has("edits") && (parameters.has("old_string") || parameters.has("new_string"))
+}
+
+/// The list `edits`, or the one edit whose fields stand beside the path.
+fn edits(parameters: &mut Parameters, note: &mut Option<String>) -> Vec<Edit> {
+    if has_flat_edit(parameters) {
+        return vec![edit(parameters)];
+    }
+    let expected = format!("a list of 1 to {MAX_EDITS} objects, each with old_string and new_string");
+    let items = parameters.required("edits", &expected, list).unwrap_or_default();
+    if items.len() > MAX_EDITS {
+        parameters.invalid("edits", &expected, &items.into());
+        return Vec::new();
+    }
+    let is_only_edit = items.len() == 1;
+    let mut edits = Vec::with_capacity(items.len());
+    for (index, item) in items.into_iter().enumerate() {
+        let owner = format!("edit {} of {}", index + 1, parameters.owner);
+        let Some(mut fields) = Parameters::new(owner, item, parameters.mistakes) else { continue };
+        edits.push(edit(&mut fields));
+        let edit_note = fields.finish(parameter_names::OF_AN_EDIT);
+        if is_only_edit {
+            *note = edit_note;
+        }
+    }
+    edits
+}
+
+fn edit(fields: &mut Parameters) -> Edit {
+    let not_empty = |value: &mut Value| text(value).filter(|text| !text.is_empty());
+    let old = fields.required("old_string", "the text to replace, not empty (write_to_file creates files)", not_empty);
+    let new = fields.required("new_string", "the text to put in its place, as a string", text);
+    Edit {
+        old: normalize(old.unwrap_or_default()),
+        new: normalize(new.unwrap_or_default()),
+        replace_all: fields.flag("replace_all") == Some(true),
+    }
+}
+
+fn one_line(note: &str) -> String {
+    let words: Vec<_> = note.split_whitespace().take(MAX_SUMMARY_CHARACTERS).collect();
+    let line = printable(&words.join(" "));
+    if line.chars().count() <= MAX_SUMMARY_CHARACTERS {
+        return line;
+    }
+    line.chars().take(MAX_SUMMARY_CHARACTERS - 1).chain(['…']).collect()
+}
