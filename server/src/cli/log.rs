@@ -180,7 +180,10 @@ fn described(entry: &Entry, texts: &Texts) -> String {
     ];
     for (title, sides) in diffs {
         if let Some((old, new)) = sides.filter(|(old, new)| old != new) {
-            text.push_str(&format!("\n{BOLD}{title}{BOLD:#}\n{}", terminal::paint_diff(old, new)));
+            text.push_str(&format!(
+                "\n{BOLD}{title}{BOLD:#}\n{}",
+                terminal::paint_diff(&entry.path.to_string_lossy(), old, new)
+            ));
         }
     }
     if let Some(diff) = &outcome.diff {

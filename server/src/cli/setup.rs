@@ -122,7 +122,8 @@ fn show(change: &Change, machine: &Machine) -> String {
     };
     let link = change.link_target().map(|target| format!(" (a link to {})", target.display())).unwrap_or_default();
     let heading = printable(&format!("{verb} {}{link}", machine.short(change.path())));
-    format!("{BOLD}{heading}{BOLD:#}\n{}\n", terminal::paint_diff(old.unwrap_or_default(), new.unwrap_or_default()))
+    let diff = terminal::paint_diff(&change.path().to_string_lossy(), old.unwrap_or_default(), new.unwrap_or_default());
+    format!("{BOLD}{heading}{BOLD:#}\n{diff}\n")
 }
 
 fn after_adding(agent: Agent, scope: Scope, plan: &Plan, machine: &Machine) -> Vec<String> {

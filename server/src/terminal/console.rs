@@ -10,9 +10,10 @@ use anstream::{AutoStream, ColorChoice};
 use unicode_width::UnicodeWidthStr;
 
 use super::device::Device;
+use super::diff::Palette;
 use super::inbox::{Event, Inbox, Stop, Wake};
 use super::keys::{Burst, Key};
-use super::rows::{BOLD, DIM, styled};
+use super::style::{BOLD, DIM, styled};
 use crate::text::printable;
 
 /// Longer than the usual wait before a held key repeats, which is at most X11's 660 ms.
@@ -34,6 +35,7 @@ pub struct Console {
     shown_at: Instant,
     /// The prompt that the cursor is at the end of.
     prompt: String,
+    palette: Option<Palette>,
 }
 
 impl Console {
@@ -47,6 +49,7 @@ impl Console {
             last_key: None,
             shown_at: Instant::now(),
             prompt: String::new(),
+            palette: None,
         })
     }
 
@@ -59,6 +62,8 @@ impl Console {
         if !self.is_taken {
             self.device.enter_raw_mode()?;
             self.is_taken = true;
+            self.last_key = self.device.has_input().then(Instant::now).or(self.last_key);
+            self.palette();
             self.mark_pastes(true);
         }
         Ok(())
@@ -71,6 +76,16 @@ impl Console {
             self.mark_pastes(false);
             self.device.leave_raw_mode();
         }
+    }
+
+    /// The first call asks the terminal, so it comes before any key is read.
+    pub fn palette(&mut self) -> Palette {
+        let has_colour = self.has_colour();
+        *self.palette.get_or_insert_with(|| if has_colour { Palette::detect() } else { Palette::BASIC })
+    }
+
+    fn has_colour(&self) -> bool {
+        self.device.understands_escapes() && AutoStream::choice(&self.device.output) != ColorChoice::Never
     }
 
     fn start_reader(&self) -> io::Result<Sender<()>> {
@@ -131,7 +146,7 @@ impl Console {
     }
 
     fn send_styled(&mut self, text: &str) {
-        if self.device.understands_escapes() && AutoStream::choice(&self.device.output) != ColorChoice::Never {
+        if self.has_colour() {
             self.send(text);
         } else {
             self.send(&strip_str(text).to_string());

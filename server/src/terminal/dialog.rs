@@ -1,14 +1,14 @@
 //! One review: what is shown of it, and what each key does.
 
 use super::console::{Console, KEY_REPEAT};
+use super::diff::{CONTEXT, Diff, Remark};
 use super::editor::edit;
 use super::inbox::Stop;
 use super::keys::Key;
 use super::pager::Pager;
-use super::paint::{CONTEXT, Diff, Remark};
 use super::picker;
-use super::rows::{BOLD, DIM, INFO, WARNING, offer, paragraph, styled};
 use super::session::Mode;
+use super::style::{BOLD, DIM, INFO, WARNING, offer, paragraph, styled};
 use super::ticket::Ticket;
 use crate::outcome::Operation;
 use crate::review::{Decision, Review};
@@ -45,10 +45,11 @@ fn show(console: &mut Console, mode: Mode, ticket: &mut Ticket) -> Result<Option
     let (review, text, columns) = (ticket.review.clone(), ticket.text.clone(), console.size().0);
     let hunks = if ticket.is_edited() { text::diff(&review.base, &text) } else { review.hunks.clone() };
     let remarks = remarks(&review, ticket.is_edited());
-    let diff = Diff::new(&review.base, &text, &hunks, CONTEXT);
-    let heading = paragraph(BOLD, format!("{}  {}", review.title(), counts(&hunks)), columns);
+    let diff = Diff::new(&review.name, [&review.base, &text], &hunks, CONTEXT);
+    let heading = paragraph(BOLD, &format!("{}  {}", review.title(), counts(&hunks)), columns);
     let summary = remarks.iter().flat_map(|remark| remark.summary(columns));
-    let mut pager = Pager::new(heading.chain(summary).chain(diff.rows(columns, remarks.clone())), diff.lines());
+    let rows = diff.rows(columns, console.palette(), remarks.clone());
+    let mut pager = Pager::new(heading.into_iter().chain(summary).chain(rows), diff.lines());
 
     let can_edit = review.operation != Operation::Removed;
     let can_pick = can_edit && hunks.len() > 1;
@@ -85,7 +86,7 @@ fn show(console: &mut Console, mode: Mode, ticket: &mut Ticket) -> Result<Option
             }
             Key::Char('e') if can_edit && edit(console, mode, ticket)? => return Ok(None),
             Key::Char('p') if can_pick => {
-                match picker::pick(console, [&review.base, &text], &hunks, &remarks)? {
+                match picker::pick(console, &review.name, [&review.base, &text], &hunks, &remarks)? {
                     Some(kept) if kept.is_empty() => return Ok(Some(Ending::Decided(Decision::Rejected))),
                     Some(kept) => drop(ticket.revise(text::apply(&review.base, &text, kept))),
                     None => {}

@@ -8,8 +8,8 @@ use super::console::Console;
 use super::device::Device;
 use super::draft::Draft;
 use super::inbox::{Event, Stop, Wake};
-use super::rows::{DIM, WARNING, styled};
 use super::session::Mode;
+use super::style::{DIM, WARNING, styled};
 use super::ticket::Ticket;
 use crate::review::Decision;
 

@@ -5,17 +5,16 @@
 mod console;
 mod device;
 mod dialog;
+mod diff;
 mod draft;
 mod editor;
 mod inbox;
 mod keys;
 mod pager;
-mod paint;
 mod picker;
-mod rows;
 mod session;
+mod style;
 mod ticket;
-mod words;
 
 use std::io;
 use std::path::PathBuf;
@@ -26,11 +25,11 @@ use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 
 use self::console::Console;
+use self::diff::{Diff, Palette};
 use self::inbox::Event;
 use self::keys::Key;
-use self::paint::Diff;
-use self::rows::{BOLD, styled};
 use self::session::Mode;
+use self::style::{BOLD, styled};
 use self::ticket::Ticket;
 use crate::outcome::Outcome;
 use crate::review::{Answer, Decision, Review, Reviewer, ReviewerKind};
@@ -120,10 +119,16 @@ impl Reviewer for Terminal {
     }
 }
 
-/// A whole coloured diff, safe to print through `anstream`. A CR is shown as `^M`.
-pub fn paint_diff(old: &str, new: &str) -> String {
+/// A whole coloured diff, safe to print through `anstream`. The file's `name` tells its language.
+pub fn paint_diff(name: &str, old: &str, new: &str) -> String {
+    static PALETTE: std::sync::LazyLock<Palette> = std::sync::LazyLock::new(|| match Console::open() {
+        // In a pipe, a pager may be reading the terminal's keys.
+        Ok(mut console) if io::IsTerminal::is_terminal(&io::stdout()) => console.palette(),
+        _ => Palette::BASIC,
+    });
     let hunks = text::diff(old, new);
-    Diff::new(old, new, &hunks, paint::CONTEXT).rows(usize::MAX, Vec::new()).map(|row| row.text + "\n").collect()
+    let diff = Diff::new(name, [old, new], &hunks, diff::CONTEXT);
+    diff.rows(usize::MAX, *PALETTE, Vec::new()).map(|row| row.text + "\n").collect()
 }
 
 /// Prints `shown` as it is and asks `question` on the controlling terminal, ignoring earlier keys. Leaving is a no.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::console::Console;
 use super::inbox::Stop;
 use super::keys::Key;
-use super::rows::{DIM, NOTICE, Row, styled};
+use super::style::{DIM, NOTICE, Row, styled};
 
 pub struct Pager<Rows: Iterator> {
     rows: Peekable<Rows>,
@@ -44,7 +44,7 @@ impl<Rows: Iterator<Item = Row>> Pager<Rows> {
     }
 
     fn take(&mut self, count: usize) -> String {
-        let rows = self.rows.by_ref().take(count).inspect(|row| self.lines_shown += usize::from(row.ends_diff_line));
+        let rows = self.rows.by_ref().take(count).inspect(|row| self.lines_shown += usize::from(row.ends_item));
         rows.map(|row| row.text).collect::<Vec<_>>().join("\n")
     }
 

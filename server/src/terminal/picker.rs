@@ -4,16 +4,17 @@ use std::time::Duration;
 
 use super::console::Console;
 use super::dialog::print_queue;
+use super::diff::{CONTEXT, Diff, Remark};
 use super::inbox::Stop;
 use super::keys::Key;
 use super::pager::Pager;
-use super::paint::{CONTEXT, Diff, Remark};
-use super::rows::{ADDED, BOLD, REMOVED, offer, paragraph, styled};
+use super::style::{ADDED, BOLD, REMOVED, offer, paragraph, styled};
 use crate::text::Hunk;
 
 /// The hunks to keep, or `None` if the person went back.
 pub fn pick<'a>(
     console: &mut Console,
+    name: &str,
     [old, new]: [&str; 2],
     hunks: &'a [Hunk],
     remarks: &[Remark],
@@ -23,9 +24,10 @@ pub fn pick<'a>(
     let mut kept = Vec::new();
     for (index, hunk) in hunks.iter().enumerate() {
         let columns = console.size().0;
-        let diff = Diff::new(old, new, &hunks[index..=index], context(hunks, index));
-        let title = paragraph(BOLD, format!("Hunk {} of {}", index + 1, hunks.len()), columns);
-        let mut pager = Pager::new(title.chain(diff.rows(columns, remarks.to_vec())), diff.lines());
+        let diff = Diff::new(name, [old, new], &hunks[index..=index], context(hunks, index));
+        let title = paragraph(BOLD, &format!("Hunk {} of {}", index + 1, hunks.len()), columns);
+        let mut pager =
+            Pager::new(title.into_iter().chain(diff.rows(columns, console.palette(), remarks.to_vec())), diff.lines());
         // A doubled key does no harm here: the result is shown before anything is written.
         pager.open(console, Duration::ZERO, &question)?;
         loop {

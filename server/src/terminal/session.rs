@@ -6,7 +6,7 @@ use super::console::{Console, KEY_REPEAT};
 use super::dialog::{self, Ending};
 use super::inbox::{Stop, Wake};
 use super::keys::Key;
-use super::rows::{ADDED, BOLD, DIM, REMOVED, WARNING, styled};
+use super::style::{ADDED, BOLD, DIM, REMOVED, WARNING, styled};
 use super::ticket::Ticket;
 use crate::outcome::{Outcome, Status};
 use crate::review::Decision;

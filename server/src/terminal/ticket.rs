@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio::sync::oneshot;
 
 use super::draft::Draft;
-use super::rows::{WARNING, styled};
+use super::style::{WARNING, styled};
 use crate::review::{Answer, Decision, Review};
 
 pub struct Ticket {

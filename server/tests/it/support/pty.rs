@@ -11,7 +11,7 @@ use super::{DEADLINE, Sandbox, wait_until};
 pub struct Pty {
     pub child: Box<dyn Child + Send + Sync>,
     _master: Box<dyn MasterPty + Send>,
-    keyboard: Box<dyn Write + Send>,
+    keyboard: Arc<Mutex<Box<dyn Write + Send>>>,
     output: Arc<Mutex<(vt100::Parser, Vec<u8>)>>,
 }
 
@@ -32,29 +32,54 @@ impl Pty {
     }
 
     pub fn spawn(command: CommandBuilder, rows: u16, cols: u16) -> Self {
+        Self::with_background(command, rows, cols, None)
+    }
+
+    /// A terminal that answers a query for its colours, if given a `background` such as "ffff/ffff/ffff".
+    pub fn with_background(command: CommandBuilder, rows: u16, cols: u16, background: Option<&'static str>) -> Self {
         let pair = native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
         let child = pair.slave.spawn_command(command).unwrap();
         let screen = if rows == 0 { vt100::Parser::new(24, 80, 0) } else { vt100::Parser::new(rows, cols, 0) };
         let output = Arc::new(Mutex::new((screen, Vec::new())));
         let (mut reader, shared) = (pair.master.try_clone_reader().unwrap(), output.clone());
+        let keyboard = Arc::new(Mutex::new(pair.master.take_writer().unwrap()));
+        let answers = keyboard.clone();
+        let mut colours =
+            background.map(|background| format!("\x1b]10;rgb:8080/8080/8080\x07\x1b]11;rgb:{background}\x07\x1b[?62c"));
         std::thread::spawn(move || {
             let mut chunk = [0; 8192];
             while let Ok(size @ 1..) = reader.read(&mut chunk) {
                 let (screen, bytes) = &mut *shared.lock().unwrap();
                 screen.process(&chunk[..size]);
                 bytes.extend(&chunk[..size]);
+                if let Some(answer) = colours.take_if(|_| bytes.ends_with(b"\x1b[c")) {
+                    answers.lock().unwrap().write_all(answer.as_bytes()).unwrap();
+                }
             }
         });
-        Self { child, keyboard: pair.master.take_writer().unwrap(), _master: pair.master, output }
+        Self { child, keyboard, _master: pair.master, output }
     }
 
     pub fn send(&mut self, keys: &str) {
-        self.keyboard.write_all(keys.as_bytes()).and_then(|()| self.keyboard.flush()).unwrap();
+        let mut keyboard = self.keyboard.lock().unwrap();
+        keyboard.write_all(keys.as_bytes()).and_then(|()| keyboard.flush()).unwrap();
     }
 
     /// The text on the screen now.
     pub fn screen(&self) -> String {
         self.output.lock().unwrap().0.screen().contents()
+    }
+
+    /// The foreground and background of `text`, in the last row that holds `row`.
+    #[track_caller]
+    pub fn colours_of(&self, row: &str, text: &str) -> (vt100::Color, vt100::Color) {
+        let output = self.output.lock().unwrap();
+        let screen = output.0.screen();
+        let rows: Vec<_> = screen.rows(0, screen.size().1).collect();
+        let line = rows.iter().rposition(|line| line.contains(row)).unwrap();
+        let column = rows[line][..rows[line].find(text).unwrap()].chars().count();
+        let cell = screen.cell(line as u16, column as u16).unwrap();
+        (cell.fgcolor(), cell.bgcolor())
     }
 
     /// All that the program has written, escape sequences included.

@@ -70,6 +70,16 @@ fn wait_for_prompt_after(pty: &Pty, text: &str) {
     pty.wait_for_screen(text, |screen| screen.rfind(text).is_some_and(|at| screen[at..].contains("[y/n]")));
 }
 
+/// Presses a key that prints something, and waits until it asks again.
+#[track_caller]
+fn press_for_new_prompt(pty: &mut Pty, key: &str) {
+    let printed = pty.raw().len();
+    pty.send(key);
+    pty.wait_for_screen("a new prompt", |screen| {
+        pty.raw()[printed..].contains("[y/n]") && screen.trim_end().ends_with(':')
+    });
+}
+
 fn signal(process: u32, signal: Signal) {
     kill_process(Pid::from_raw(process as i32).unwrap(), signal).unwrap();
 }

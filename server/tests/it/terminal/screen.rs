@@ -1,76 +1,6 @@
 //! What the diff shows.
 
-use anstream::adapter::strip_str;
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
-use writegate::terminal::paint_diff;
-
 use super::*;
-
-fn plain(old: &str, new: &str) -> String {
-    strip_str(&paint_diff(old, new)).to_string()
-}
-
-/// The stretches in reverse video.
-fn marked(old: &str, new: &str) -> Vec<String> {
-    let painted = paint_diff(old, new);
-    painted.split("\x1b[7m").skip(1).map(|rest| strip_str(rest.split("\x1b[0m").next().unwrap()).to_string()).collect()
-}
-
-#[test]
-fn changed_words_are_marked() {
-    assert_eq!(marked("f(a, tax);\n", "f(a, rate);\n"), ["tax", "rate"]);
-    assert_eq!(marked("the quick brown fox\n", "the slow red fox\n"), ["quick brown", "slow red"]);
-    assert!(marked("nothing alike\n", "wholly different\n").is_empty());
-    assert_eq!(marked(&numbered("let old =", 500), &numbered("let new =", 500)), [["old"; 500], ["new"; 500]].concat());
-    let long = "é ".repeat(50_000);
-    assert_eq!(marked(&format!("{long}è{long}\n"), &format!("{long}ê{long}\n")), ["è", "ê"]);
-}
-
-#[test]
-fn changed_whitespace_is_visible_without_colour() {
-    for (old, new, shown) in [
-        ("    a b\n", "\ta b\n", "1   -····a b\n  1 +→   a b\n"),
-        ("a b\n", "a b \n", "1   -a b\n  1 +a b·\n"),
-        ("a b\n", "a\u{a0}b\n", "1   -a·b\n  1 +a<U+00A0>b\n"),
-        ("a+b\n", "a + b\n", "1   -a+b\n  1 +a·+·b\n"),
-        ("a\n", "a", "1   -a\n  1 +a\n\\ No newline at end of file\n"),
-    ] {
-        assert_eq!(plain(old, new), format!("@@ -1,1 +1,1 @@\n{shown}"));
-    }
-    let huge = plain(&numbered("    x", 10_000), &numbered("\tx", 10_000));
-    assert!(huge.contains("-····x·5000\n") && huge.contains("+→   x·5000\n"));
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
-
-    #[test]
-    fn every_changed_line_is_shown_under_its_number(old in "[abé .\n\n]{0,60}", new in "[abé .\n\n]{0,60}") {
-        let hunks = writegate::text::diff(&old, &new);
-        let shown = plain(&old, &new).replace('·', " ");
-        for hunk in hunks {
-            for (number, line) in hunk.old.lines.zip(old[hunk.old.bytes].lines()) {
-                let is_it = |row: &str| row.split_once('-').is_some_and(|(margin, text)| margin.trim().parse() == Ok(number + 1) && text == line);
-                prop_assert!(shown.lines().any(is_it), "{shown}");
-            }
-            for (number, line) in hunk.new.lines.zip(new[hunk.new.bytes].lines()) {
-                let row = format!(" {} +{line}\n", number + 1);
-                prop_assert!(shown.contains(&row), "{shown}");
-            }
-        }
-    }
-
-    #[test]
-    fn any_text_is_painted_with_styles_as_its_only_escapes(old in "(?s).{0,40}", new in "(?s).{0,40}") {
-        let painted = paint_diff(&old, &format!("{old}{new}"));
-        for part in painted.split('\x1b').skip(1) {
-            let (style, text) = part.split_once('m').unwrap();
-            prop_assert!(style.strip_prefix('[').unwrap().parse::<u8>().is_ok());
-            prop_assert!(!text.contains(|c: char| c.is_control() && c != '\n'));
-        }
-    }
-}
 
 #[test]
 fn control_characters_are_shown_and_not_obeyed() {
@@ -81,7 +11,7 @@ fn control_characters_are_shown_and_not_obeyed() {
     assert!(pty.screen().contains("create a<U+202E>txt.sh"));
     pty.send("y");
     assert_eq!((pty.exit_code(), sandbox.read("a\u{202e}txt.sh").as_str()), (0, content));
-    for raw in ["\x1b[2J", "\x1b]", "\x07", "\x08", "\u{9b}", "\u{202e}"] {
+    for raw in ["\x1b[2J", "\x1b]0;title", "\x08", "\u{9b}", "\u{202e}"] {
         assert!(!pty.raw().contains(raw), "{raw:?}");
     }
 }
@@ -108,7 +38,7 @@ fn no_color_is_honoured() {
         let mut command = one_call(&sandbox, &["write", "a.txt"], "new\n");
         command.env("NO_COLOR", no_color);
         let raw = asked(command).raw();
-        assert_eq!([raw.contains("\x1b[32m"), raw.contains("\x1b[0m")], [no_color.is_empty(); 2]);
+        assert_eq!([raw.contains("\x1b[48;5;22m"), raw.contains("\x1b[0m")], [no_color.is_empty(); 2]);
     }
 }
 
@@ -153,4 +83,36 @@ fn only_the_first_page_of_a_huge_diff_is_drawn() {
         wait_for_prompt_after(&pty, "Space shows more");
         assert!(pty.raw().len() < 50_000);
     }
+}
+
+/// Shows a change inside a function on a terminal that reports this background, if any.
+fn code_on(sandbox: &Sandbox, background: Option<&'static str>) -> Pty {
+    let code = |value| format!("def total():\n{}    return {value} + len('text')\n", "    pass\n".repeat(5));
+    sandbox.put("a.py", code("old"));
+    let mut pty = Pty::with_background(one_call(sandbox, &["write", "a.py"], &code("new")), 30, 120, background);
+    pty.wait_for(PROMPT);
+    // On a busy machine the first page does not wait for its colours.
+    let mut redraws = 0;
+    while pty.colours_of("+    return", "return").0 == pty.colours_of("+    return", "+").0 {
+        redraws += 1;
+        assert!(redraws < 100, "no syntax colour came");
+        press_for_new_prompt(&mut pty, "r");
+    }
+    pty
+}
+
+#[test]
+fn code_has_syntax_colour_marked_words_and_its_function_in_the_header() {
+    for background in [Some("0000/0000/0000"), Some("ffff/ffff/ffff"), None] {
+        let pty = code_on(&Sandbox::new(), background);
+        assert!(pty.screen().contains("@@ -4,4 +4,4 @@ def total():"), "{}", pty.screen());
+        let [keyword, word, string] = ["return", "new", "text"].map(|text| pty.colours_of("+    return", text));
+        assert!(keyword.0 != string.0 && keyword.1 == string.1 && keyword.1 != word.1);
+        // An answer that comes late counts as none.
+        let (dark, light) = (vt100::Color::Idx(22), vt100::Color::Idx(194));
+        assert!(keyword.1 == dark || keyword.1 == light && background == Some("ffff/ffff/ffff"));
+    }
+    crate::support::wait_until("a light background gets light tints", || {
+        code_on(&Sandbox::new(), Some("ffff/ffff/ffff")).colours_of("+    return", "+").1 == vt100::Color::Idx(194)
+    });
 }

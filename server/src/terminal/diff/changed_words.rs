@@ -7,9 +7,9 @@ use similar::{Algorithm, DiffTag};
 use crate::text::line_count;
 
 /// The most bytes, of both sides together, that are compared word by word.
-const EXACT_BYTES: usize = 6000;
+const MAX_EXACT_BYTES: usize = 6000;
 /// The most bytes that are compared line with line, where both sides have as many lines.
-const PAIRED_BYTES: usize = 64_000;
+const MAX_PAIRED_BYTES: usize = 64_000;
 
 /// Byte ranges, in order.
 pub type Marks = Vec<Range<usize>>;
@@ -19,8 +19,8 @@ pub fn changed_words(old: &str, new: &str) -> [Marks; 2] {
     let size = old.len() + new.len();
     let is_paired = || line_count(old) > 1 && line_count(old) == line_count(new);
     let marks = match size {
-        ..=EXACT_BYTES => compare(old, new),
-        _ if size <= PAIRED_BYTES && is_paired() => return line_with_line(old, new),
+        ..=MAX_EXACT_BYTES => compare(old, new),
+        _ if size <= MAX_PAIRED_BYTES && is_paired() => return line_with_line(old, new),
         _ => between_common_ends(old, new),
     };
     let weight = |text: &str, marks: &Marks| marks.iter().map(|mark| text[mark.clone()].trim().len()).sum::<usize>();
@@ -92,11 +92,11 @@ fn common_start(a: &[u8], b: &[u8]) -> usize {
 }
 
 /// How far two texts agree. It halves the stretch in doubt, since slices compare far quicker than a loop over bytes.
-fn common_size(mut most: usize, agree: impl Fn(Range<usize>) -> bool) -> usize {
-    let mut least = 0;
-    while least < most {
-        let middle = (least + most).div_ceil(2);
-        (least, most) = if agree(least..middle) { (middle, most) } else { (least, middle - 1) };
+fn common_size(mut max: usize, agree: impl Fn(Range<usize>) -> bool) -> usize {
+    let mut min = 0;
+    while min < max {
+        let middle = (min + max).div_ceil(2);
+        (min, max) = if agree(min..middle) { (middle, max) } else { (min, middle - 1) };
     }
-    least
+    min
 }
