@@ -1,6 +1,6 @@
 //! The proof that a write was approved, which the store demands.
 
-use crate::config::Grant;
+use crate::config::Rule;
 use crate::review::{Answer, Decision, ReviewerKind};
 
 /// Only a person's yes, or a rule that they wrote, makes one:
@@ -18,7 +18,7 @@ impl Approved {
         (answer.decision == Decision::Accepted).then(|| Self { by: person(reviewer) })
     }
 
-    pub(crate) fn by_rule(grant: &Grant) -> Self {
+    pub(crate) fn by_rule(grant: &Rule) -> Self {
         Self { by: grant.to_string() }
     }
 

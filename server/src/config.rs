@@ -1,10 +1,10 @@
-//! The user's own `config.toml`: the only thing that grants anything.
+//! The user's own `config.toml`. No file in a workspace can allow anything.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fs, io};
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{Glob, GlobBuilder, GlobMatcher, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -20,16 +20,20 @@ pub struct Config {
     pub max_file_size: u64,
     pub history_max_days: u32,
     pub history_max_size: u64,
+    /// A command and its arguments, run when a review starts to wait. Empty for none.
+    pub notify: Vec<String>,
+    /// Whether an agent's own auto-accept mode acts as a grant.
+    pub follow_agent_mode: bool,
 }
 
-/// A line of the config that grants a write without review.
+/// A glob of `auto_approve`, as written.
 #[derive(Clone, Debug)]
-pub struct Grant {
+pub struct Rule {
     pub glob: String,
     pub line: usize,
 }
 
-impl std::fmt::Display for Grant {
+impl std::fmt::Display for Rule {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "auto_approve {:?} (config.toml line {})", self.glob, self.line)
     }
@@ -37,10 +41,17 @@ impl std::fmt::Display for Grant {
 
 #[derive(Debug)]
 pub struct AutoApprove {
-    pub grants: Vec<Grant>,
-    /// One glob for each grant, and whether it is matched against the absolute path.
+    pub rules: Vec<Rule>,
+    /// One for each rule.
     globs: GlobSet,
-    is_absolute: Vec<bool>,
+    /// One for each rule.
+    meanings: Vec<Meaning>,
+}
+
+#[derive(Debug)]
+struct Meaning {
+    is_absolute: bool,
+    is_exception: bool,
 }
 
 #[derive(Deserialize)]
@@ -51,6 +62,8 @@ struct File {
     max_file_size: u64,
     history_max_days: u32,
     history_max_size: u64,
+    notify: Vec<String>,
+    follow_agent_mode: bool,
 }
 
 impl Default for File {
@@ -61,6 +74,8 @@ impl Default for File {
             max_file_size: 64 << 20,
             history_max_days: 30,
             history_max_size: 1 << 30,
+            notify: Vec::new(),
+            follow_agent_mode: false,
         }
     }
 }
@@ -114,13 +129,15 @@ impl Config {
             };
             if root.has_root() { Ok(root) } else { Err(problem()) }
         };
-        let grant = |entry: &Spanned<String>| Grant { glob: entry.get_ref().clone(), line: line(entry.span().start) };
+        let rule = |entry: &Spanned<String>| Rule { glob: entry.get_ref().clone(), line: line(entry.span().start) };
         Ok(Self {
             fs_allowed_roots: file.fs_allowed_roots.iter().map(root).collect::<Result<_, _>>()?,
-            auto_approve: AutoApprove::new(file.auto_approve.iter().map(grant).collect(), home)?,
+            auto_approve: AutoApprove::new(file.auto_approve.iter().map(rule).collect(), home)?,
             max_file_size: file.max_file_size,
             history_max_days: file.history_max_days,
             history_max_size: file.history_max_size,
+            notify: file.notify,
+            follow_agent_mode: file.follow_agent_mode,
         })
     }
 
@@ -134,29 +151,99 @@ impl Config {
 pub const SMALL_MESSAGE: u64 = 1 << 20;
 
 impl AutoApprove {
-    fn new(grants: Vec<Grant>, home: &Path) -> Result<Self, String> {
+    fn new(rules: Vec<Rule>, home: &Path) -> Result<Self, String> {
         let mut globs = GlobSetBuilder::new();
-        let mut is_absolute = Vec::new();
-        for grant in &grants {
-            let pattern = absolute_pattern(grant.glob.trim(), home);
-            is_absolute.push(pattern.is_some());
-            let pattern = pattern.unwrap_or_else(|| grant.glob.trim().replace('\\', "/"));
-            let folder_contents = if pattern.ends_with('/') { "**" } else { "" };
-            let pattern = format!("{}{folder_contents}", pattern.trim_start_matches("./"));
-            let glob = GlobBuilder::new(&pattern).literal_separator(true).backslash_escape(false).build();
-            globs.add(
-                glob.map_err(|error| format!("line {}: {} in auto_approve: {}", grant.line, grant.glob, error.kind()))?,
-            );
+        let mut meanings = Vec::new();
+        for rule in &rules {
+            let bad_rule = |problem| format!("line {}: {} in auto_approve: {problem}", rule.line, rule.glob);
+            let exception = rule.glob.trim().strip_prefix('!');
+            let glob = exception.unwrap_or(&rule.glob).trim();
+            if exception.is_some() && (glob.is_empty() || glob.starts_with('!')) {
+                return Err(bad_rule("a glob must follow the !".to_owned()));
+            }
+            let absolute = absolute_pattern(glob, home);
+            let is_absolute = absolute.is_some();
+            let pattern = absolute.unwrap_or_else(|| glob.to_owned());
+            if exception.is_some() && pattern.split(['/', '\\']).any(|name| name == "..") {
+                return Err(bad_rule("a glob with .. matches nothing".to_owned()));
+            }
+            globs.add(compile(&pattern, exception.is_some()).map_err(bad_rule)?);
+            meanings.push(Meaning { is_absolute, is_exception: exception.is_some() });
         }
-        Ok(Self { grants, globs: globs.build().map_err(|error| error.to_string())?, is_absolute })
+        Ok(Self { rules, globs: globs.build().map_err(|error| error.to_string())?, meanings })
     }
 
-    /// The first grant for a file, given its real path and its path within each workspace folder that holds it.
-    pub fn grant(&self, file: &Path, in_workspace: &[&Path]) -> Option<&Grant> {
-        let absolute = self.globs.matches(file).into_iter().filter(|&index| self.is_absolute[index]);
-        let relative = in_workspace.iter().flat_map(|path| self.globs.matches(path));
-        absolute.chain(relative.filter(|&index| !self.is_absolute[index])).min().map(|index| &self.grants[index])
+    /// The first rule that covers a file, unless it is excepted. Takes its real path, and its path within each
+    /// workspace folder that holds it.
+    pub fn rule(&self, file: &Path, in_workspace: &[&Path]) -> Option<&Rule> {
+        let matches = self.matches(file, in_workspace);
+        let first = matches.into_iter().filter(|&index| !self.meanings[index].is_exception).min()?;
+        if self.is_excepted(file, in_workspace) {
+            return None;
+        }
+        Some(&self.rules[first])
     }
+
+    /// Whether a `!` glob matches the file, or a folder that holds it.
+    pub fn is_excepted(&self, file: &Path, in_workspace: &[&Path]) -> bool {
+        self.exception(file, in_workspace).is_some()
+    }
+
+    pub fn exception(&self, file: &Path, in_workspace: &[&Path]) -> Option<&Rule> {
+        if !self.meanings.iter().any(|meaning| meaning.is_exception) {
+            return None;
+        }
+        for (levels_up, path) in file.ancestors().enumerate() {
+            let relative: Vec<_> = in_workspace.iter().filter_map(|path| path.ancestors().nth(levels_up)).collect();
+            for index in self.matches(path, &relative) {
+                if self.meanings[index].is_exception {
+                    return Some(&self.rules[index]);
+                }
+            }
+        }
+        None
+    }
+
+    fn matches(&self, absolute: &Path, relative: &[&Path]) -> Vec<usize> {
+        let mut found = self.globs.matches(absolute);
+        found.retain(|&index| self.meanings[index].is_absolute);
+        for path in relative.iter().filter(|path| !path.as_os_str().is_empty()) {
+            found.extend(self.globs.matches(path).into_iter().filter(|&index| !self.meanings[index].is_absolute));
+        }
+        found
+    }
+}
+
+/// A glob within a workspace, with the meaning that it would have in `auto_approve`.
+pub fn relative_glob(glob: &str) -> Result<GlobMatcher, String> {
+    let pattern = glob.trim().replace('\\', "/");
+    let has_drive = matches!(pattern.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
+    let problem = if matches!(pattern.trim_start_matches("./"), "" | ".") {
+        "it names no file; ** is the whole workspace"
+    } else if pattern.starts_with('!') {
+        "only auto_approve takes an exception"
+    } else if pattern.starts_with(['/', '~']) || has_drive || pattern.split('/').any(|name| name == "..") {
+        "it must be relative to the workspace, and stay inside it"
+    } else {
+        match compile(&pattern, false) {
+            Ok(glob) => return Ok(glob.compile_matcher()),
+            Err(problem) => return Err(format!("the glob {glob:?} can't be used: {problem}")),
+        }
+    };
+    Err(format!("the glob {glob:?} can't be used: {problem}"))
+}
+
+/// An exception ignores letter case: on some systems `SRC/new.py` is the same file as `src/new.py`.
+fn compile(pattern: &str, is_exception: bool) -> Result<Glob, String> {
+    let pattern = pattern.replace('\\', "/");
+    let folder_contents = if pattern.ends_with('/') { "**" } else { "" };
+    let pattern = format!("{}{folder_contents}", pattern.trim_start_matches("./"));
+    let glob = GlobBuilder::new(&pattern)
+        .literal_separator(true)
+        .backslash_escape(false)
+        .case_insensitive(is_exception)
+        .build();
+    glob.map_err(|error| error.kind().to_string())
 }
 
 /// Globs are matched against real paths, so links in the part before the first wildcard are resolved.

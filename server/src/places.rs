@@ -1,12 +1,11 @@
 //! Where writegate keeps its own files.
 
-use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 const NAME: &str = "writegate";
 /// macOS allows 104 bytes in a socket's path; the file's name needs the rest.
-const LONGEST_SOCKET_FOLDER: usize = 84;
+const MAX_SOCKET_FOLDER_BYTES: usize = 84;
 
 #[derive(Clone, Debug)]
 pub struct Places {
@@ -53,11 +52,12 @@ impl Places {
 
 fn run_folder(state: &Path) -> PathBuf {
     let folder = state.join("run");
-    if cfg!(windows) || folder.as_os_str().len() <= LONGEST_SOCKET_FOLDER {
+    if cfg!(windows) || folder.as_os_str().len() <= MAX_SOCKET_FOLDER_BYTES {
         return folder;
     }
-    let hash = foldhash::quality::FixedState::default().hash_one(state);
-    format!("/tmp/{NAME}-{hash:016x}").into()
+    // Every version of writegate must arrive at the same name.
+    let hash = blake3::hash(state.as_os_str().as_encoded_bytes()).to_hex();
+    format!("/tmp/{NAME}-{}", &hash[..16]).into()
 }
 
 /// Makes a folder that only this user can enter, and refuses one that belongs to someone else.

@@ -69,7 +69,8 @@ impl Gate {
     pub fn verdict(&self, spelled: &str, scope: &Scope, is_guest: bool) -> Verdict {
         let judge = || {
             let config = self.config()?;
-            let path = self.guard.check(&self.guard.locate(spelled, scope)?, scope, &config)?;
+            let pass = self.guard.pass(scope, &config);
+            let path = pass.check(&self.guard.locate(spelled, scope)?)?;
             let (target, stored) = (path.target(), super::snapshot::read_writable(&path, &config)?);
             let subject = match &target.allowed_root {
                 Some(root) => {
@@ -78,13 +79,11 @@ impl Gate {
                 None => target.name.clone(),
             };
             let is_hard_linked = stored.is_some_and(|stored: store::Stored| stored.is_hard_linked);
-            let always_asked = self
-                .guard
-                .sensitivity(&path, scope)
-                .or_else(|| is_hard_linked.then(|| "has other hard links".to_owned()));
+            let always_asked =
+                pass.sensitivity(&path).or_else(|| is_hard_linked.then(|| "has other hard links".to_owned()));
             let always_asked =
                 always_asked.or_else(|| is_guest.then(|| "is not in a workspace of the caller's own".to_owned()));
-            Ok(match (always_asked, &target.grant) {
+            Ok(match (always_asked, &target.rule) {
                 (Some(why), _) => Verdict::Asked(format!("{subject} {why}. Every write to it is put to a person.")),
                 (None, Some(grant)) => Verdict::Allowed(format!("{subject} is written without review, by {grant}.")),
                 (None, None) => {

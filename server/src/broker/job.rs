@@ -102,7 +102,7 @@ impl Job {
             };
             // Nobody has seen the old text, so after a change the call is simply applied to the new one.
             let look = self.look_again(&prepared)?;
-            if look.snapshot != prepared.snapshot || look.path.target().grant.is_none() {
+            if look.snapshot != prepared.snapshot || look.path.target().rule.is_none() {
                 return Ok(None);
             }
             match self.commit(lock, &history, &look, &prepared, &prepared.draft.file, &Approved::by_rule(grant))? {
@@ -174,7 +174,7 @@ impl Job {
 
     pub fn look(&mut self, requested: &Path, stated: Option<Encoding>) -> Result<Look, Ending> {
         let config = self.gate.config()?;
-        let path = self.gate.guard.check(requested, &self.caller.scope, &config)?;
+        let path = self.gate.guard.pass(&self.caller.scope, &config).check(requested)?;
         let target = path.target();
         if self.entry.outcome.is_outside_workspace.is_some() && target.real != self.entry.path {
             let name = self.entry.outcome.path.as_deref().unwrap_or_default();

@@ -8,7 +8,7 @@ use super::ending::Ending;
 use super::job::{Job, Look};
 use super::snapshot::Snapshot;
 use super::withholding;
-use crate::config::Grant;
+use crate::config::Rule;
 use crate::content;
 use crate::outcome::{Operation, Reason, Refusal, Warning, WarningCode};
 use crate::review::Review;
@@ -21,7 +21,7 @@ pub struct Prepared {
     pub draft: Draft,
     pub review: Arc<Review>,
     /// The rule that approves it, if no person has to.
-    pub grant: Option<Grant>,
+    pub grant: Option<Rule>,
     pub is_append: bool,
     /// For the undo of a created file: how many folders were made for it.
     pub made_folders: usize,
@@ -61,7 +61,7 @@ impl Job {
         let Look { config, path, snapshot, .. } = self.look(&requested, *encoding)?;
         let (target, base) = (path.target(), &snapshot.base);
         let name = &target.name;
-        let sensitivity = self.gate.guard.sensitivity(&path, &self.caller.scope);
+        let sensitivity = self.gate.guard.pass(&self.caller.scope, &config).sensitivity(&path);
         let is_private =
             sensitivity.is_some() || target.allowed_root.is_some() || self.caller.is_guest || snapshot.is_hard_linked;
         self.is_private = is_private;
@@ -113,7 +113,7 @@ impl Job {
             || review.warnings.iter().any(|warning| warning.code != WarningCode::OutsideWorkspace);
         Ok(Prepared {
             requested,
-            grant: target.grant.clone().filter(|_| !needs_person),
+            grant: target.rule.clone().filter(|_| !needs_person),
             is_append: matches!(intent, Intent::Append { .. }),
             made_folders: undo.map_or(0, |undo| undo.made_folders),
             review: Arc::new(review),

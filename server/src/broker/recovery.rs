@@ -68,7 +68,7 @@ impl Gate {
     }
 
     fn inspect(&self, history: &History, entry: &Entry) -> Result<Ending, Refusal> {
-        let path = match self.guard.check(&entry.path, &Scope::of(entry), &*self.config()?) {
+        let path = match self.guard.pass(&Scope::of(entry), &*self.config()?).check(&entry.path) {
             Ok(path) => path,
             Err(refusal) if refusal.reason == Reason::Io && !is_gone(entry) => return Err(refusal),
             Err(_) => return Ok(Ending::Uncertain),

@@ -50,7 +50,7 @@ impl Gate {
     }
 
     fn ensure_readable(&self, entry: &Entry) -> Result<(), Refusal> {
-        match self.guard.check(&entry.path, &Scope::of(entry), &*self.config()?) {
+        match self.guard.pass(&Scope::of(entry), &*self.config()?).check(&entry.path) {
             Err(refusal) if matches!(refusal.reason, Reason::Ignored | Reason::Protected) => Err(refusal),
             _ => Ok(()),
         }

@@ -146,7 +146,7 @@ impl Settings {
     fn of(config: &Config) -> Self {
         Self {
             fs_allowed_roots: config.fs_allowed_roots.clone(),
-            auto_approve: config.auto_approve.grants.iter().map(|grant| grant.glob.clone()).collect(),
+            auto_approve: config.auto_approve.rules.iter().map(|rule| rule.glob.clone()).collect(),
             max_file_size: config.max_file_size,
             history_max_days: config.history_max_days,
             history_max_size: config.history_max_size,

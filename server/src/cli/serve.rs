@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use super::{Context, Result};
 use crate::broker::{Activity, Broker};
-use crate::socket::route::{is_no_workspace, own_scope};
+use crate::guard::is_no_workspace;
+use crate::socket::route::own_scope;
 use crate::socket::{Listener, Socket};
 use crate::terminal::Terminal;
 

@@ -2,49 +2,103 @@
 //! another spelling. Folders get shared, so the rules must hold for those too.
 
 use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
 use std::{fs, io};
 
-use super::spelling::{ShortName, fold_loosely};
+use foldhash::HashMap;
 
-const MOST_ALIASES: usize = 256;
+use super::disk::{Disk, PathCache};
+use super::short_name::{self, ShortName};
+use super::spelling::fold_loosely;
 
-/// `known_names` gives the names that rules mention for a folder, which count whether or not they exist.
-pub fn of(path: &Path, known_names: impl Fn(&Path) -> Vec<String>) -> io::Result<Vec<PathBuf>> {
-    let has_new_folder = path.parent().is_some_and(|folder| !folder.exists());
-    let mut found = vec![PathBuf::new()];
-    let mut components = path.components().peekable();
-    while let Some(component) = components.next() {
-        let name = component.as_os_str().to_string_lossy();
-        let short = ShortName::parse(&name);
-        let may_be_new_folder =
-            has_new_folder && components.peek().is_some() && matches!(component, Component::Normal(_));
-        let mut next = Vec::new();
-        for folder in &found {
-            next.push(folder.join(component));
-            let mut others = Vec::new();
-            if let Some(short) = &short {
-                others = [names_in(folder)?, known_names(folder)].concat();
-                others.retain(|long| short.may_stand_for(long));
-            } else if may_be_new_folder && !folder.join(component).exists() {
-                let folded = fold_loosely(&name);
-                others = names_in(folder)?;
-                others.retain(|other| fold_loosely(other) == folded);
+const MAX_ALIASES: usize = 256;
+
+/// A folder's names, by a key that their other spellings share.
+type NameIndex = HashMap<String, Vec<String>>;
+
+#[derive(Default)]
+pub struct Aliases {
+    by_folded_name: PathCache<Rc<NameIndex>>,
+    by_short_name: PathCache<Rc<NameIndex>>,
+}
+
+impl Aliases {
+    /// `ruled_names` gives the names that rules mention for a folder, which count whether or not they exist.
+    pub fn of(&self, path: &Path, disk: &Disk, ruled_names: impl Fn(&Path) -> Vec<String>) -> io::Result<Vec<PathBuf>> {
+        let has_new_folder = path.parent().is_some_and(|folder| !disk.is_folder(folder));
+        if !has_new_folder && !path.as_os_str().as_encoded_bytes().contains(&b'~') {
+            return Ok(Vec::new());
+        }
+        // The path itself stays first.
+        let mut found = vec![PathBuf::new()];
+        let mut components = path.components().peekable();
+        while let Some(component) = components.next() {
+            let name = component.as_os_str().to_string_lossy();
+            let short = ShortName::parse(&name);
+            let may_be_new_folder =
+                has_new_folder && components.peek().is_some() && matches!(component, Component::Normal(_));
+            let mut next = Vec::new();
+            for folder in &found {
+                let same = folder.join(component);
+                let others = match &short {
+                    Some(short) => self.long_names(folder, short, &ruled_names)?,
+                    None if may_be_new_folder && !disk.is_folder(&same) => self.other_spellings(folder, &name)?,
+                    None => Vec::new(),
+                };
+                next.push(same);
+                next.extend(others.iter().map(|other| folder.join(other)));
             }
-            others.sort();
-            others.dedup();
-            next.extend(others.iter().map(|other| folder.join(other)));
+            if next.len() > MAX_ALIASES {
+                return Err(io::Error::other("its short names could stand for too many files"));
+            }
+            found = next;
         }
-        if next.len() > MOST_ALIASES {
-            return Err(io::Error::other("its short names could stand for too many files"));
-        }
-        found = next;
+        Ok(found.split_off(1))
     }
-    Ok(found.split_off(1))
+
+    fn long_names(
+        &self,
+        folder: &Path,
+        short: &ShortName,
+        ruled_names: impl Fn(&Path) -> Vec<String>,
+    ) -> io::Result<Vec<String>> {
+        let index = self.by_short_name.get_or_load(folder, || {
+            let names = [names_in(folder)?, ruled_names(folder)].concat();
+            io::Result::Ok(index_names(names, short_name::keys_of_long_name))
+        })?;
+        let mut names = Vec::new();
+        for key in short.keys() {
+            names.extend(index.get(&key).into_iter().flatten().cloned());
+        }
+        names.sort();
+        names.dedup();
+        Ok(names)
+    }
+
+    fn other_spellings(&self, folder: &Path, name: &str) -> io::Result<Vec<String>> {
+        let index = self
+            .by_folded_name
+            .get_or_load(folder, || io::Result::Ok(index_names(names_in(folder)?, |name| vec![fold_loosely(name)])))?;
+        Ok(index.get(&fold_loosely(name)).cloned().unwrap_or_default())
+    }
+}
+
+fn index_names(names: Vec<String>, keys_of: impl Fn(&str) -> Vec<String>) -> Rc<NameIndex> {
+    let mut index = NameIndex::default();
+    for name in names {
+        for key in keys_of(&name) {
+            index.entry(key).or_default().push(name.clone());
+        }
+    }
+    Rc::new(index)
 }
 
 fn names_in(folder: &Path) -> io::Result<Vec<String>> {
-    if !folder.is_dir() {
-        return Ok(Vec::new());
+    let mut names = Vec::new();
+    if folder.is_dir() {
+        for entry in fs::read_dir(folder)? {
+            names.push(entry?.file_name().to_string_lossy().into_owned());
+        }
     }
-    fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
+    Ok(names)
 }

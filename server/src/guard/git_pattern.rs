@@ -1,9 +1,16 @@
 //! Rewrites a line of git's ignore syntax for the `ignore` crate, which reads braces, classes and runs of stars
-//! differently. The result is case-folded, to be matched against folded paths. Pure.
+//! differently. Pure.
 
 use std::collections::BTreeSet;
 
 use super::spelling::fold;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Case {
+    Exact,
+    /// The pattern is folded, to be matched against folded paths.
+    Folded,
+}
 
 pub struct Pattern {
     pub glob: String,
@@ -12,7 +19,7 @@ pub struct Pattern {
 }
 
 /// `None` for a comment, a blank line, or a pattern that git never matches.
-pub fn translate(line: &str) -> Option<Pattern> {
+pub fn translate(line: &str, case: Case) -> Option<Pattern> {
     let line = without_trailing_spaces(line);
     if line.starts_with('#') {
         return None;
@@ -30,10 +37,14 @@ pub fn translate(line: &str) -> Option<Pattern> {
     let mut literal = String::new();
     let mut longest_literal = String::new();
     let mut end_literal = |glob: &mut String, literal: &mut String| {
-        let folded = fold(&std::mem::take(literal));
-        push_literal(glob, &folded);
-        longest_literal =
-            folded.split('/').chain([&*longest_literal]).max_by_key(|text| text.len()).unwrap_or_default().to_owned();
+        let text = if case == Case::Folded { fold(literal) } else { literal.clone() };
+        literal.clear();
+        push_literal(glob, &text);
+        for part in text.split('/') {
+            if part.len() > longest_literal.len() {
+                longest_literal = part.to_owned();
+            }
+        }
     };
     let mut rest = pattern;
     while let Some(c) = take(&mut rest) {
@@ -43,7 +54,7 @@ pub fn translate(line: &str) -> Option<Pattern> {
         match c {
             '\\' => literal.push(take(&mut rest)?),
             '?' => glob.push('?'),
-            '[' => glob.push_str(&class(&mut rest)?),
+            '[' => glob.push_str(&class(&mut rest, case)?),
             '*' => {
                 let is_run = rest.starts_with('*');
                 rest = rest.trim_start_matches('*');
@@ -83,7 +94,7 @@ fn push_literal(glob: &mut String, literal: &str) {
 }
 
 /// Reads a class, after its `[`, and spells out its members.
-fn class(rest: &mut &str) -> Option<String> {
+fn class(rest: &mut &str, case: Case) -> Option<String> {
     let is_negated = rest.starts_with(['!', '^']) && take(rest).is_some();
     let mut members = BTreeSet::new();
     let mut range_start = None;
@@ -112,7 +123,9 @@ fn class(rest: &mut &str) -> Option<String> {
         is_first = false;
     }
 
-    let mut members: BTreeSet<_> = members.into_iter().flat_map(char::to_lowercase).collect();
+    if case == Case::Folded {
+        members = members.into_iter().flat_map(char::to_lowercase).collect();
+    }
     // No class matches a slash.
     if is_negated {
         members.insert('/')

@@ -1,65 +1,80 @@
-//! `.kilocodeignore`: each one in a folder above the target forbids on its own.
+//! `.kilocodeignore` and other agents' ignore files: each one in a folder above the target forbids on its own.
 
-use std::collections::HashMap;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::{fs, io};
+use std::rc::Rc;
+use std::sync::Arc;
 
-use ignore::Match;
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
-
-use super::git_pattern::{self, Pattern};
-use super::resolve::real_path;
+use super::disk::{Disk, Kind, PathCache};
+use super::git_pattern::Case;
+use super::ignore_rules::{IgnoreRule, IgnoreRules, ParsedFiles, read_plain_file};
+use super::lists;
+use super::resolve::resolve;
 use super::spelling::folded_forms;
-use crate::outcome::{Reason, Refusal};
-use crate::text::{self, printable};
+use crate::text;
 
-const NAME: &str = ".kilocodeignore";
+/// Kilo's file for all of a person's projects, in the home folder. Its patterns start at each project.
+const GLOBAL_FILE: &str = ".kilocode/.kilocodeignore";
 
-/// The files are read for every check, and parsed again only when their bytes change.
-#[derive(Default)]
-pub struct IgnoreFiles {
-    parsed: Mutex<HashMap<PathBuf, Arc<IgnoreFile>>>,
+/// Why an ignore file keeps a path from being written.
+pub enum Forbidden {
+    Matched {
+        file: PathBuf,
+        line: usize,
+        pattern: String,
+    },
+    /// The path is where the ignore file, a link, leads.
+    LinkTarget {
+        file: PathBuf,
+    },
+    Unreadable {
+        file: PathBuf,
+        error: io::Error,
+    },
 }
 
 struct IgnoreFile {
-    bytes: Vec<u8>,
-    rules: Vec<Rule>,
+    path: PathBuf,
+    rules: Arc<IgnoreRules>,
+    /// Where it leads, and through which links, if it is a link.
+    link_targets: Vec<PathBuf>,
 }
 
-struct Rule {
-    line: usize,
-    text: String,
-    pattern: Pattern,
-    /// Compiled once a path has the pattern's literal, which most never do.
-    matcher: OnceLock<Result<Gitignore, ignore::Error>>,
+/// The ignore files as one pass sees them.
+pub struct IgnoreFiles<'a> {
+    home: &'a Path,
+    parsed: &'a ParsedFiles,
+    by_folder: PathCache<Rc<Vec<IgnoreFile>>>,
+    global: PathCache<Rc<Option<IgnoreFile>>>,
 }
 
-impl IgnoreFiles {
-    /// `spellings` starts with the real path. `folders` is the workspace, for naming the file in a message.
-    pub fn check(&self, shown: &str, spellings: &[PathBuf], folders: &[PathBuf]) -> Result<(), Refusal> {
+impl<'a> IgnoreFiles<'a> {
+    pub fn new(home: &'a Path, parsed: &'a ParsedFiles) -> Self {
+        Self { home, parsed, by_folder: PathCache::default(), global: PathCache::default() }
+    }
+
+    /// `spellings` starts with the real path. `roots` are the folders that the caller may write in.
+    pub fn check(
+        &self,
+        spellings: &[PathBuf],
+        is_folder: bool,
+        roots: &[PathBuf],
+        disk: &Disk,
+    ) -> Result<(), Forbidden> {
+        let real = &spellings[0];
+        let global =
+            self.global.get_or_load(self.home, || self.load(self.home.join(GLOBAL_FILE), disk).map(Rc::new))?;
         for path in spellings {
             for folder in path.ancestors().skip(1) {
-                let file = folder.join(NAME);
-                let name = || match folders {
-                    [workspace] => printable(&file.strip_prefix(workspace).unwrap_or(&file).to_string_lossy()),
-                    _ => printable(&file.to_string_lossy()),
-                };
-                let unreadable = |error| Refusal::io(format!("read {}, so {shown} can't be checked", name()), error);
-                let Some(rules) = self.load(&file).map_err(unreadable)? else { continue };
-                if real_path(&file) == spellings[0] {
-                    let cause = format!("{shown} is protected: {} is a link to it.", name());
-                    return Err(Refusal::new(Reason::Protected, cause, "The user must change it by hand."));
+                for file in self.in_folder(folder, disk)?.iter() {
+                    file.check(real, path, folder, is_folder)?;
                 }
-                let below = path.strip_prefix(folder).unwrap_or(path);
-                if let Some(rule) = rules.blocking(below).map_err(unreadable)? {
-                    let cause =
-                        format!("{shown} is blocked by {} line {} ({}).", name(), rule.line, printable(&rule.text));
-                    return Err(Refusal::new(
-                        Reason::Ignored,
-                        cause,
-                        "Choose another path, or ask the user to change the rule.",
-                    ));
+                // A checkout counts too, so that opening a sub-folder of it sheds no rule.
+                if let Some(file) = &*global
+                    && (roots.iter().any(|root| root == folder)
+                        || (folder != self.home && disk.is_git_checkout(folder)))
+                {
+                    file.check(real, path, folder, is_folder)?;
                 }
             }
         }
@@ -67,70 +82,67 @@ impl IgnoreFiles {
     }
 
     /// The plain names in the rules that hold for this folder.
-    pub fn names(&self, folder: &Path) -> Vec<String> {
-        let files: Vec<_> = folder.ancestors().filter_map(|folder| self.load(&folder.join(NAME)).ok()?).collect();
-        let names = files.iter().flat_map(|file| &file.rules).flat_map(|rule| rule.text.split('/'));
-        names.map(|name| name.replace('*', "")).collect()
+    pub fn names(&self, folder: &Path, disk: &Disk) -> Vec<String> {
+        let mut names = Vec::new();
+        let mut add = |file: &IgnoreFile| {
+            for rule in &file.rules.rules {
+                names.extend(rule.text.split('/').map(|name| name.replace('*', "")));
+            }
+        };
+        // `check` reports a file that can't be read.
+        for files in folder.ancestors().filter_map(|folder| self.in_folder(folder, disk).ok()) {
+            files.iter().for_each(&mut add);
+        }
+        if let Ok(Some(global)) = self.load(self.home.join(GLOBAL_FILE), disk) {
+            add(&global);
+        }
+        names
     }
 
-    fn load(&self, file: &Path) -> io::Result<Option<Arc<IgnoreFile>>> {
-        match fs::symlink_metadata(file) {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                return Ok(None);
+    fn in_folder(&self, folder: &Path, disk: &Disk) -> Result<Rc<Vec<IgnoreFile>>, Forbidden> {
+        self.by_folder.get_or_load(folder, || {
+            let mut files = Vec::new();
+            if disk.kind(folder).map_or(true, Kind::exists) {
+                for name in lists::ignore_file_names() {
+                    files.extend(self.load(folder.join(name), disk)?);
+                }
             }
-            found => found?,
+            Ok(Rc::new(files))
+        })
+    }
+
+    fn load(&self, path: PathBuf, disk: &Disk) -> Result<Option<IgnoreFile>, Forbidden> {
+        let unreadable = |error| Forbidden::Unreadable { file: path.clone(), error };
+        let kind = Kind::of(&path).map_err(unreadable)?;
+        if !kind.exists() {
+            return Ok(None);
+        }
+        let bytes = read_plain_file(&path).map_err(unreadable)?;
+        let Ok(decoded) = text::decode(&bytes, None) else {
+            return Err(unreadable(io::Error::other("it is neither UTF-8 nor UTF-16 with a BOM")));
         };
-        // Reading a pipe would block.
-        if !fs::metadata(file)?.is_file() {
-            return Err(io::Error::other("it is not a file"));
-        }
-        let bytes = fs::read(file)?;
-        let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
-        if parsed.get(file).is_none_or(|known| known.bytes != bytes) {
-            parsed.insert(file.to_owned(), Arc::new(IgnoreFile::parse(bytes)?));
-        }
-        Ok(parsed.get(file).cloned())
+        let rules = self.parsed.parse(&path, decoded.0.into_owned(), Case::Folded);
+        let link_targets = resolve(&path, disk).map_err(unreadable)?.into_spellings();
+        Ok(Some(IgnoreFile { path, rules, link_targets }))
     }
 }
 
 impl IgnoreFile {
-    fn parse(bytes: Vec<u8>) -> io::Result<Self> {
-        let not_text = |_| io::Error::other("it is neither UTF-8 nor UTF-16 with a BOM");
-        let source = text::normalize(text::decode(&bytes, None).map_err(not_text)?.0.into_owned());
-        let rule = |(index, text): (usize, &str)| {
-            let pattern = git_pattern::translate(text)?;
-            Some(Rule { line: index + 1, text: text.trim_end().to_owned(), pattern, matcher: OnceLock::new() })
-        };
-        Ok(Self { rules: source.lines().enumerate().filter_map(rule).collect(), bytes })
-    }
-
-    /// As in git, the last rule that matches decides, and nothing below an ignored folder can be let back in.
-    fn blocking(&self, path: &Path) -> io::Result<Option<&Rule>> {
-        for names in folded_forms(path) {
-            let whole = names.join("/");
-            let candidates: Vec<_> =
-                self.rules.iter().filter(|rule| whole.contains(&rule.pattern.longest_literal)).collect();
-            for depth in 1..=names.len() {
-                let path = names[..depth].join("/");
-                for rule in candidates.iter().rev() {
-                    match rule.matcher()?.matched(&path, depth < names.len()) {
-                        Match::Ignore(_) => return Ok(Some(rule)),
-                        Match::Whitelist(_) => break,
-                        Match::None => {}
-                    }
+    /// The patterns start at `folder`, which holds `spelling`.
+    fn check(&self, real: &Path, spelling: &Path, folder: &Path, is_folder: bool) -> Result<(), Forbidden> {
+        let file = || self.path.clone();
+        if self.link_targets.iter().any(|target| target == real) {
+            return Err(Forbidden::LinkTarget { file: file() });
+        }
+        for names in folded_forms(spelling.strip_prefix(folder).unwrap_or(spelling)) {
+            match self.rules.blocking(&names, is_folder) {
+                Ok(None) => {}
+                Ok(Some(IgnoreRule { line, text, .. })) => {
+                    return Err(Forbidden::Matched { file: file(), line: *line, pattern: text.clone() });
                 }
+                Err(error) => return Err(Forbidden::Unreadable { file: file(), error }),
             }
         }
-        Ok(None)
-    }
-}
-
-impl Rule {
-    fn matcher(&self) -> io::Result<&Gitignore> {
-        let compile = || GitignoreBuilder::new(".").add_line(None, &self.pattern.glob)?.build();
-        self.matcher
-            .get_or_init(compile)
-            .as_ref()
-            .map_err(|error| io::Error::other(format!("line {}: {error}", self.line)))
+        Ok(())
     }
 }

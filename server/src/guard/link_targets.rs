@@ -5,14 +5,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use super::disk::Disk;
 use super::lists;
-use super::resolve::real_path;
+use super::resolve::real_path_on;
 use super::spelling::{fold_loosely, fold_names};
 
 /// Within a listed folder, links are looked for among its own entries, and among those of these.
 const SEARCHED_SUBFOLDERS: &[&str] = &["hooks", "conf.d", "functions", "user", "User", "rules", "lua"];
-const MOST_ENTRIES: usize = 500;
-const MOST_LOOKS: usize = 8;
+const MAX_ENTRIES: usize = 500;
+const MAX_LOOKS: usize = 8;
 
 /// The listed paths as a tree, so that a missing folder costs one look.
 #[derive(Default)]
@@ -25,28 +26,50 @@ static IN_HOME: LazyLock<Node> =
     LazyLock::new(|| Node::of(lists::entries().map(|entry| entry.trim_start_matches("~/"))));
 static IN_WORKSPACE: LazyLock<Node> = LazyLock::new(|| Node::of(lists::entries()));
 
-pub fn listed_link_to(real: &Path, home: &Path, folders: &[PathBuf]) -> Option<PathBuf> {
-    let mut links = Vec::new();
-    IN_HOME.collect_links(home, false, &mut links);
-    for folder in folders {
-        IN_WORKSPACE.collect_links(folder, false, &mut links);
+/// The listed paths that are links, each with the folded names of where it leads.
+pub struct ListedLinks(Vec<(PathBuf, Vec<String>)>);
+
+impl ListedLinks {
+    pub fn find(home: &Path, folders: &[PathBuf], disk: &Disk) -> Self {
+        let mut links = Vec::new();
+        IN_HOME.collect_links(home, false, &mut links);
+        for folder in folders {
+            IN_WORKSPACE.collect_links(folder, false, &mut links);
+        }
+        let mut found = Vec::new();
+        for link in links {
+            let target = fold_names(&real_path_on(&link, disk), fold_loosely);
+            found.push((link, target));
+        }
+        Self(found)
     }
-    let names = fold_names(real, fold_loosely);
-    links.into_iter().find(|link| names.starts_with(&fold_names(&real_path(link), fold_loosely)))
+
+    pub fn leading_to(&self, real: &Path) -> Option<&Path> {
+        if self.0.is_empty() {
+            return None;
+        }
+        let names = fold_names(real, fold_loosely);
+        let (link, _) = self.0.iter().find(|(_, target)| names.starts_with(target))?;
+        Some(link)
+    }
 }
 
 impl Node {
     fn of(entries: impl Iterator<Item = &'static str>) -> Self {
         let mut root = Self::default();
         for entry in entries.filter(|entry| !entry.starts_with(['~', '/']) && !entry.contains('*')) {
-            entry.split('/').fold(&mut root, |node, name| node.children.entry(name).or_default()).is_listed = true;
+            let mut node = &mut root;
+            for name in entry.split('/') {
+                node = node.children.entry(name).or_default();
+            }
+            node.is_listed = true;
         }
         root
     }
 
     fn collect_links(&self, folder: &Path, is_behind_link: bool, links: &mut Vec<PathBuf>) {
         // One listing of a small folder is quicker than a look for each name.
-        let present = (self.children.len() > MOST_LOOKS).then(|| small_listing(folder)).flatten();
+        let present = (self.children.len() > MAX_LOOKS).then(|| small_listing(folder)).flatten();
         let may_be_present =
             |name: &str| present.as_ref().is_none_or(|names| names.contains(&name.to_ascii_lowercase()));
         for (name, child) in self.children.iter().filter(|(name, _)| is_behind_link || may_be_present(name)) {
@@ -68,13 +91,13 @@ impl Node {
 
 /// The names in the folder, in lower case, unless they are very many.
 fn small_listing(folder: &Path) -> Option<HashSet<String>> {
-    let entries = fs::read_dir(folder).ok()?.take(MOST_ENTRIES).collect::<Result<Vec<_>, _>>().ok()?;
+    let entries = fs::read_dir(folder).ok()?.take(MAX_ENTRIES).collect::<Result<Vec<_>, _>>().ok()?;
     let names = entries.iter().map(|entry| entry.file_name().to_string_lossy().to_ascii_lowercase());
-    (entries.len() < MOST_ENTRIES).then(|| names.collect())
+    (entries.len() < MAX_ENTRIES).then(|| names.collect())
 }
 
 fn collect_links_within(folder: &Path, with_subfolders: bool, links: &mut Vec<PathBuf>) {
-    for entry in fs::read_dir(folder).into_iter().flatten().take(MOST_ENTRIES).flatten() {
+    for entry in fs::read_dir(folder).into_iter().flatten().take(MAX_ENTRIES).flatten() {
         if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
             links.push(entry.path());
         } else if with_subfolders && SEARCHED_SUBFOLDERS.iter().any(|name| entry.file_name() == *name) {

@@ -27,6 +27,9 @@ pub struct List {
 
 pub const CONTROLS_WRITEGATE: &str = "controls writegate";
 
+/// Each of these forbids what it matches.
+const IGNORE_FILES: &str = ".kilocodeignore, .rooignore, .clineignore, .cursorignore, .geminiignore, .aiderignore";
+
 pub const LISTS: &[List] = &[
     List {
         kind: "runs by itself",
@@ -51,8 +54,9 @@ pub const LISTS: &[List] = &[
         kind: CONTROLS_WRITEGATE,
         level: Level::Protected,
         has_exceptions: false,
-        entries: ".kilocodeignore, bin/writegate, bin/writegate.exe",
+        entries: "bin/writegate, bin/writegate.exe",
     },
+    List { kind: "hides files from agents", level: Level::Protected, has_exceptions: false, entries: IGNORE_FILES },
     List {
         kind: "AI client configuration",
         level: Level::Protected,
@@ -115,9 +119,9 @@ pub const LISTS: &[List] = &[
         has_exceptions: false,
         entries: "
             AGENTS.md, AGENT.md, AGENTS.override.md, CLAUDE.md, CLAUDE.local.md, GEMINI.md, .agents, .rules,
-            .cursorrules, .cursorignore, .windsurfrules, .windsurf, .clinerules, .clineignore,
-            .roorules, .roorules-*, .roomodes, .rooignore, .kilocoderules, .kilocoderules-*, .kilocodemodes,
-            .geminiignore, .continue, .aider.conf.yml, .github/copilot-instructions.md, .github/instructions,
+            .cursorrules, .windsurfrules, .windsurf, .clinerules,
+            .roorules, .roorules-*, .roomodes, .kilocoderules, .kilocoderules-*, .kilocodemodes,
+            .continue, .aider.conf.yml, .github/copilot-instructions.md, .github/instructions,
             .github/prompts, .github/agents, .github/hooks",
     },
 ];
@@ -141,6 +145,9 @@ pub const MOVED_BY: &[(&str, &str)] = &[
     ("GNUPGHOME", "~/.gnupg"),
 ];
 
+/// On macOS, `/System/Volumes/Data/Users` is `/Users` with no link between them, and `/etc` leads to `/private/etc`.
+pub const SYSTEM_ROOTS: &[&[&str]] = &[&["system", "volumes", "data"], &["private"]];
+
 const OFFICE_EXTENSIONS: &str =
     "doc docx docm dotx dotm xls xlsx xlsm xlsb xltx xltm ppt pptx pptm potx potm ppsx ppsm";
 
@@ -162,6 +169,10 @@ impl List {
 
 pub fn entries() -> impl Iterator<Item = &'static str> {
     LISTS.iter().flat_map(List::entries)
+}
+
+pub fn ignore_file_names() -> impl Iterator<Item = &'static str> {
+    IGNORE_FILES.split(',').map(str::trim)
 }
 
 /// Every file and folder name that the lists mention.

@@ -3,39 +3,75 @@
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
-const MOST_LINKS: usize = 40;
+use super::disk::{Disk, Kind};
 
-/// The real path first, and then every spelling met on the way: one for each link.
-pub fn resolve(path: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut spellings = Vec::new();
+const MAX_LINKS: usize = 40;
+
+pub struct Resolved {
+    /// Absolute, with no link in it.
+    pub real: PathBuf,
+    /// The path as it was spelled at each link on the way.
+    pub via_links: Vec<PathBuf>,
+}
+
+impl Resolved {
+    /// The real path first.
+    pub fn into_spellings(mut self) -> Vec<PathBuf> {
+        self.via_links.insert(0, self.real);
+        self.via_links
+    }
+}
+
+pub fn resolve(path: &Path, disk: &Disk) -> io::Result<Resolved> {
+    let mut via_links = Vec::new();
     let mut real = PathBuf::new();
     let mut rest = path.to_owned();
     'restart: loop {
         let mut components = rest.components();
         while let Some(component) = components.next() {
+            if component == Component::ParentDir && disk.kind(&real)? == Kind::BelowFile {
+                return Err(io::ErrorKind::NotADirectory.into());
+            }
             step(&mut real, component);
-            if !matches!(component, Component::Normal(_)) || !is_link(&real)? {
+            if !matches!(component, Component::Normal(_)) || disk.kind(&real)? != Kind::Link {
                 continue;
             }
-            if spellings.len() == MOST_LINKS {
+            if via_links.len() == MAX_LINKS {
                 return Err(io::Error::other("its links form a loop"));
             }
             let mut spelling = real.clone();
             components.clone().for_each(|component| step(&mut spelling, component));
-            spellings.push(spelling);
+            via_links.push(spelling);
             let target = fs::read_link(&real)?;
             real.pop();
             rest = dunce::simplified(&target).components().chain(components).collect();
             continue 'restart;
         }
-        spellings.insert(0, as_stored(real));
-        return Ok(spellings);
+        return Ok(Resolved { real: as_stored(real), via_links });
     }
+}
+
+/// Like [`resolve`], but a link as the last name is not followed.
+pub fn resolve_entry(path: &Path, disk: &Disk) -> io::Result<Resolved> {
+    let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return resolve(path, disk) };
+    let mut resolved = resolve(folder, disk)?;
+    resolved.real.push(name);
+    for spelling in &mut resolved.via_links {
+        spelling.push(name);
+    }
+    if disk.kind(&resolved.real)? != Kind::Link {
+        resolved.real = as_stored(resolved.real);
+    }
+    Ok(resolved)
 }
 
 /// The real path, or the path itself where it can't be followed.
 pub fn real_path(path: &Path) -> PathBuf {
-    resolve(path).map_or_else(|_| path.to_owned(), |mut spellings| spellings.swap_remove(0))
+    real_path_on(path, &Disk::default())
+}
+
+pub fn real_path_on(path: &Path, disk: &Disk) -> PathBuf {
+    resolve(path, disk).map_or_else(|_| path.to_owned(), |resolved| resolved.real)
 }
 
 /// Whether a path of one list holds, or is, a path of the other.
@@ -50,13 +86,6 @@ fn step(path: &mut PathBuf, component: Component) {
         Component::CurDir => {}
         Component::ParentDir => drop(path.pop()),
         _ => path.push(component),
-    }
-}
-
-fn is_link(path: &Path) -> io::Result<bool> {
-    match fs::symlink_metadata(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-        metadata => Ok(metadata?.is_symlink()),
     }
 }
 

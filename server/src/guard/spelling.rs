@@ -9,12 +9,12 @@ use crate::outcome::{Reason, Refusal};
 use crate::text::printable;
 
 /// No system takes a longer one.
-const LONGEST_PATH: usize = 4096;
+const MAX_PATH_BYTES: usize = 4096;
 
 /// Reads a caller's path. The result may be relative, and keeps its `..`.
 pub fn parse(spelled: &str, home: &Path, on_windows: bool) -> Result<PathBuf, Refusal> {
-    if spelled.len() > LONGEST_PATH {
-        let cause = format!("path is longer than {LONGEST_PATH} bytes.");
+    if spelled.len() > MAX_PATH_BYTES {
+        let cause = format!("path is longer than {MAX_PATH_BYTES} bytes.");
         return Err(Refusal::new(
             Reason::InvalidParameter,
             cause,
@@ -108,9 +108,14 @@ pub fn fold_loosely(name: &str) -> String {
     fold(Some(file.trim_end_matches(['.', ' '])).filter(|file| !file.is_empty()).unwrap_or(name))
 }
 
-/// The path's names under each fold, once if the two agree.
+/// The path's names under each fold, once if the two agree. The loose form is last.
 pub fn folded_forms(path: &Path) -> Vec<Vec<String>> {
-    let mut forms = vec![fold_names(path, fold), fold_names(path, fold_loosely)];
+    let strict = fold_names(path, fold);
+    let is_plain = |name: &String| name.is_ascii() && !name.contains(':') && !name.ends_with(['.', ' ']);
+    if strict.iter().all(is_plain) {
+        return vec![strict];
+    }
+    let mut forms = vec![strict, fold_names(path, fold_loosely)];
     forms.dedup();
     forms
 }
@@ -118,43 +123,6 @@ pub fn folded_forms(path: &Path) -> Vec<Vec<String>> {
 pub fn fold_names(path: &Path, fold: fn(&str) -> String) -> Vec<String> {
     let names = path.components().filter(|component| matches!(component, Component::Normal(_)));
     names.map(|name| fold(&name.as_os_str().to_string_lossy())).collect()
-}
-
-/// A name in the shape that Windows gives to the 8.3 alias of a long one, such as `KILOCO~1`.
-pub struct ShortName {
-    stem: String,
-    is_full_length: bool,
-    extension: String,
-}
-
-impl ShortName {
-    pub fn parse(name: &str) -> Option<Self> {
-        let name = fold_loosely(name);
-        let (base, extension) = name.split_once('.').unwrap_or((&name, ""));
-        let (stem, number) = base.rsplit_once('~')?;
-        let length = base.chars().count();
-        let fits = length <= 8 && extension.chars().count() <= 3 && number.parse::<u32>().is_ok();
-        fits.then(|| Self { stem: stem.to_owned(), is_full_length: length == 8, extension: extension.to_owned() })
-    }
-
-    pub fn may_stand_for(&self, long: &str) -> bool {
-        let long = fold(long).replace(' ', "").replace(['+', ',', ';', '=', '[', ']'], "_");
-        // A character outside the code page is kept, dropped or replaced, by version.
-        let is_foreign = |c: char| !c.is_ascii();
-        [long.replace(is_foreign, ""), long.replace(is_foreign, "_"), long].iter().any(|long| self.abbreviates(long))
-    }
-
-    fn abbreviates(&self, long: &str) -> bool {
-        let long = long.trim_start_matches('.');
-        let (stem, extension) = long.rsplit_once('.').unwrap_or((long, ""));
-        let stem = stem.replace('.', "");
-        // After a few collisions, Windows keeps two letters and adds four hex digits.
-        let start: String = stem.chars().take(2).collect();
-        let is_hashed =
-            self.stem.strip_prefix(&start).is_some_and(|hash| hash.len() == 4 && u16::from_str_radix(hash, 16).is_ok());
-        extension.chars().take(3).eq(self.extension.chars())
-            && (stem == self.stem || (self.is_full_length && stem.starts_with(&self.stem)) || is_hashed)
-    }
 }
 
 #[cfg(test)]
@@ -181,24 +149,5 @@ mod tests {
     #[test]
     fn device_names_are_ordinary_elsewhere() {
         assert!(parse("src/aux.rs", Path::new("/home"), false).is_ok());
-    }
-
-    #[test]
-    fn short_names() {
-        let stands_for = |short, long| ShortName::parse(short).is_some_and(|short| short.may_stand_for(long));
-        for (short, long) in [
-            ("GIT~1", ".git"),
-            ("KILOCO~2", ".kilocodeignore"),
-            ("MCP~1.JSO", ".mcp.json"),
-            ("KI3F2A~1", ".kilocode"),
-            ("MYSEC~10.TXT", "my secrets.txt"),
-        ] {
-            assert!(stands_for(short, long), "{short} is {long}");
-        }
-        for (short, long) in
-            [("GIT~1", ".github"), ("MCP~1.TXT", ".mcp.json"), ("git~x", ".git"), ("kilocode~1", ".kilocode")]
-        {
-            assert!(!stands_for(short, long), "{short} is not {long}");
-        }
     }
 }

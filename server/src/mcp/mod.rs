@@ -14,11 +14,11 @@ use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use crate::broker::{Broker, Caller, Gate, Mistakes, Patience};
-use crate::guard::Scope;
+use crate::guard::{Scope, is_no_workspace};
 use crate::outcome::{Outcome, Status};
 use crate::presence::random_id;
 use crate::rpc::{Framing, Output};
-use crate::socket::route::{Route, is_no_workspace};
+use crate::socket::route::Route;
 use crate::tools::{self, Call};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(5);

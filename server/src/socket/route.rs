@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::client::{Lost, Remote};
 use super::wire::Probe;
 use crate::broker::{Broker, Caller, Gate, Patience, blocking};
-use crate::guard::{Scope, is_foreign_share, real_path};
+use crate::guard::{Scope, is_foreign_share, is_no_workspace, real_path};
 use crate::outcome::{Outcome, Refusal, Status};
 use crate::places::Places;
 use crate::review::ReviewerKind;
@@ -104,11 +104,6 @@ pub fn own_scope(named_workspace: &[PathBuf]) -> std::io::Result<Scope> {
         base: std::env::current_dir()?,
         folders: named_workspace.iter().map(existing).collect::<Result<_, _>>()?,
     })
-}
-
-/// Programs are started in `/` or the home folder when nobody chose a folder.
-pub fn is_no_workspace(folder: &Path, places: &Places) -> bool {
-    folder.parent().is_none() || real_path(folder) == real_path(&places.home)
 }
 
 /// One with unsaved text in the file wins. Otherwise a terminal is preferred over an editor without our client.

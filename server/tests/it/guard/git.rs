@@ -92,7 +92,7 @@ fn ignore_rules_agree_with_git() {
         for path in &paths {
             let expected = by_git.split('\0').any(|ignored| ignored == path).then_some(Reason::Ignored);
             assert_eq!(
-                guard.check(&sandbox.ws.join(path), &scope, &config).err().map(|refusal| refusal.reason),
+                guard.pass(&scope, &config).check(&sandbox.ws.join(path)).err().map(|refusal| refusal.reason),
                 expected,
                 "{path}"
             );
