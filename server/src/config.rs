@@ -266,3 +266,17 @@ fn expand_home(path: &str, home: &Path) -> PathBuf {
     let path = PathBuf::from(path.trim().replace('\\', "/"));
     path.strip_prefix("~").map_or_else(|_| path.clone(), |rest| home.join(rest))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_relative_glob_stays_in_the_workspace() {
+        for glob in ["", " ./ ", "/etc/**", "~/**", "!src/**", "a/../../b", r"C:\a", "[a"] {
+            assert!(relative_glob(glob).is_err(), "{glob}");
+        }
+        assert!(relative_glob(r".\tests\").unwrap().is_match("tests/deep/a.rs"));
+        assert!(!relative_glob("*.md").unwrap().is_match("docs/a.md"));
+    }
+}

@@ -89,3 +89,13 @@ pub fn own_folder(folder: &Path) -> io::Result<fs::Metadata> {
     }
     Ok(metadata)
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fallback_socket_folder_never_changes() {
+        assert_eq!(run_folder(Path::new(&"/long".repeat(20))), Path::new("/tmp/writegate-a4bcc4bd2dfb2467"));
+    }
+}

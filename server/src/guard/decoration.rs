@@ -81,8 +81,8 @@ fn path_of_file_uri(uri: &str) -> Result<String, Refusal> {
         Refusal::new(Reason::InvalidParameter, cause, "Send a plain path, such as src/main.rs.")
     };
     let rest = &uri["file:".len()..];
-    let rest = rest.strip_prefix("//localhost/").map_or(rest.to_owned(), |local| format!("/{local}"));
-    let rest = rest.strip_prefix("//").unwrap_or(&rest);
+    let rest = rest.strip_prefix("//").unwrap_or(rest);
+    let rest = rest.strip_prefix("localhost").filter(|local| local.starts_with('/')).unwrap_or(rest);
     let Ok(path) = percent_encoding::percent_decode_str(rest).decode_utf8() else {
         return Err(unusable("has percent escapes that are not UTF-8"));
     };

@@ -13,8 +13,13 @@ use super::resolve::resolve;
 use super::spelling::folded_forms;
 use crate::text;
 
-/// Kilo's file for all of a person's projects, in the home folder. Its patterns start at each project.
-const GLOBAL_FILE: &str = ".kilocode/.kilocodeignore";
+/// Files in the home folder for all of a person's projects. Their patterns start at each project.
+const GLOBAL_FILES: &[&str] = &[
+    ".kilocode/.kilocodeignore",
+    ".codeium/.codeiumignore",
+    ".continue/.continueignore",
+    ".config/goose/.gooseignore",
+];
 
 /// Why an ignore file keeps a path from being written.
 pub enum Forbidden {
@@ -45,7 +50,7 @@ pub struct IgnoreFiles<'a> {
     home: &'a Path,
     parsed: &'a ParsedFiles,
     by_folder: PathCache<Rc<Vec<IgnoreFile>>>,
-    global: PathCache<Rc<Option<IgnoreFile>>>,
+    global: PathCache<Rc<Vec<IgnoreFile>>>,
 }
 
 impl<'a> IgnoreFiles<'a> {
@@ -62,19 +67,20 @@ impl<'a> IgnoreFiles<'a> {
         disk: &Disk,
     ) -> Result<(), Forbidden> {
         let real = &spellings[0];
-        let global =
-            self.global.get_or_load(self.home, || self.load(self.home.join(GLOBAL_FILE), disk).map(Rc::new))?;
+        let global = self.global_files(disk)?;
+        // A checkout counts too, so that opening a sub-folder of it sheds no rule.
+        let is_project = |folder: &Path| {
+            roots.iter().any(|root| root == folder) || (folder != self.home && disk.is_git_checkout(folder))
+        };
         for path in spellings {
             for folder in path.ancestors().skip(1) {
                 for file in self.in_folder(folder, disk)?.iter() {
                     file.check(real, path, folder, is_folder)?;
                 }
-                // A checkout counts too, so that opening a sub-folder of it sheds no rule.
-                if let Some(file) = &*global
-                    && (roots.iter().any(|root| root == folder)
-                        || (folder != self.home && disk.is_git_checkout(folder)))
-                {
-                    file.check(real, path, folder, is_folder)?;
+                if !global.is_empty() && is_project(folder) {
+                    for file in global.iter() {
+                        file.check(real, path, folder, is_folder)?;
+                    }
                 }
             }
         }
@@ -84,19 +90,24 @@ impl<'a> IgnoreFiles<'a> {
     /// The plain names in the rules that hold for this folder.
     pub fn names(&self, folder: &Path, disk: &Disk) -> Vec<String> {
         let mut names = Vec::new();
-        let mut add = |file: &IgnoreFile| {
-            for rule in &file.rules.rules {
+        let above = folder.ancestors().map(|folder| self.in_folder(folder, disk));
+        // `check` reports a file that can't be read.
+        for files in above.chain([self.global_files(disk)]).flatten() {
+            for rule in files.iter().flat_map(|file| &file.rules.rules) {
                 names.extend(rule.text.split('/').map(|name| name.replace('*', "")));
             }
-        };
-        // `check` reports a file that can't be read.
-        for files in folder.ancestors().filter_map(|folder| self.in_folder(folder, disk).ok()) {
-            files.iter().for_each(&mut add);
-        }
-        if let Ok(Some(global)) = self.load(self.home.join(GLOBAL_FILE), disk) {
-            add(&global);
         }
         names
+    }
+
+    fn global_files(&self, disk: &Disk) -> Result<Rc<Vec<IgnoreFile>>, Forbidden> {
+        self.global.get_or_load(self.home, || {
+            let mut files = Vec::new();
+            for name in GLOBAL_FILES {
+                files.extend(self.load(self.home.join(name), disk)?);
+            }
+            Ok(Rc::new(files))
+        })
     }
 
     fn in_folder(&self, folder: &Path, disk: &Disk) -> Result<Rc<Vec<IgnoreFile>>, Forbidden> {

@@ -1,65 +1,29 @@
-//! `.kilocodeignore` beside `git check-ignore`, on random rules and paths.
+//! Ignore files beside `git check-ignore`.
 
 use std::cell::Cell;
+use std::path::Path;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use writegate::config::ConfigSource;
-use writegate::guard::{Guard, Scope};
+use writegate::guard::{Guard, Scope, may_uncover_files};
 use writegate::outcome::Reason;
 use writegate::places::Places;
 
+use super::with_pass;
 use crate::support::{Running, Sandbox, check_property};
 
-#[test]
-fn ignore_rules_agree_with_git() {
-    const PIECES: &[&str] = &[
-        "a",
-        "a",
-        "b",
-        "B",
-        "ab",
-        ".md",
-        "é",
-        "*",
-        "*",
-        "**",
-        "***",
-        "?",
-        "/",
-        "/",
-        "/",
-        "/**/",
-        "[ab]",
-        "[!a]",
-        "[^b]",
-        "[a-c]",
-        "[c-a]",
-        "[]a]",
-        "[a\\]]",
-        "[a-]",
-        "[/a]",
-        "[[:digit:]]",
-        "[![:alpha:]]",
-        "[[:nope:]]",
-        "[",
-        "]",
-        "{a,b}",
-        "{",
-        "\\*",
-        "\\a",
-        "\\",
-        " ",
-        "\\ ",
-        "#",
-        "\\#",
-        "!",
-        "\\!",
-        "1",
-    ];
-    const NAMES: &[&str] =
-        &["a", "a", "A", "b", "ab", "a.md", "B.MD", "c", "é", "1", "a b", "{a,b}", "*", "]", "#a", "!a", "-"];
+#[rustfmt::skip]
+const PIECES: &[&str] = &[
+    "a", "a", "b", "B", "ab", ".md", "é", "*", "*", "**", "***", "?", "/", "/", "/", "/**/", "[ab]", "[!a]", "[^b]",
+    "[a-c]", "[c-a]", "[]a]", "[a\\]]", "[a-]", "[/a]", "[[:digit:]]", "[![:alpha:]]", "[[:nope:]]", "[", "]", "{a,b}",
+    "{", "\\*", "\\a", "\\", " ", "\\ ", "#", "\\#", "!", "\\!", "1",
+];
+const NAMES: &[&str] =
+    &["a", "a", "A", "b", "ab", "a.md", "B.MD", "c", "é", "1", "a b", "{a,b}", "*", "]", "#a", "!a", "-"];
+
+fn rules() -> impl Strategy<Value = String> {
     // Before 2.52, git takes a `**` that follows a literal start for a whole name, against its own manual.
     let is_git_quirk = |rule: &String| {
         rule.find(['*', '?', '[', '\\'])
@@ -68,36 +32,130 @@ fn ignore_rules_agree_with_git() {
     let pattern = vec(select(PIECES), 1..5)
         .prop_map(|pieces| pieces.concat())
         .prop_filter("quirk", move |rule| !is_git_quirk(rule));
-    let rules =
-        vec((select(&["", "", "", "!"][..]), pattern).prop_map(|(sign, pattern)| format!("{sign}{pattern}\n")), 1..5);
-    let paths = vec(vec(select(NAMES), 1..4).prop_map(|names| names.join("/")), 40);
+    let line = (select(&["", "", "", "!"][..]), pattern).prop_map(|(sign, pattern)| format!("{sign}{pattern}\n"));
+    vec(line, 1..5).prop_map(|lines| lines.concat())
+}
 
+fn paths() -> impl Strategy<Value = Vec<String>> {
+    vec(vec(select(NAMES), 1..4).prop_map(|names| names.join("/")), 40)
+}
+
+fn git(sandbox: &Sandbox, args: &[&str]) {
+    let output =
+        sandbox.program("git").args(["-c", "user.name=a", "-c", "user.email=a@b"]).args(args).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
+
+fn ignored_by_git(sandbox: &Sandbox, folder: &str, paths: &[String]) -> Vec<String> {
+    let mut git = sandbox.program("git");
+    git.args(["-C", folder, "check-ignore", "--no-index", "--stdin", "-z"]);
+    let output = Running::start(&mut git, paths.iter().map(|path| format!("{path}\0")).collect::<String>()).output();
+    assert!(output.stderr.is_empty(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap().split_terminator('\0').map(str::to_owned).collect()
+}
+
+fn private_by_writegate(sandbox: &Sandbox, folder: &str, paths: &[String]) -> Vec<String> {
+    with_pass(sandbox, |pass| {
+        let is_private =
+            |path: &&String| pass.is_git_ignored(&pass.check_entry(&sandbox.ws.join(folder).join(path)).unwrap());
+        paths.iter().filter(is_private).cloned().collect()
+    })
+}
+
+#[test]
+fn ignore_rules_agree_with_git() {
     let sandbox = Sandbox::new();
-    assert!(sandbox.program("git").args(["init", "-q"]).output().unwrap().status.success());
+    git(&sandbox, &["init", "-q"]);
+    git(&sandbox, &["config", "core.ignorecase", "true"]);
     let places = Places::under(sandbox.home.clone(), &sandbox.state);
     let (guard, config) = (Guard::new(places.clone()), ConfigSource::new(places).load().unwrap());
     let scope = Scope { base: sandbox.ws.clone(), folders: vec![sandbox.ws.clone()] };
     let ignored_pairs = Cell::new(0);
 
-    check_property(400, (rules, paths), |(rules, paths)| {
+    check_property(400, (rules(), paths()), |(rules, paths)| {
         // Git does not fold the case of a letter that is escaped.
-        sandbox.put(".gitignore", rules.concat().to_lowercase());
-        sandbox.put(".kilocodeignore", rules.concat());
-        let mut git = sandbox.program("git");
-        git.args(["-c", "core.ignorecase=true", "check-ignore", "--no-index", "--stdin", "-z"]);
-        let output =
-            Running::start(&mut git, paths.iter().map(|path| format!("{path}\0")).collect::<String>()).output();
-        assert!(output.stderr.is_empty(), "{output:?}");
-        let by_git = String::from_utf8(output.stdout).unwrap();
+        sandbox.put(".gitignore", rules.to_lowercase());
+        sandbox.put(".kilocodeignore", rules);
+        let by_git = ignored_by_git(&sandbox, ".", &paths);
+        let pass = guard.pass(&scope, &config);
         for path in &paths {
-            let expected = by_git.split('\0').any(|ignored| ignored == path).then_some(Reason::Ignored);
-            assert_eq!(
-                guard.pass(&scope, &config).check(&sandbox.ws.join(path)).err().map(|refusal| refusal.reason),
-                expected,
-                "{path}"
-            );
-            ignored_pairs.set(ignored_pairs.get() + usize::from(expected.is_some()));
+            let reason = pass.check(&sandbox.ws.join(path)).err().map(|refusal| refusal.reason);
+            assert_eq!(reason, by_git.contains(path).then_some(Reason::Ignored), "{path}");
         }
+        ignored_pairs.set(ignored_pairs.get() + by_git.len());
     });
     assert!(ignored_pairs.get() > 2000, "only {} of 16000 pairs were ignored", ignored_pairs.get());
+}
+
+#[test]
+fn what_git_ignores_is_known_from_all_of_its_files() {
+    const FILES: [&str; 5] =
+        [".gitignore", "a/.gitignore", "a/b/.gitignore", ".git/info/exclude", "../home/.config/git/ignore"];
+    let sandbox = Sandbox::new();
+    git(&sandbox, &["init", "-q"]);
+    let ignored_pairs = Cell::new(0);
+
+    check_property(150, (vec(rules(), FILES.len()), paths()), |(texts, paths)| {
+        for (file, text) in FILES.iter().zip(texts) {
+            sandbox.put(file, text);
+        }
+        let by_git = ignored_by_git(&sandbox, ".", &paths);
+        assert_eq!(private_by_writegate(&sandbox, ".", &paths), by_git);
+        ignored_pairs.set(ignored_pairs.get() + by_git.len());
+    });
+    assert!((1000..5000).contains(&ignored_pairs.get()), "{} of 6000 pairs were ignored", ignored_pairs.get());
+}
+
+#[test]
+fn gits_settings_hold_in_worktrees_and_stop_at_a_nested_repository() {
+    let sandbox = Sandbox::new();
+    git(&sandbox, &["init", "-q"]);
+    git(&sandbox, &["commit", "-q", "--allow-empty", "-m", "first"]);
+    git(&sandbox, &["worktree", "add", "-q", "trees/one"]);
+    git(&sandbox, &["init", "-q", "nested"]);
+    sandbox.put(".gitignore", "\u{feff}top\r\ntrees/\r\n");
+    sandbox.put(".git/info/exclude", "info\n");
+    sandbox.put("../home/.config/git/ignore", "default\n");
+    sandbox.put("../home/my; list", "named\n");
+    sandbox.put("../home/.gitconfig", "[include]\n\tpath = more\n");
+    sandbox.put("../home/more", "[Core] ExcludesFile = \"~/my; list\" # mine\r\n");
+
+    let paths = ["top", "info", "default", "named", "other"].map(str::to_owned);
+    for (folder, expected) in
+        [(".", &["top", "info", "named"][..]), ("trees/one", &["info", "named"]), ("nested", &["named"])]
+    {
+        assert_eq!(ignored_by_git(&sandbox, folder, &paths), expected);
+        assert_eq!(private_by_writegate(&sandbox, folder, &paths), expected);
+    }
+}
+
+#[test]
+fn a_change_that_uncovers_a_file_is_always_noticed() {
+    const LINES: &[&str] = &["a", "b", "*.md", "!a", "!a.md", "a/", "!b", "/c", "# note", "", "*", "!*/"];
+    let text = || vec(select(LINES), 0..4).prop_map(|lines| lines.join("\n"));
+    let sandbox = Sandbox::new();
+    let harmless = Cell::new(0);
+
+    check_property(300, (text(), text(), text(), text(), paths()), |(start, old, new, end, paths)| {
+        let (old, new) = (format!("{start}\n{old}\n{end}"), format!("{start}\n{new}\n{end}"));
+        if may_uncover_files(Path::new(".gitignore"), &old, &new) {
+            return;
+        }
+        harmless.set(harmless.get() + 1);
+        sandbox.put(".gitignore", old);
+        let before = private_by_writegate(&sandbox, ".", &paths);
+        sandbox.put(".gitignore", new);
+        assert_eq!(private_by_writegate(&sandbox, ".", &before), before);
+    });
+    assert!(harmless.get() > 50, "only {} of 300 changes were harmless", harmless.get());
+}
+
+#[test]
+fn adding_sorting_and_commenting_rules_uncovers_nothing() {
+    for (old, new) in
+        [("a\n", "a\nb\n"), ("b\na\n", "# sorted\r\na\r\nb\r\n"), ("a*\n!ab\n", "c\na*\n!ab\nd\n"), ("!a\nb", "b")]
+    {
+        assert!(!may_uncover_files(Path::new("src/.gitignore"), old, new), "{new}");
+    }
+    assert!(!may_uncover_files(Path::new("notes.txt"), "a\n", ""));
 }

@@ -2,6 +2,8 @@
 
 #[cfg(target_os = "linux")]
 mod git;
+mod lists;
+mod pass;
 #[cfg(unix)]
 mod trees;
 
@@ -9,7 +11,19 @@ use std::fs;
 
 use serde_json::json;
 
+use writegate::config::ConfigSource;
+use writegate::guard::{Guard, Pass, Scope};
+use writegate::places::Places;
+
 use crate::support::{Editor, Sandbox, accept, write_params};
+
+/// Looks at the sandbox's workspace with a guard in this process.
+fn with_pass<T>(sandbox: &Sandbox, look: impl FnOnce(&Pass) -> T) -> T {
+    let places = Places::under(sandbox.home.clone(), &sandbox.state);
+    let (guard, config) = (Guard::new(places.clone()), ConfigSource::new(places).load().unwrap());
+    let scope = Scope { base: sandbox.ws.clone(), folders: vec![sandbox.ws.clone()] };
+    look(&guard.pass(&scope, &config))
+}
 
 #[test]
 fn workspace_folders_and_rules_count_as_they_come_and_go() {
