@@ -3,13 +3,9 @@
 use std::sync::Arc;
 
 use rmcp::model::{self, JsonObject, ToolAnnotations};
-use schemars::Schema;
-use schemars::generate::SchemaSettings;
-use schemars::transform::RecursiveTransform;
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
-use crate::outcome::Outcome;
 use crate::tools::Tool;
 
 pub const INSTRUCTIONS: &str = "Make every file change with these tools, never with the shell: the user reviews each one as a diff, \
@@ -133,12 +129,15 @@ fn describe(tool: Tool) -> model::Tool {
     model::Tool::new(tool.to_string(), description, input).with_title(title).with_annotations(annotations)
 }
 
-/// Without `$ref`, `$schema` or formats such as `uint`, each of which some agent's validator stumbles on.
+/// Only the fields that a program branches on. Some agents send the schema to their model with every request, once
+/// for each tool.
 fn outcome_schema() -> JsonObject {
-    let settings =
-        SchemaSettings::default().with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
-    let settings = settings.with_transform(RecursiveTransform(|schema: &mut Schema| drop(schema.remove("format"))));
-    object(settings.into_generator().into_root_schema_for::<Outcome>().to_value())
+    let text = json!({"type": "string"});
+    object(json!({
+        "type": "object",
+        "properties": {"status": text, "message": text, "reason": text, "review_id": text},
+        "required": ["status", "message"],
+    }))
 }
 
 fn object(value: Value) -> JsonObject {

@@ -1,60 +1,159 @@
 //! Connects `rmcp` to standard input and output, and answers the messages that it can't be given.
 
+use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
 
 use rmcp::RoleServer;
-use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use crate::broker::Gate;
-use crate::rpc::{self, Envelope, Framing, Output, Unreadable};
+use crate::rpc::{self, Batches, Envelope, Framing, Output, Unreadable};
+
+const MAX_BATCH_SIZE: usize = 1000;
+const INVALID_REQUEST: i32 = -32600;
+const INVALID_PARAMS: i32 = -32602;
 
 pub struct Stdio {
     input: mpsc::Receiver<Result<Value, Unreadable>>,
     output: Output,
     ended: CancellationToken,
+    /// The rest of a batch.
+    queued: VecDeque<Value>,
+    batches: Batches,
 }
 
 /// `ended` fires at the end of input.
 pub fn open(gate: Arc<Gate>, output: Output, ended: CancellationToken) -> Stdio {
-    Stdio { input: rpc::read_input(Framing::Lines, gate), output, ended }
+    Stdio {
+        input: rpc::read_input(Framing::Lines, gate),
+        output,
+        ended,
+        queued: VecDeque::new(),
+        batches: Batches::default(),
+    }
 }
 
 impl Transport<RoleServer> for Stdio {
     type Error = io::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        self.output.send(message);
+        if self.batches.is_empty() {
+            self.output.send(message);
+        } else {
+            self.respond(json!(message));
+        }
         std::future::ready(Ok(()))
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        while let Some(message) = self.input.recv().await {
-            let typed = message.and_then(|message| {
-                let envelope = Envelope { id: message.get("id").cloned(), ..Envelope::default() };
-                serde_json::from_value(message).map_err(|error| Unreadable::malformed(envelope, error))
-            });
-            match typed {
-                Ok(message) => return Some(message),
-                // A model reads a tool's result, and may never see a protocol error.
-                Err(Unreadable { envelope: Envelope { id: Some(id), method: Some(method), .. }, refusal })
-                    if method == "tools/call" =>
-                {
-                    self.output
-                        .send(json!({"jsonrpc": "2.0", "id": id, "result": super::tool_result(&refusal.into())}));
+        loop {
+            while let Some(message) = self.queued.pop_front() {
+                if let Some(typed) = self.read(message) {
+                    return Some(typed);
                 }
-                Err(unreadable) => self.output.send(unreadable.error_response()),
+            }
+            match self.input.recv().await {
+                Some(Ok(Value::Array(batch))) => self.begin_batch(batch),
+                Some(Ok(message)) => self.queued.push_back(message),
+                Some(Err(unreadable)) => self.refuse(unreadable),
+                None => {
+                    self.ended.cancel();
+                    return None;
+                }
             }
         }
-        self.ended.cancel();
-        None
     }
 
     async fn close(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+impl Stdio {
+    fn begin_batch(&mut self, batch: Vec<Value>) {
+        if !(1..=MAX_BATCH_SIZE).contains(&batch.len()) {
+            let message = format!("A batch must have 1 to {MAX_BATCH_SIZE} messages.");
+            return self.output.send(error_response(Value::Null, INVALID_REQUEST, &message));
+        }
+        self.batches.begin(batch.iter().filter_map(id_to_answer).collect());
+        self.queued.extend(batch);
+    }
+
+    /// The message as `rmcp` takes it. If it can't, a request is answered here, and anything else is dropped.
+    fn read(&mut self, mut message: Value) -> Option<ClientJsonRpcMessage> {
+        let id = id_to_answer(&message);
+        let method = message["method"].as_str().map(str::to_owned);
+        if method.as_deref() == Some("notifications/cancelled")
+            && let Some(responses) = self.batches.cancel(&message["params"]["requestId"])
+        {
+            self.output.send(responses);
+        }
+        // JSON-RPC allows a list, but MCP has no parameters by position, so one that needs no answer says nothing.
+        let says_nothing = message["params"].as_array().is_some_and(|params| params.is_empty() || id.is_none());
+        if says_nothing && let Some(members) = message.as_object_mut() {
+            members.remove("params");
+        }
+        let is_tool_call = method.as_deref() == Some("tools/call");
+        // `rmcp` would copy the arguments several times over, so they go around its parser.
+        let arguments = match message.pointer_mut("/params/arguments") {
+            Some(Value::Object(arguments)) if is_tool_call => Some(std::mem::take(arguments)),
+            _ => None,
+        };
+        let parsed = serde_json::from_value(message);
+        let Some(id) = id else { return parsed.ok() };
+        match parsed {
+            Ok(ClientJsonRpcMessage::Request(mut request)) => {
+                if let ClientRequest::CallToolRequest(call) = &mut request.request {
+                    call.params.arguments = arguments;
+                }
+                return Some(ClientJsonRpcMessage::Request(request));
+            }
+            Err(error) if method.is_some() && !id.is_null() => {
+                self.respond(error_response(id, INVALID_PARAMS, &format!("The request can't be read: {error}.")));
+            }
+            _ => self.respond(error_response(id, INVALID_REQUEST, "The message is no JSON-RPC request.")),
+        }
+        None
+    }
+
+    fn refuse(&mut self, unreadable: Unreadable) {
+        match unreadable.envelope {
+            // A model reads a tool's result, and may never see a protocol error.
+            Envelope { id: Some(id), method: Some(method), .. } if method == "tools/call" => {
+                let result = super::tool_result(&unreadable.refusal.into());
+                self.output.send(json!({"jsonrpc": "2.0", "id": id, "result": result}));
+            }
+            // The id of a response is the server's own, so the error must not carry it.
+            Envelope { is_response: true, .. } => {
+                self.output.send(Unreadable { envelope: Envelope::default(), ..unreadable }.error_response());
+            }
+            _ => self.output.send(unreadable.error_response()),
+        }
+    }
+
+    fn respond(&mut self, message: Value) {
+        if let Some(ready) = self.batches.add(message) {
+            self.output.send(ready);
+        }
+    }
+}
+
+/// The id that the answer to this message carries: null if it has no valid one, and `None` if it gets no answer.
+fn id_to_answer(message: &Value) -> Option<Value> {
+    let is_response = message.get("result").is_some() || message.get("error").is_some();
+    let is_notification = message["method"].is_string() && message.get("id").is_none();
+    if is_response || is_notification {
+        return None;
+    }
+    let id = &message["id"];
+    Some(if id.is_string() || id.is_number() { id.clone() } else { Value::Null })
+}
+
+fn error_response(id: Value, code: i32, message: &str) -> Value {
+    json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
 }

@@ -7,8 +7,6 @@ mod codex;
 mod lines;
 mod matcher;
 mod miss;
-#[cfg(test)]
-mod tests;
 mod types;
 mod unified;
 

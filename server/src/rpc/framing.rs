@@ -2,11 +2,11 @@
 
 use std::io::{self, BufRead, Read, Write};
 
-use super::Envelope;
+use super::envelope::Envelope;
 use crate::config::SMALL_MESSAGE;
 
 /// How much of each end of an oversized message is searched for its id.
-const ENDS: usize = 1024;
+const END_SIZE: usize = 1024;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Framing {
@@ -90,7 +90,7 @@ fn read_line(input: &mut impl BufRead, limit: impl Fn() -> u64, deliver: impl Fn
         Ok::<_, io::Error>((input.take(room).read_until(b'\n', &mut line)? as u64) < room || line.ends_with(b"\n"))
     };
     if !read_up_to(SMALL_MESSAGE)? && !read_up_to(limit())? {
-        line.truncate(ENDS);
+        line.truncate(END_SIZE);
         line.shrink_to_fit();
         return skip(&line, input, Some(b'\n'), deliver);
     }
@@ -112,8 +112,8 @@ fn skip(start: &[u8], rest: &mut impl BufRead, terminator: Option<u8>, deliver: 
         let chunk = rest.fill_buf()?;
         let last = terminator.and_then(|terminator| memchr::memchr(terminator, chunk));
         let size = last.map_or(chunk.len(), |last| last + 1);
-        end.extend(&chunk[size.saturating_sub(ENDS)..size]);
-        end.drain(..end.len().saturating_sub(ENDS));
+        end.extend(&chunk[size.saturating_sub(END_SIZE)..size]);
+        end.drain(..end.len().saturating_sub(END_SIZE));
         rest.consume(size);
         if size == 0 || last.is_some() {
             break;

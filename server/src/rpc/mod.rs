@@ -1,8 +1,9 @@
 //! JSON-RPC on standard input and output, for LSP and MCP. The libraries' own transports end, or fall silent, on
 //! one bad message, and read any size into memory. This one answers, and carries on.
 
+mod batches;
+mod envelope;
 mod framing;
-mod salvage;
 
 use std::io::{self, BufReader, Write};
 use std::sync::Arc;
@@ -15,9 +16,11 @@ use tokio::sync::{mpsc, oneshot};
 use crate::broker::Gate;
 use crate::config::SMALL_MESSAGE;
 use crate::outcome::{Outcome, Reason, Refusal};
+use crate::tools::{Tool, prepare_json};
+pub use batches::Batches;
+pub use envelope::Envelope;
 use framing::Frame;
 pub use framing::Framing;
-pub use salvage::Envelope;
 
 /// A message that is too large, or is not JSON.
 #[derive(Debug)]
@@ -50,8 +53,7 @@ pub fn read_input(framing: Framing, gate: Arc<Gate>) -> mpsc::Receiver<Result<Va
         let limit = || gate.config().map_or(SMALL_MESSAGE, |config| config.max_message_size());
         let deliver = |frame| {
             let message = match frame {
-                Frame::Whole(bytes) => serde_json::from_slice(&bytes)
-                    .map_err(|error| Unreadable::malformed(Envelope::of(&bytes, &[]), error)),
+                Frame::Whole(bytes) => parse(framing, &bytes),
                 Frame::TooLarge(envelope) => {
                     Err(Unreadable { envelope, refusal: Refusal::too_large("The message", limit()) })
                 }
@@ -62,6 +64,22 @@ pub fn read_input(framing: Framing, gate: Arc<Gate>) -> mpsc::Receiver<Result<Va
         framing.read_all(&mut input, limit, deliver)
     });
     receiver
+}
+
+fn parse(framing: Framing, bytes: &[u8]) -> Result<Value, Unreadable> {
+    let json = match prepare_json(bytes) {
+        Ok(json) => json,
+        Err(refusal) => {
+            let envelope = Envelope::of(bytes, &[]);
+            let is_tool = envelope.method.as_ref().is_some_and(|method| method.parse::<Tool>().is_ok());
+            if is_tool || matches!(framing, Framing::Lines) {
+                return Err(Unreadable { envelope, refusal });
+            }
+            // An editor's own message may rightly be this large, and a lost didChange would corrupt its buffer.
+            bytes.into()
+        }
+    };
+    serde_json::from_slice(&json).map_err(|error| Unreadable::malformed(Envelope::of(bytes, &[]), error))
 }
 
 enum Outgoing {

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::call::{Call, malformed, several_calls};
+use super::json::prepare_json;
 use super::xml;
 use crate::outcome::Refusal;
 
@@ -18,7 +19,9 @@ pub fn read_call(input: &str) -> Result<Call, Refusal> {
 }
 
 fn read_json(json: &str) -> Result<Call, Refusal> {
-    let values: Result<Vec<Value>, _> = serde_json::Deserializer::from_str(json).into_iter().collect();
+    let json = prepare_json(json.as_bytes())?;
+    // Two are enough to know that there are several.
+    let values: Result<Vec<Value>, _> = serde_json::Deserializer::from_slice(&json).into_iter().take(2).collect();
     let mut values = values.map_err(|error| malformed(&format!("The call is not valid JSON: {error}.")))?;
     if let [Value::Array(list)] = &mut values[..] {
         values = std::mem::take(list);

@@ -121,16 +121,19 @@ impl Current<'_> {
     fn edit(&self, edits: &[Edit]) -> Result<Draft, DraftError> {
         let Some(file) = self.file else { return Err(self.no_file("write_to_file")) };
         let editing = Editing { name: self.name, size_limit: self.size_limit };
-        match editing.apply(self.base, edits) {
-            Ok(edited) => Ok(Draft { remarks: edited.remarks, ..self.revise(Text::new(edited.text), false)? }),
-            Err(error) if *self.base == file.text.lf => Err(error),
+        let (draft, remarks) = match editing.apply(self.base, edits) {
+            Ok(edited) => (self.revise(Text::new(edited.text), false)?, edited.remarks),
+            Err(error) if *self.base == file.text.lf => return Err(error),
             // The agent read the saved file, so unsaved text may be what keeps its edits from matching.
             Err(_) => {
                 let edited = editing.apply(&file.text.lf, edits)?;
                 let sent = FileText { text: file.text.revised(edited.text.into()), charset: file.charset };
-                Ok(Draft { remarks: edited.remarks, ..self.replace(sent)? })
+                (self.replace(sent)?, edited.remarks)
             }
-        }
+        };
+        // One warning is enough to bring a person in.
+        let warning = edits.iter().find_map(|edit| content::edit_warnings(self.name, self.base, &edit.old, &edit.new));
+        Ok(Draft { remarks, warnings: Vec::from_iter(warning), ..draft })
     }
 
     /// A patch is made against the saved file, so it is tried there first.

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{lenient_json, parameter_names};
+use super::{json, parameter_names};
 use crate::outcome::{Reason, Refusal};
 use crate::text::printable;
 
@@ -51,7 +51,7 @@ pub struct Parameters<'a> {
 
 impl<'a> Parameters<'a> {
     pub fn new(owner: String, mut value: Value, mistakes: &'a mut Mistakes) -> Option<Self> {
-        lenient_json::unwrap_string(&mut value);
+        json::unwrap_string(&mut value);
         let mut values = match value {
             Value::Object(values) => values,
             Value::Null => Map::new(),
@@ -169,7 +169,7 @@ pub fn count(value: &mut Value) -> Option<usize> {
 
 /// A list that is not empty. One object stands for a list of one.
 pub fn list(value: &mut Value) -> Option<Vec<Value>> {
-    lenient_json::unwrap_string(value);
+    json::unwrap_string(value);
     match value {
         Value::Array(items) if !items.is_empty() => Some(std::mem::take(items)),
         Value::Object(_) => Some(vec![value.take()]),
@@ -187,6 +187,7 @@ pub fn quoted(text: &str) -> String {
 fn brief(value: &Value) -> String {
     match value {
         Value::Array(items) => format!("a list of {}", items.len()),
+        Value::Object(_) if json::document_text(value).is_some_and(|text| text.starts_with('[')) => "a list".to_owned(),
         Value::Object(_) => "an object".to_owned(),
         Value::String(text) => quoted(text),
         _ => value.to_string(),

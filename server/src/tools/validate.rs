@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
 use super::call::{Call, Tool};
-use super::parameter_names;
 use super::parameters::{Mistakes, Parameters, count, list, quoted, text};
 use super::proposal::{Edit, Intent, Proposal, ProposalKind, Request, Step};
+use super::{json, parameter_names};
 use crate::outcome::{Reason, Refusal};
 use crate::patch;
 use crate::text::{Encoding, normalize, printable};
@@ -240,29 +240,13 @@ fn json_file_text(path: &str, value: &Value) -> Option<String> {
     const ENDINGS: &[&str] =
         &["json", ".jsonc", ".json5", ".jsonld", ".ipynb", ".webmanifest", ".babelrc", ".eslintrc", ".prettierrc"];
     let name = path.trim().trim_end_matches(['"', '\'', '`']).to_lowercase();
-    let is_document = match value {
-        // A list of strings may as well be the file's lines.
-        Value::Array(items) => items.is_empty() || !items.iter().all(Value::is_string),
-        _ => value.is_object(),
-    };
-    if !is_document || !ENDINGS.iter().any(|ending| name.ends_with(ending)) || has_rounded_number(value) {
+    let text = json::document_text(value)?;
+    // A list of strings may as well be the file's lines.
+    let may_be_lines = serde_json::from_str::<Vec<String>>(text).is_ok_and(|lines| !lines.is_empty());
+    if may_be_lines || !ENDINGS.iter().any(|ending| name.ends_with(ending)) {
         return None;
     }
-    Some(format!("{value:#}\n"))
-}
-
-/// Whether a number has more digits than are sure to have survived parsing.
-fn has_rounded_number(value: &Value) -> bool {
-    match value {
-        Value::Number(number) if number.is_f64() => {
-            let written = number.to_string();
-            let digits = written.bytes().take_while(|&byte| byte != b'e').filter(u8::is_ascii_digit).count();
-            digits > f64::DIGITS as usize || number.as_f64().is_some_and(|number| number.abs() >= 1e15)
-        }
-        Value::Array(items) => items.iter().any(has_rounded_number),
-        Value::Object(members) => members.values().any(has_rounded_number),
-        _ => false,
-    }
+    Some(text.to_owned())
 }
 
 fn encoding(parameters: &mut Parameters) -> Option<Encoding> {

@@ -10,6 +10,8 @@ mod guard;
 mod lsp;
 mod manual;
 mod mcp;
+mod parameters;
+mod patch;
 mod plain_editor;
 mod routing;
 mod setup;

@@ -181,3 +181,55 @@ fn bad_messages_get_an_answer_and_the_next_call_works() {
     assert_eq!([(); 2].map(|()| agent.call("delete_file", json!({}))["consecutive_mistakes"].take()), [1, 2]);
     assert_eq!(agent.call("write_to_file", write_params("a", "x"))["status"], "written");
 }
+
+#[test]
+fn a_batch_gets_one_array_and_a_notification_no_answer() {
+    let sandbox = Sandbox::unattended();
+    let mut agent = Agent::start(&sandbox, &[]);
+    let write = json!({"name": "write_to_file", "arguments": write_params("a", "x\n")});
+    let notification = json!({"jsonrpc": "2.0", "method": "notifications/roots/list_changed", "params": [1]});
+    let batch = json!([
+        {"jsonrpc": "2.0", "id": "write", "method": "tools/call", "params": write},
+        notification,
+        {"jsonrpc": "2.0", "id": "ping", "method": "ping", "params": []},
+        7,
+    ]);
+    for line in [json!([notification]), notification, batch] {
+        agent.send_line(line.to_string().as_bytes());
+    }
+    let responses = agent.next(|_| true);
+    let response = |id: Value| responses.as_array().unwrap().iter().find(|response| response["id"] == id).unwrap();
+    assert_eq!(responses.as_array().unwrap().len(), 3);
+    assert_eq!(response(json!("write"))["result"]["structuredContent"]["status"], "written");
+    assert_eq!(response(json!("ping"))["result"], json!({}));
+    assert_eq!(response(Value::Null)["error"]["code"], -32600);
+    agent.send_line(b"[]");
+    assert_eq!(agent.next(|_| true)["error"]["code"], -32600);
+}
+
+#[test]
+fn a_cancelled_call_does_not_hold_up_its_batch() {
+    let sandbox = Sandbox::new();
+    let (mut editor, mut agent) = (Editor::start(&sandbox), Agent::start(&sandbox, &[]));
+    let write = json!({"name": "write_to_file", "arguments": write_params("a", "x\n")});
+    let batch = json!([
+        {"jsonrpc": "2.0", "id": 70, "method": "tools/call", "params": write},
+        {"jsonrpc": "2.0", "id": 71, "method": "ping"},
+    ]);
+    agent.send_line(batch.to_string().as_bytes());
+    editor.next_review();
+    agent.cancel(70);
+    assert_eq!(agent.next(Value::is_array), json!([{"jsonrpc": "2.0", "id": 71, "result": {}}]));
+}
+
+#[test]
+fn the_tool_list_is_small_and_has_only_plain_types() {
+    let sandbox = Sandbox::new();
+    let mut agent = Agent::start(&sandbox, &[]);
+    let id = agent.request("tools/list", json!({}));
+    let list = agent.result(id).to_string();
+    assert!(list.len() < 9000, "{} bytes", list.len());
+    for unportable in [r#""type":["#, r#""null""#, "anyOf", "$ref", r#""format""#] {
+        assert!(!list.contains(unportable), "{unportable}");
+    }
+}

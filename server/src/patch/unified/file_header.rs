@@ -174,8 +174,11 @@ impl FileHeader {
             is_link,
             ..Entry::default()
         };
-        if !is_link {
-            entry.executable = self.new_mode.map(|mode| mode & 0o100 != 0);
+        if let Some(mode) = self.new_mode {
+            let is_executable = mode & 0o100 != 0;
+            if is_executable || !(self.is_new || is_link) {
+                entry.executable = Some(is_executable);
+            }
         }
         match new_path {
             Some(new_path) if self.is_copy => {

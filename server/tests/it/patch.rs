@@ -1,0 +1,117 @@
+//! The patch reader and applier, held to real git and to what the real `codex` made of the same patches.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use serde::Deserialize;
+use writegate::outcome::Reason;
+use writegate::patch::{self, Entry};
+
+use crate::support::{Running, Sandbox};
+
+const FILES: usize = 400;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Recorded {
+    file: String,
+    hunks: String,
+    /// Absent where Codex refused.
+    gives: Option<String>,
+}
+
+fn applied(entry: &Entry, text: &str) -> Result<String, Reason> {
+    match patch::apply(&entry.path, entry.text.as_ref().unwrap(), text) {
+        Ok(patched) => Ok(patched.text),
+        Err(miss) => Err(miss.refusal.reason),
+    }
+}
+
+fn apply_to_one(patch: &str, text: &str) -> Result<String, Reason> {
+    applied(&patch::parse(patch).map_err(|refusal| refusal.reason)?.entries[0], text)
+}
+
+#[test]
+fn codexs_form_gives_codexs_bytes() {
+    let fixture = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/patches/codex.toml"));
+    let recorded: BTreeMap<String, Vec<Recorded>> = toml::from_str(&fixture.unwrap()).unwrap();
+    for Recorded { file, hunks, gives } in &recorded["updates"] {
+        let patch = format!("*** Begin Patch\n*** Update File: a\n{hunks}*** End Patch\n");
+        assert_eq!(&apply_to_one(&patch, file).ok(), gives, "{file:?} {hunks:?}");
+    }
+}
+
+/// Lines that repeat, that look like a patch's own, and that end in every way.
+fn awkward_line(random: &mut fastrand::Rng, usual_end: &str) -> String {
+    let texts =
+        ["", "", "x", "x", "x ", "}", "- ", "-- a/x", "++ b/x", "@@ -1 +1 @@", "\\ y", "p\rq", "é", "- Item", "--"];
+    let end = if random.u8(..12) == 0 { random.choice(["\n", "\r\n", "\r\r\n"]).unwrap() } else { usual_end };
+    format!("{}{end}", random.choice(texts).unwrap())
+}
+
+fn old_and_new(random: &mut fastrand::Rng) -> [String; 2] {
+    let end = random.choice(["\n", "\r\n"]).unwrap();
+    let old: Vec<_> = (0..random.usize(..40)).map(|_| awkward_line(random, end)).collect();
+    let mut new = old.clone();
+    for _ in 0..random.usize(1..5) {
+        let start = random.usize(..=new.len());
+        let removed = start..new.len().min(start + random.usize(..3));
+        new.splice(removed, (0..random.usize(..3)).map(|_| awkward_line(random, end)).collect::<Vec<_>>());
+    }
+    [old, new].map(|lines| {
+        let mut text = lines.concat();
+        if random.u8(..5) == 0 {
+            text.pop();
+        }
+        if random.u8(..5) == 0 { format!("\u{feff}{text}") } else { text }
+    })
+}
+
+#[test]
+fn gits_diff_of_awkward_files_gives_their_bytes() {
+    let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(1));
+    let mut pairs = BTreeMap::new();
+    for number in 0..FILES {
+        let name = format!("{}{number}", ["plain", "with a space ", "naïve", "x b"][number % 4]);
+        let [old, new] = old_and_new(&mut random);
+        sandbox.put(&format!("a/{name}"), &old);
+        sandbox.put(&format!("b/{name}"), &new);
+        if old != new {
+            pairs.insert(name, (old, new));
+        }
+    }
+    let mut git = sandbox.program("git");
+    git.args(["-c", "core.autocrlf=false", "diff", "--no-index", "--no-prefix", "--text", "a", "b"]);
+    let diff = String::from_utf8(Running::start(&mut git, "").output().stdout).unwrap();
+
+    let entries = patch::parse(&diff).unwrap().entries;
+    assert_eq!(entries.len(), pairs.len());
+    for entry in &entries {
+        let (old, new) = &pairs[&entry.path];
+        assert_eq!(applied(entry, old).as_ref(), Ok(new), "{}: {old:?}", entry.path);
+    }
+}
+
+#[test]
+fn a_patch_cut_inside_a_change_is_refused() {
+    let file = "one\ntwo\nthree\nfour\nfive\n";
+    let git = "diff --git a/a b/a\nindex 1111111..2222222 100644\n--- a/a\n+++ b/a\n@@ -1,5 +1,6 @@\n one\n two\n-three\n+drei\n+trois\n four\n five\n";
+    let codex = "*** Begin Patch\n*** Update File: a\n@@\n two\n-three\n+drei\n+trois\n*** End Patch\n";
+    for patch in [git, codex] {
+        let whole = apply_to_one(patch, file).unwrap();
+        for end in 0..patch.len() {
+            let result = apply_to_one(&patch[..end], file);
+            assert!(result.is_err() || result.as_ref() == Ok(&whole), "{:?} gave {result:?}", &patch[..end]);
+        }
+    }
+}
+
+#[test]
+fn a_search_among_equal_lines_is_bounded() {
+    let file = "x\n".repeat(50_000);
+    let right: String = (1..=50_000).step_by(2).map(|line| format!("@@ -{line} +{line} @@\n-x\n+y\n")).collect();
+    assert_eq!(apply_to_one(&format!("--- a\n+++ a\n{right}"), &file), Ok("y\nx\n".repeat(25_000)));
+    let long = format!("--- a\n+++ a\n@@\n{}-x\n", " x\n".repeat(25_000));
+    assert_eq!(apply_to_one(&long, &file), Err(Reason::TooLarge));
+}
