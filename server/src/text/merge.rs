@@ -1,8 +1,8 @@
-//! Three-way merge by lines. Changes on neighbouring lines are separate; only changes to the same lines, or
-//! different insertions at the same place, overlap.
+//! Three-way merge by lines. Only changes to the same lines, or different insertions at the same place, overlap.
 
 use std::ops::Range;
 
+use super::closeness::{Change, Side, needs_a_look};
 use super::diff;
 
 /// What two sets of changes to one text come to.
@@ -10,7 +10,7 @@ use super::diff;
 pub enum Merge {
     /// The changes are well apart, or the same, so the text may be written unseen.
     Clean(String),
-    /// The changes are so close that a person should see the text.
+    /// The changes are close, or where one belongs is in doubt, so a person should see the text.
     Close(String),
     Overlap,
 }
@@ -26,18 +26,50 @@ impl Merge {
 
 /// Both sides' changes to `base`.
 pub fn merge(base: &str, ours: &str, theirs: &str) -> Merge {
-    let (text, overlapped) = merge_preferring_theirs(base, ours, theirs);
-    if overlapped { Merge::Overlap } else { Merge::Clean(text) }
+    if ours == base || ours == theirs {
+        return Merge::Clean(theirs.to_owned());
+    }
+    if theirs == base {
+        return Merge::Clean(ours.to_owned());
+    }
+    let changes = changes_in_order(base, ours, theirs);
+    let (text, overlapped) = combine(base, &changes);
+    if overlapped {
+        Merge::Overlap
+    } else if needs_a_look([base, ours, theirs], &changes) {
+        Merge::Close(text)
+    } else {
+        Merge::Clean(text)
+    }
 }
 
 /// Both sides' changes to `base`, with theirs where they overlap, and whether any did.
 pub fn merge_preferring_theirs(base: &str, ours: &str, theirs: &str) -> (String, bool) {
-    let mut changes: Vec<_> = changes(base, ours, Side::Ours).chain(changes(base, theirs, Side::Theirs)).collect();
-    changes.sort_by_key(|change| (change.replaced.start, change.replaced.end));
+    combine(base, &changes_in_order(base, ours, theirs))
+}
 
-    let mut merged = String::with_capacity(ours.len().max(theirs.len()));
+fn changes_in_order<'a>(base: &str, ours: &'a str, theirs: &'a str) -> Vec<Change<'a>> {
+    let mut changes = Vec::new();
+    for (side, text) in [(Side::Ours, ours), (Side::Theirs, theirs)] {
+        for hunk in diff(base, text) {
+            changes.push(Change { side, replaced: hunk.old.bytes, text: &text[hunk.new.bytes] });
+        }
+    }
+    changes.sort_by_key(|change| (change.replaced.start, change.replaced.end));
+    changes.dedup_by(|second, first| {
+        let is_same = first.replaced == second.replaced && first.text == second.text;
+        if is_same {
+            first.side = Side::Both;
+        }
+        is_same
+    });
+    changes
+}
+
+fn combine(base: &str, changes: &[Change]) -> (String, bool) {
+    let mut merged = String::with_capacity(base.len());
     let (mut done, mut overlapped) = (0, false);
-    let mut rest = changes.as_slice();
+    let mut rest = changes;
     while !rest.is_empty() {
         let (cluster, range) = first_cluster(rest);
         let [ours, theirs] = [Side::Ours, Side::Theirs].map(|side| version(base, &range, cluster, side));
@@ -47,23 +79,6 @@ pub fn merge_preferring_theirs(base: &str, ours: &str, theirs: &str) -> (String,
         (done, rest) = (range.end, &rest[cluster.len()..]);
     }
     (merged + &base[done..], overlapped)
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Side {
-    Ours,
-    Theirs,
-}
-
-struct Change<'a> {
-    side: Side,
-    replaced: Range<usize>,
-    text: &'a str,
-}
-
-fn changes<'a>(base: &str, changed: &'a str, side: Side) -> impl Iterator<Item = Change<'a>> + use<'a> {
-    let hunks = diff(base, changed).into_iter();
-    hunks.map(move |hunk| Change { side, replaced: hunk.old.bytes, text: &changed[hunk.new.bytes] })
 }
 
 /// The first change and all that overlap it, directly or through another, with the bytes that they cover.
@@ -98,7 +113,7 @@ fn would_repeat(first: &Change, second: &Change) -> bool {
 fn version(base: &str, range: &Range<usize>, cluster: &[Change], side: Side) -> Option<String> {
     let mut text = None::<String>;
     let mut done = range.start;
-    for change in cluster.iter().filter(|change| change.side == side) {
+    for change in cluster.iter().filter(|change| change.is_by(side)) {
         text.get_or_insert_default().extend([&base[done..change.replaced.start], change.text]);
         done = change.replaced.end;
     }

@@ -1,15 +1,21 @@
 //! Text as such: encodings, line ends, diffs and merges. Everything here is pure.
 
+mod align;
+mod anchors;
+mod closeness;
 mod diff;
 mod encoding;
+mod git_patch;
 mod line_ends;
+mod lines;
 mod merge;
-mod resync;
+mod slide;
 mod unified;
 mod unsaved;
 
 pub use diff::{Hunk, Span, apply, changed_lines, diff};
 pub use encoding::{Charset, DecodeError, Encoding, FileText, decode, decode_lossy};
+pub use git_patch::{GitFile, git_patch};
 pub use line_ends::{LineEnds, Text, normalize};
 pub use merge::{Merge, merge, merge_preferring_theirs};
 pub use unified::{Row, RowKind, Section, sections, unified};

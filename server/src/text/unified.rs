@@ -73,6 +73,11 @@ pub fn unified(name: &str, sections: &[Section]) -> String {
     }
     let name = name.trim_start_matches('/');
     let mut patch = format!("--- a/{name}\n+++ b/{name}\n");
+    write_sections(&mut patch, sections);
+    patch
+}
+
+pub fn write_sections(patch: &mut String, sections: &[Section]) {
     for section in sections {
         let _ = writeln!(patch, "{}", section.header());
         for row in section.rows() {
@@ -87,5 +92,4 @@ pub fn unified(name: &str, sections: &[Section]) -> String {
             }
         }
     }
-    patch
 }

@@ -1,12 +1,15 @@
 //! Properties of diffs and of a file's form, over the real protocol.
 
-use std::cell::{Cell, RefCell};
+#[cfg(unix)]
+mod against_git;
+
+use std::cell::RefCell;
 use std::fs;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::{Editor, Sandbox, accept, check_property, client_capabilities, reject, write_params};
 
@@ -72,7 +75,6 @@ fn edits_turn_the_base_into_the_proposal_in_each_position_encoding() {
         assert_eq!(editor.initialized["capabilities"]["positionEncoding"], encoding);
         RefCell::new(editor)
     });
-    let coarse_diffs = Cell::new(0);
 
     let (sizes, variety, churn) =
         (select(&[0, 1, 5, 40, 40, 900, 6000][..]), select(&[1, 3, 50, 100_000][..]), select(&[1, 10, 50, 100][..]));
@@ -93,14 +95,10 @@ fn edits_turn_the_base_into_the_proposal_in_each_position_encoding() {
         params["verbatim"] = true.into();
         let outcome = editors[editor].borrow_mut().call_reviewing("write_to_file", params, |shown| {
             assert!(shown.base() == old && shown.proposal() == new);
-            let edits = shown.params["edit"]["documentChanges"][0]["edits"].as_array().unwrap();
-            let is_coarse = |edit: &Value| churn < 100 && edit["newText"].as_str().unwrap().lines().count() > 200;
-            coarse_diffs.set(coarse_diffs.get() + usize::from(edits.iter().any(is_coarse)));
             reject()
         });
         assert_eq!(outcome["status"], if old == new { "unchanged" } else { "rejected" });
     });
-    assert!(coarse_diffs.get() > 0, "no case took the coarse path");
 }
 
 #[test]

@@ -1,0 +1,124 @@
+//! One file's part of a patch that `git apply` takes, forwards and in reverse. It is made of raw bytes.
+
+use std::borrow::Cow;
+
+use super::unified::write_sections;
+use super::{diff, sections};
+
+const CONTEXT_LINES: usize = 3;
+const FILE_TYPE_BITS: u32 = 0o170000;
+const BINARY_BYTES_PER_LINE: usize = 52;
+const BASE85_DIGITS: &[u8; 85] =
+    b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GitFile<'a> {
+    /// With `/` between its names.
+    pub path: &'a str,
+    /// For a link, its target.
+    pub bytes: &'a [u8],
+    /// 0o100644, 0o100755 or 0o120000.
+    pub mode: u32,
+}
+
+/// The patch from `old` to `new`, where `None` is no file. It is empty if they are the same.
+pub fn git_patch(old: Option<GitFile>, new: Option<GitFile>) -> Vec<u8> {
+    let (from, to) = match (old, new) {
+        (None, None) => return Vec::new(),
+        (Some(old), Some(new)) if old == new => return Vec::new(),
+        // Git has no way to turn a file into a link but to remove it first.
+        (Some(old), Some(new)) if old.mode & FILE_TYPE_BITS != new.mode & FILE_TYPE_BITS => {
+            return [git_patch(Some(old), None), git_patch(None, Some(new))].concat();
+        }
+        (Some(old), Some(new)) => (old.path, new.path),
+        (Some(only), None) | (None, Some(only)) => (only.path, only.path),
+    };
+    let mut header = format!("diff --git {} {}\n", quoted("a/", from), quoted("b/", to));
+    let mut kept_mode = String::new();
+    match (old.map(|file| file.mode), new.map(|file| file.mode)) {
+        (Some(old), Some(new)) if old == new => kept_mode = format!(" {old:o}"),
+        (Some(old), Some(new)) => header += &format!("old mode {old:o}\nnew mode {new:o}\n"),
+        (Some(old), None) => header += &format!("deleted file mode {old:o}\n"),
+        (None, Some(new)) => header += &format!("new file mode {new:o}\n"),
+        (None, None) => {}
+    }
+    if from != to {
+        header += &format!("rename from {}\nrename to {}\n", quoted("", from), quoted("", to));
+    }
+    if old.map(|file| file.bytes) != new.map(|file| file.bytes) {
+        header += &format!("index {}..{}{kept_mode}\n", blob_id(old), blob_id(new));
+    }
+
+    let mut patch = header.into_bytes();
+    let [old_bytes, new_bytes] = [old, new].map(|file| file.map_or(&[][..], |file| file.bytes));
+    if old_bytes == new_bytes {
+        return patch;
+    }
+    if old_bytes.contains(&0) || new_bytes.contains(&0) {
+        patch.extend(b"GIT binary patch\n");
+        write_binary(&mut patch, new_bytes);
+        write_binary(&mut patch, old_bytes);
+    } else {
+        patch.extend(format!("--- {}\n+++ {}\n", label("a/", old), label("b/", new)).as_bytes());
+        patch.extend(text_hunks(old_bytes, new_bytes));
+    }
+    patch
+}
+
+/// As git writes a name: in C's quotes if it has anything but plain ASCII.
+fn quoted(prefix: &str, path: &str) -> String {
+    let path = path.trim_start_matches('/');
+    let mut escaped = String::new();
+    for byte in path.bytes() {
+        match byte {
+            b'"' | b'\\' => escaped.extend(['\\', char::from(byte)]),
+            b' '..=b'~' => escaped.push(char::from(byte)),
+            _ => escaped += &format!("\\{byte:03o}"),
+        }
+    }
+    if escaped == path { format!("{prefix}{path}") } else { format!("\"{prefix}{escaped}\"") }
+}
+
+/// The name on a `---` or `+++` line. A tab shows where one with spaces ends.
+fn label(prefix: &str, file: Option<GitFile>) -> String {
+    match file {
+        None => "/dev/null".to_owned(),
+        Some(file) if file.path.contains(' ') => quoted(prefix, file.path) + "\t",
+        Some(file) => quoted(prefix, file.path),
+    }
+}
+
+/// Git applies a binary patch only if it has both full ids.
+fn blob_id(file: Option<GitFile>) -> String {
+    let Some(file) = file else { return "0".repeat(40) };
+    let mut hasher = sha1_smol::Sha1::from(format!("blob {}\0", file.bytes.len()));
+    hasher.update(file.bytes);
+    hasher.digest().to_string()
+}
+
+/// Read as Latin-1, any bytes are text, and come back as they were.
+fn text_hunks(old: &[u8], new: &[u8]) -> Vec<u8> {
+    let [old, new]: [Cow<str>; 2] = [old, new].map(encoding_rs::mem::decode_latin1);
+    let mut hunks = String::new();
+    write_sections(&mut hunks, &sections(&old, &new, &diff(&old, &new), CONTEXT_LINES));
+    encoding_rs::mem::encode_latin1_lossy(&hunks).into_owned()
+}
+
+/// A whole file, deflated, in lines of base 85 that each start with a letter for their length.
+fn write_binary(patch: &mut Vec<u8>, bytes: &[u8]) {
+    patch.extend(format!("literal {}\n", bytes.len()).as_bytes());
+    for line in miniz_oxide::deflate::compress_to_vec_zlib(bytes, 1).chunks(BINARY_BYTES_PER_LINE) {
+        let length = line.len() as u8;
+        patch.push(if length <= 26 { b'A' + length - 1 } else { b'a' + length - 27 });
+        for group in line.chunks(4) {
+            let mut padded = [0; 4];
+            padded[..group.len()].copy_from_slice(group);
+            let number = u32::from_be_bytes(padded);
+            for place in (0..5).rev() {
+                patch.push(BASE85_DIGITS[(number / 85u32.pow(place) % 85) as usize]);
+            }
+        }
+        patch.push(b'\n');
+    }
+    patch.push(b'\n');
+}
