@@ -9,8 +9,8 @@ use writegate::text::normalize;
 use Registry::{Cargo, Npm, Pip};
 
 /// So that no package outweighs the others.
-const MOST_CHANGES: usize = 200;
-const LARGEST_FILE: usize = 200_000;
+const MAX_CHANGES: usize = 200;
+const MAX_FILE_SIZE: usize = 200_000;
 
 #[derive(Clone, Copy)]
 pub enum Registry {
@@ -75,10 +75,16 @@ pub struct Change {
     pub new: String,
 }
 
+impl Change {
+    pub fn extension(&self) -> &str {
+        self.name.rsplit('.').next().unwrap_or_default()
+    }
+}
+
 pub fn changes(&(registry, name, old, new): &Package) -> Vec<Change> {
     let (old_root, new_root) = (download(registry, name, old), download(registry, name, new));
     let read = |path: PathBuf| {
-        let text = fs::read_to_string(path).ok().filter(|text| text.len() <= LARGEST_FILE && !text.contains('\0'))?;
+        let text = fs::read_to_string(path).ok().filter(|text| text.len() <= MAX_FILE_SIZE && !text.contains('\0'))?;
         Some(text.trim_start_matches('\u{feff}').to_owned())
     };
     let mut paths: Vec<_> = ignore::WalkBuilder::new(&new_root)
@@ -95,7 +101,7 @@ pub fn changes(&(registry, name, old, new): &Package) -> Vec<Change> {
         let name = format!("{name}/{}", path.display()).replace('\\', "/");
         (old != new).then(|| Change { name, old: normalize(old), new })
     });
-    changes.take(MOST_CHANGES).collect()
+    changes.take(MAX_CHANGES).collect()
 }
 
 /// The folder that holds the package's files.

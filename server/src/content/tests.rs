@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::outcome::WarningCode::{self, HiddenCharacters, Omission};
-use crate::text::{Span, diff, line_count, normalize};
+use crate::text::{Hunk, Span, diff, line_count, normalize};
 
 fn functions(numbers: std::ops::Range<usize>) -> String {
     numbers.map(|n| format!("fn step_{n}() {{\n    run({n});\n}}\n\n")).collect()
@@ -69,7 +69,7 @@ fn the_last_warning_counts_those_over_the_cap() {
 #[test]
 fn notes_point_at_lines_of_the_cleaned_text() {
     let sent = "```rust\nuse a;\n\nfn f() -&gt; u8 {}\n```\n".to_owned();
-    let (_, notes) = clean(sent, &Evidence { name: "a.rs", old: None, model: None });
+    let (_, notes) = clean(sent, &Evidence { name: "a.rs", old: None, model: None, line_count: None });
     assert_eq!(notes.iter().map(|note| note.line).collect::<Vec<_>>(), [Some(1), Some(3)]);
 }
 
@@ -77,12 +77,57 @@ fn notes_point_at_lines_of_the_cleaned_text() {
 fn a_clean_text_is_not_copied() {
     let sent = "a && b\n".to_owned();
     let address = sent.as_ptr();
-    assert_eq!(clean(sent, &Evidence { name: "a.sh", old: None, model: None }).0.as_ptr(), address);
+    assert_eq!(clean(sent, &Evidence { name: "a.sh", old: None, model: None, line_count: None }).0.as_ptr(), address);
 }
+
+#[test]
+fn parsers_survive_deep_nesting_and_alias_bombs() {
+    let is_broken = |name: &str, old: &str, new: &str| {
+        warnings(name, old, new, &one_hunk(old, new)).iter().any(|warning| warning.code == WarningCode::InvalidSyntax)
+    };
+    let brackets = "[".repeat(100_000);
+    assert!(is_broken("a.json", "[]", &brackets));
+    assert!(is_broken("a.jsonc", "[]", &brackets));
+    assert!(is_broken("a.yaml", "[]", &brackets));
+    assert!(is_broken("a.yaml", "[]", &format!("{}[", "- ".repeat(100_000))));
+    assert!(is_broken("a.toml", "a = []", &format!("a = {brackets}")));
+    assert!(is_broken("a.toml", "a = []", &format!("{}a = 1\n[", "a.".repeat(100_000))));
+
+    let levels: String = (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
+    assert!(!is_broken("a.yaml", "a: 1\n", &format!("a0: &a0 x\n{levels}")));
+}
+
+#[test]
+fn a_syntax_error_is_reported_at_its_line() {
+    for (name, old, new) in [
+        ("a.json", "{}", "{\n\"a\": 1\n\"b\": 2\n}\n"),
+        ("a.jsonl", "{}", "{}\n\n{\n{}\n"),
+        ("a.toml", "a = 1", "a = 'é'\nb = 2\na = 3\nc = 4\n"),
+        ("a.yaml", "a: 1", "a: 1\nb: 2\nc: hunter2: 3\nd: 4\n"),
+    ] {
+        let found = warnings(name, old, new, &diff(old, new));
+        assert_eq!(found.iter().map(|found| found.line).collect::<Vec<_>>(), [Some(3)], "{name}");
+        assert!(!found[0].message.contains(SECRET));
+    }
+}
+
+#[test]
+fn only_a_fence_around_code_may_be_written_unseen() {
+    let needs_person = |name: &str, sent: &str| {
+        let (_, notes) = clean(sent.to_owned(), &Evidence { name, old: None, model: None, line_count: None });
+        cleanups_need_person(name, &notes)
+    };
+    assert!(!needs_person("a.md", "# A\n"));
+    assert!(!needs_person("a.py", "```python\nx = 1\n```\n"));
+    assert!(needs_person("a.md", "```markdown\n# A\n```\n"));
+    assert!(needs_person("a.py", "```python\nx = a &lt; b\n```\n"));
+}
+
+const SECRET: &str = "hunter2";
 
 /// Texts made of the pieces that the rules look for.
 fn tricky_text() -> impl Strategy<Value = String> {
-    const PIECES: [&str; 30] = [
+    const PIECES: [&str; 44] = [
         "\n",
         "\n",
         "\n",
@@ -113,12 +158,26 @@ fn tricky_text() -> impl Strategy<Value = String> {
         "\u{200d}",
         "🏴",
         "{ /* a */ }",
+        "\\n",
+        "\\\"",
+        "'",
+        "/",
+        "<![CDATA[",
+        "]]>",
+        "</content>",
+        "<line_count>",
+        ">>>>>>> REPLACE",
+        "key: ",
+        "***",
+        "[truncated]",
+        "(",
+        SECRET,
     ];
     prop::collection::vec(prop::sample::select(&PIECES[..]), 0..30).prop_map(|pieces| pieces.concat())
 }
 
 fn name() -> impl Strategy<Value = &'static str> {
-    prop::sample::select(&["a.rs", "a.md", "a.txt", "a.html", "a.json", "a.tsv"][..])
+    prop::sample::select(&["a.rs", "a.md", "a.txt", "a.html", "a.json", "a.tsv", "a.toml", "a.yaml"][..])
 }
 
 proptest! {
@@ -127,15 +186,23 @@ proptest! {
     #[test]
     fn a_file_proposed_as_it_is_stays_so(text in tricky_text(), name in name()) {
         let old = normalize(text.clone());
-        let (cleaned, notes) = clean(text.clone(), &Evidence { name, old: Some(&old), model: None });
+        let (cleaned, notes) = clean(text.clone(), &Evidence { name, old: Some(&old), model: None, line_count: None });
         prop_assert_eq!((cleaned, notes), (text, Vec::new()));
     }
 
     #[test]
     fn every_change_to_the_text_has_a_note(old in tricky_text(), sent in tricky_text(), name in name()) {
         let old = normalize(old);
-        let (cleaned, notes) = clean(sent.clone(), &Evidence { name, old: Some(&old), model: None });
+        let (cleaned, notes) = clean(sent.clone(), &Evidence { name, old: Some(&old), model: None, line_count: None });
         prop_assert_eq!(cleaned == sent, notes.is_empty());
+    }
+
+    #[test]
+    fn no_message_quotes_a_text(old in tricky_text(), new in tricky_text(), name in name()) {
+        let (old, new) = (normalize(old), normalize(new));
+        let (_, notes) = clean(new.clone(), &Evidence { name, old: Some(&old), model: None, line_count: Some(3) });
+        let said = format!("{notes:?} {:?}", warnings(name, &old, &new, &diff(&old, &new)));
+        prop_assert!(!said.contains(SECRET), "{}", said);
     }
 
     #[test]

@@ -73,7 +73,8 @@ impl Current<'_> {
     ) -> Result<Draft, DraftError> {
         let old = self.file.map(|file| file.text.lf.as_str());
         let sent = without_bom(content);
-        let (cleaned, cleanups) = content::clean(sent.to_owned(), &Evidence { name: self.name, old, model });
+        let (cleaned, cleanups) =
+            content::clean(sent.to_owned(), &Evidence { name: self.name, old, model, line_count });
         let cleaned = Text::new(cleaned);
         let warnings = truncation(&cleaned, line_count);
         let draft = match self.overwrite(cleaned, content.starts_with(BOM)) {
@@ -131,9 +132,7 @@ impl Current<'_> {
                 (self.replace(sent)?, edited.remarks)
             }
         };
-        // One warning is enough to bring a person in.
-        let warning = edits.iter().find_map(|edit| content::edit_warnings(self.name, self.base, &edit.old, &edit.new));
-        Ok(Draft { remarks, warnings: Vec::from_iter(warning), ..draft })
+        Ok(Draft { remarks, ..draft })
     }
 
     /// A patch is made against the saved file, so it is tried there first.

@@ -11,41 +11,55 @@ mod remark;
 mod shape;
 mod wording;
 
-use candidate::{Candidate, LARGEST_READ_CLOSELY};
+use std::collections::BTreeMap;
+
+use candidate::{Candidate, MAX_LINES_READ_CLOSELY};
 use gaps::Gap;
+use python::Python;
 use remark::{Form, Remark};
 use shape::{Pairing, Shape};
-use wording::Wording;
+use wording::{BRIEF, Wording};
 
-use super::kind::Kind;
-use super::{capped, lines};
+use super::messages::{capped, lines};
+use crate::content::evidence::change::Change;
+use crate::content::evidence::kind::Kind;
 use crate::outcome::{Warning, WarningCode};
-use crate::text::Hunk;
 
 /// A count of lost lines, which blank ones usually bring to a dozen.
 const MUCH: usize = 7;
-/// A remark of more words may well be an explanation.
-const BRIEF: usize = 8;
 /// How many remarks of one gap are weighed against its old lines, so that the time stays linear.
-const MOST_WEIGHED: usize = 40;
+const MAX_WEIGHED: usize = 40;
 
-pub fn find(kind: Kind, old: &str, new: &str, hunks: &[Hunk]) -> Vec<Warning> {
+/// `notices` are the lines that hold a reading tool's notice, which is a placeholder wherever it stands.
+pub fn find(change: &Change, notices: &[usize]) -> Vec<Warning> {
+    let mut findings = BTreeMap::from_iter(all_placeholders(change).into_iter().map(|(line, gone)| (line, Some(gone))));
+    findings.extend(notices.iter().map(|&line| (line, None)));
+    capped(findings.into_iter(), |(line, gone)| {
+        let message = match gone {
+            Some(gone) => format!("This looks like a placeholder, where the write deletes {}.", lines(gone)),
+            None => {
+                "This looks like a reading tool's notice that it cut the text short, so text may be lost.".to_owned()
+            }
+        };
+        Warning { code: WarningCode::Omission, message, line: Some(line) }
+    })
+}
+
+/// The line of each placeholder, and how many old lines it stands for.
+fn all_placeholders(change: &Change) -> Vec<(usize, usize)> {
+    let &Change { kind, old, new, hunks, .. } = change;
     let mut added = hunks.iter().flat_map(|hunk| new[hunk.new.bytes.clone()].lines());
     let deletes = hunks.iter().any(|hunk| !hunk.old.lines.is_empty());
     if !deletes || !added.any(|line| Remark::of(line.trim_ascii(), kind).is_some()) {
         return Vec::new();
     }
     let mut findings = Vec::new();
-    gaps::for_each(old, new, hunks, |gap| findings.extend(placeholders(&gap, kind, old, new)));
-    capped(findings.into_iter(), |(line, gone)| Warning {
-        code: WarningCode::Omission,
-        message: format!("This looks like a placeholder, where the write deletes {}.", lines(gone)),
-        line: Some(line),
-    })
+    let python = Python::new(old, new);
+    gaps::for_each(old, new, hunks, |gap| findings.extend(placeholders(&gap, kind, new, &python)));
+    findings
 }
 
-/// The line of each placeholder in the gap, and how many old lines it stands for.
-fn placeholders(gap: &Gap, kind: Kind, old: &str, new: &str) -> Vec<(usize, usize)> {
+fn placeholders(gap: &Gap, kind: Kind, new: &str, python: &Python) -> Vec<(usize, usize)> {
     if gap.old.is_empty() && gap.lost_nearby < MUCH {
         return Vec::new();
     }
@@ -53,7 +67,7 @@ fn placeholders(gap: &Gap, kind: Kind, old: &str, new: &str) -> Vec<(usize, usiz
     let has_a_chance = |candidate: &Candidate| match candidate.wording.score {
         3.. => true,
         2 => gap.old.len() >= 2,
-        _ => lost >= 3 && gap.old.len() >= 6 && gap.new.len() <= LARGEST_READ_CLOSELY,
+        _ => lost >= 3 && gap.old.len() >= 6 && gap.new.len() <= MAX_LINES_READ_CLOSELY,
     };
     let mut pairing = None;
     let weigh = |candidate: Candidate| {
@@ -62,10 +76,10 @@ fn placeholders(gap: &Gap, kind: Kind, old: &str, new: &str) -> Vec<(usize, usiz
         let gone = lines_gone(&candidate, &shape, gap, lost, kind)?;
         let is_ordinary = was_there(&candidate, &shape, gap, pairing)
             || is_about_the_code(&candidate, &shape, gap, new, kind)
-            || is_python(&candidate.remark, old, new);
+            || python.owns_the_dots(&candidate.remark, offset_in(new, candidate.remark.words));
         (!is_ordinary).then_some((gap.first_new_line + candidate.index + 1, gone))
     };
-    candidate::all(gap, kind).filter(has_a_chance).take(MOST_WEIGHED).filter_map(weigh).collect()
+    candidate::all(gap, kind).filter(has_a_chance).take(MAX_WEIGHED).filter_map(weigh).collect()
 }
 
 /// How many lines the remark stands for, if it stands for any. The gap as a whole has `lost` lines.
@@ -77,9 +91,10 @@ fn lines_gone(candidate: &Candidate, shape: &Shape, gap: &Gap, lost: usize, kind
     }
     // Repetitive lines pair up in many ways, so plain words count even if the loss seems to be beside them.
     match score {
-        _ if may_be_a_stub || candidate.remark.form == Form::Inline => None,
+        _ if may_be_a_stub => None,
+        0..=2 if candidate.remark.form == Form::Inline => None,
         2 if lost >= MUCH && word_count <= BRIEF && !shape.heads_new_code => Some(lost),
-        3.. if lost >= MUCH && word_count <= BRIEF => Some(lost),
+        3.. if lost >= MUCH => Some(lost),
         4.. if gap.lost_nearby >= MUCH => Some(gap.lost_nearby),
         _ => None,
     }
@@ -95,7 +110,8 @@ fn fits(candidate: &Candidate, shape: &Shape, kind: Kind) -> bool {
         _ if shape.is_torn && displaced >= MUCH && written < MUCH && is_bare_note(candidate, kind) => true,
         // A comment on new code is the commonest remark of all, so it needs the plainest words.
         0 | 1 if heads_new_code => false,
-        2 | 3 if heads_new_code && (wording.word_count > BRIEF || is_inline) => false,
+        2 if heads_new_code && (wording.word_count > wording::MAX_WORDS || is_inline) => false,
+        2 | 3 if heads_new_code => lost_code >= MUCH - 2 && displaced >= MUCH && displaced * 4 > written,
         3.. => displaced >= 4 || lost_code >= 2 || lost_code >= 1 && written == 0,
         2 => displaced >= MUCH && displaced * 4 > written || lost_code >= 2 && lost_code > written * 2,
         _ => !is_inline && fits_by_shape(candidate, shape, kind),
@@ -120,7 +136,7 @@ fn fits_by_shape(candidate: &Candidate, shape: &Shape, kind: Kind) -> bool {
         }
         1 if remark.form == Form::Sentence && written > 0 => false,
         1 => lost >= 5 + written && (lost_code >= 3 || lost > MUCH),
-        _ if !is_long_stretch || !remark.stands_alone(kind) || wording.word_count > wording::MOST_WORDS => false,
+        _ if !is_long_stretch || !remark.stands_alone(kind) || wording.word_count > wording::MAX_WORDS => false,
         _ if is_prose => !is_busy && run.len() == 1 && written == 0 && lost_code > MUCH,
         _ if is_busy => lost_code > MUCH + written * 4,
         _ => lost_code >= 4 + written * 3 || lost >= MUCH + written * 4,
@@ -142,14 +158,6 @@ fn was_there(candidate: &Candidate, shape: &Shape, gap: &Gap, pairing: &Pairing)
         is_a_docstring(candidate.remark.words) && gap.old.first().is_some_and(|line| is_a_docstring(line.text));
     rewrites_a_docstring && candidate.wording.score == 0
         || pairing.sources(&candidate.remark).any(|old| Wording::of(&old, 1).score + 1 >= candidate.wording.score)
-}
-
-/// Whether the remark's dots are Python's own.
-fn is_python(remark: &Remark, old: &str, new: &str) -> bool {
-    let offset = offset_in(new, remark.words);
-    let is_a_body = remark.words == "..." && (remark.form == Form::Body || python::is_under_a_colon(new, offset));
-    is_a_body && python::is_a_declaration(old, new, offset)
-        || remark.words.starts_with("...") && python::continues_a_doctest(new, offset)
 }
 
 fn offset_in(text: &str, part: &str) -> usize {

@@ -16,7 +16,7 @@ pub enum Kind {
 }
 
 /// Extensions, and the names of files that have none.
-const NAMES: [(Kind, &str); 6] = [
+const NAMES: [(Kind, &str); 5] = [
     (Kind::Markdown, "md markdown mdx mdc mdown mkd mkdn rmd qmd livemd prompt prompty"),
     (Kind::Table, "csv tsv psv tab dat tbl"),
     (
@@ -33,17 +33,30 @@ const NAMES: [(Kind, &str); 6] = [
          sass less proto graphql gql tf hcl nix cmake mk bzl vim tcl awk f f90 pas adb ads asm s glsl hlsl wgsl \
          coffee cr gd prisma makefile dockerfile containerfile gemfile rakefile justfile jenkinsfile cmakelists",
     ),
-    (Kind::Text, "rst adoc org tex"),
 ];
+
+/// What follows a file's own extension in a template of it, as in `README.md.in`.
+const TEMPLATES: &str = "in j2 jinja jinja2 tmpl tpl erb ejs hbs handlebars mustache liquid njk twig";
+
+/// Languages with a use for `\"` or `\n` outside a string.
+const BARE_BACKSLASHES: &str = "sh bash zsh fish ps1 psm1 bat cmd mk makefile cmake cmakelists dockerfile \
+    containerfile justfile vim tcl awk pl pm php rb rake hs elm jl r clj cljs cljc el lisp scm rkt zig sql asm s v sv";
 
 impl Kind {
     pub fn of(path: &str) -> Self {
         let name = file_name(path);
-        let mut parts = name.rsplit('.').peekable();
-        // `README.md.in` and `CMakeLists.txt` are known by the part before the last.
-        parts.next_if(|last| matches!(*last, "in" | "j2" | "jinja" | "tmpl" | "tpl") || name == "cmakelists.txt");
-        let part = parts.next().unwrap_or_default();
-        NAMES.iter().find(|(_, names)| names.split(' ').any(|known| known == part)).map_or(Self::Text, |entry| entry.0)
+        let mut parts = name.rsplit('.');
+        let last = parts.next().unwrap_or_default();
+        if (is_listed(TEMPLATES, last) || name == "cmakelists.txt")
+            && let Some(kind) = parts.next().and_then(Self::of_extension)
+        {
+            return kind;
+        }
+        Self::of_extension(last).unwrap_or(Self::Text)
+    }
+
+    fn of_extension(extension: &str) -> Option<Self> {
+        NAMES.iter().find(|(_, names)| is_listed(names, extension)).map(|&(kind, _)| kind)
     }
 
     /// Whether any sentence could be a line of such a file.
@@ -52,7 +65,26 @@ impl Kind {
     }
 }
 
+/// Whether the file is code in which a backslash outside a string is a syntax error.
+pub fn forbids_bare_backslashes(path: &str) -> bool {
+    Kind::of(path) == Kind::Code && !file_name(path).split('.').any(|part| is_listed(BARE_BACKSLASHES, part))
+}
+
+pub fn is_template(path: &str) -> bool {
+    is_listed(TEMPLATES, &extension(path))
+}
+
 /// The last part of the path, in lower case.
 pub fn file_name(path: &str) -> String {
     path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase()
+}
+
+/// The extension in lower case, or the whole name if it has none.
+pub fn extension(path: &str) -> String {
+    path.rsplit(['/', '.']).next().unwrap_or(path).to_ascii_lowercase()
+}
+
+/// Whether `word` is in a list that has spaces between its words.
+pub fn is_listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
 }

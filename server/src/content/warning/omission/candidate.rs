@@ -5,12 +5,12 @@ use std::ops::Range;
 use super::gaps::Gap;
 use super::remark::{Form, Remark};
 use super::wording::{Wording, opens_with_dots};
-use crate::content::kind::Kind;
+use crate::content::evidence::kind::Kind;
 
 /// In a gap with more new lines, only comments and asides are read, which their first bytes give away.
-pub const LARGEST_READ_CLOSELY: usize = 400;
+pub const MAX_LINES_READ_CLOSELY: usize = 400;
 /// A longer run of comment lines is documentation.
-const LONGEST_PLACEHOLDER: usize = 4;
+const MAX_PLACEHOLDER_LINES: usize = 4;
 
 /// The most telling line of a run of new remarks.
 pub struct Candidate<'a> {
@@ -22,7 +22,7 @@ pub struct Candidate<'a> {
 }
 
 pub fn all<'a>(gap: &'a Gap, kind: Kind) -> impl Iterator<Item = Candidate<'a>> {
-    let read = if gap.new.len() > LARGEST_READ_CLOSELY { Remark::at_start } else { Remark::of };
+    let read = if gap.new.len() > MAX_LINES_READ_CLOSELY { Remark::at_start } else { Remark::of };
     // Every edited line of prose is a sentence, and scoring them all would be slow.
     let is_worth_scoring = |remark: &Remark| remark.form != Form::Sentence || gap.old.len() > 2;
     let remark_at = move |index: usize| {
@@ -39,7 +39,7 @@ pub fn all<'a>(gap: &'a Gap, kind: Kind) -> impl Iterator<Item = Candidate<'a>> 
             }
             let run = start..at;
             let scored = run.clone().filter_map(|index| {
-                let is_eligible = run.len() <= LONGEST_PLACEHOLDER || opens_with_dots(gap.new[index].text);
+                let is_eligible = run.len() <= MAX_PLACEHOLDER_LINES || opens_with_dots(gap.new[index].text);
                 let remark = is_eligible.then(|| remark_at(index))??;
                 Some(Candidate { remark, wording: Wording::of(&remark, run.len()), index, run: run.clone() })
             });

@@ -2,10 +2,11 @@
 
 use foldhash::HashMap;
 
-use super::capped;
-use super::kind::Kind;
+use super::messages::capped;
+use crate::content::evidence::change::Change;
+use crate::content::evidence::kind::Kind;
 use crate::outcome::{Warning, WarningCode};
-use crate::text::{Hunk, Span};
+use crate::text::Span;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Class {
@@ -23,7 +24,8 @@ enum Class {
 /// A hidden character between its neighbours, by which it is known again on a line that was edited or moved.
 type Sighting = (Option<char>, char, Option<char>);
 
-pub fn find(kind: Kind, old: &str, new: &str, hunks: &[Hunk]) -> Vec<Warning> {
+pub fn find(change: &Change) -> Vec<Warning> {
+    let &Change { kind, old, new, hunks, .. } = change;
     let mut suspects = hunks.iter().flat_map(|hunk| suspect_lines(new, &hunk.new)).peekable();
     if suspects.peek().is_none() {
         return Vec::new();

@@ -1,8 +1,9 @@
 //! Warns of text that is far shorter than announced, or than it was.
 
-use super::lines;
+use super::messages::lines;
+use crate::content::evidence::change::Change;
 use crate::outcome::{Warning, WarningCode};
-use crate::text::{self, Hunk};
+use crate::text;
 
 const SIZEABLE_LINES: usize = 30;
 const SIZEABLE_BYTES: usize = 4096;
@@ -20,7 +21,8 @@ pub fn truncation(text: &str, line_count: usize) -> Option<Warning> {
 }
 
 /// Warns if a file is emptied, or a sizeable one shrinks to less than half.
-pub fn large_deletion(old: &str, new: &str, hunks: &[Hunk]) -> Option<Warning> {
+pub fn large_deletion(change: &Change) -> Option<Warning> {
+    let &Change { old, new, hunks, .. } = change;
     let warning = |message, line| Some(Warning { code: WarningCode::LargeDeletion, message, line });
     if new.trim_start().is_empty() && !old.trim_start().is_empty() {
         return warning(format!("This empties the file, which has {}.", lines(text::line_count(old))), None);

@@ -1,9 +1,9 @@
 //! Tells a line that speaks to the reader from one that is code, in any language.
 
-use crate::content::kind::Kind;
+use crate::content::evidence::kind::Kind;
 
 /// No placeholder is longer, in bytes.
-const LONGEST: usize = 300;
+const MAX_LENGTH: usize = 300;
 
 /// What starts a comment.
 const OPENERS: [&str; 22] = [
@@ -12,6 +12,8 @@ const OPENERS: [&str; 22] = [
 ];
 /// What starts a comment only with a space after it.
 const SPACED_OPENERS: [&str; 6] = ["* ", "' ", "\" ", "! ", ".. ", "dnl "];
+/// How the keys start that JSON uses for want of comments.
+const NOTE_KEYS: [&str; 8] = ["\"//", "\"/*", "\"...", "\"…", "\"_comment", "\"__comment", "\"$comment", "\"_note"];
 const BRACKETS: [(char, char); 8] =
     [('[', ']'), ('(', ')'), ('<', '>'), ('{', '}'), ('（', '）'), ('【', '】'), ('«', '»'), ('［', '］')];
 /// One word in brackets is code, unless it is among these.
@@ -41,7 +43,7 @@ pub struct Remark<'a> {
 impl<'a> Remark<'a> {
     /// `line` has no white space around it.
     pub fn of(line: &'a str, kind: Kind) -> Option<Self> {
-        if line.is_empty() || line.len() > LONGEST {
+        if line.is_empty() || line.len() > MAX_LENGTH {
             return None;
         }
         let whole = |form| Self { form, words: line };
@@ -54,7 +56,7 @@ impl<'a> Remark<'a> {
     /// A comment or an aside that fills the line.
     pub fn at_start(line: &'a str, kind: Kind) -> Option<Self> {
         let may_open = |first: u8| !first.is_ascii_alphanumeric() || matches!(first, b'R' | b'r' | b'd');
-        if line.len() > LONGEST || !line.bytes().next().is_some_and(may_open) {
+        if line.len() > MAX_LENGTH || !line.bytes().next().is_some_and(may_open) {
             return None;
         }
         let form = if is_comment(line, kind) { Some(Form::Comment) } else { is_aside(line).then_some(Form::Aside) };
@@ -100,13 +102,11 @@ impl<'a> Remark<'a> {
         let is_closed = |tail: &str| tail.trim_start().starts_with(['}', ']', ')', '<']);
         let after_comment = words.split_once("*/").or(words.split_once("-->")).map(|(_, tail)| tail);
         let form = match words.strip_prefix("...").or(words.strip_prefix('…')) {
+            // The argument of a Rust macro.
+            Some(_) if head.ends_with("![") => return None,
             Some(tail) if head.ends_with(['{', '[', '>']) && is_closed(tail) => Form::Body,
             Some("") if head.ends_with(':') => Form::Body,
-            Some(_)
-                if head.ends_with(['"', '\'', '{', '[', '>', '-']) && !head.ends_with("![") && !is_spread(words) =>
-            {
-                Form::Inline
-            }
+            Some(_) if head.ends_with(['"', '\'', '{', '[', '>', '-']) && !is_spread(words) => Form::Inline,
             Some(_) => return None,
             None if head.ends_with(['{', '[', '(', '>']) && after_comment.is_some_and(is_closed) => Form::Body,
             None if head == "pass" => Form::Body,
@@ -118,6 +118,9 @@ impl<'a> Remark<'a> {
 
 fn is_comment(line: &str, kind: Kind) -> bool {
     let starts_with = |opener: &&str| opener.as_bytes()[0] == line.as_bytes()[0] && line.starts_with(opener);
+    if NOTE_KEYS.iter().any(starts_with) && line.contains("\":") {
+        return true;
+    }
     if line.starts_with(['#', '*']) && kind == Kind::Markdown {
         return false;
     }
@@ -187,11 +190,11 @@ fn is_spread(text: &str) -> bool {
     operand.starts_with(starts_an_operand) && !operand.ends_with("...") && is_code
 }
 
-/// Words in a frame of their own, or under a key that JSON uses for want of comments.
+/// Words in a frame of their own, or under a JSON key that may be for a note.
 fn may_be_a_note(line: &str) -> bool {
     let is_framed = line.starts_with(['[', '(', '<', '{', '=', '~', '@', '【'])
         && line.ends_with([']', ')', '>', '}', '=', '~', '@', '】']);
-    let is_a_note_key = ["\"_", "\"//", "\"comment"].iter().any(|key| line.starts_with(key));
+    let is_a_note_key = ["\"_", "\"comment", "\"note"].iter().any(|key| line.starts_with(key));
     is_framed && line.contains(' ') && !line.contains(['"', ';']) && !line.contains("</") || is_a_note_key
 }
 

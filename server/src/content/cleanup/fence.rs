@@ -1,7 +1,11 @@
 //! Takes off a code fence that wraps the whole file.
 
-use super::Evidence;
-use super::kind::{Kind, file_name};
+use crate::content::evidence::Evidence;
+use crate::content::evidence::kind::{Kind, extension, file_name, is_listed, is_template};
+use crate::content::evidence::old_file::{first_line, undoes_the_change};
+
+/// Types of text that may hold a sample of code, a prompt or a model's reply.
+const MAY_HOLD_A_BLOCK: &str = "txt text snap golden expected out stdout log rst adoc org";
 
 /// A line of three or more backticks or tildes.
 struct Fence<'a> {
@@ -40,15 +44,9 @@ pub fn unwrap(text: &str, evidence: &Evidence) -> Option<String> {
     let is_wrapper = match evidence.old {
         // The file begins with a fence of its own, so a wrapper would be a second one.
         Some(old) if Fence::parse(first_line(old)).is_some() => first_line(body) == first_line(old),
-        Some(old) if kind == Kind::Markdown && first_line(body) == first_line(old) => true,
-        Some(_) if kind == Kind::Text && opening.marks.starts_with('`') => true,
-        _ => fits_a_wrapper(&opening, body, kind, evidence.name),
+        _ => fits_a_wrapper(&opening, body, kind, evidence),
     };
     (is_wrapper && !closes_early(&opening, body, kind)).then(|| with_its_own_ending(body, evidence.old).to_owned())
-}
-
-fn first_line(text: &str) -> &str {
-    text.trim_start().lines().next().unwrap_or_default().trim_end()
 }
 
 /// The text before the fence that ends it.
@@ -63,18 +61,26 @@ fn before_closing<'a>(text: &'a str, opening: &Fence, kind: Kind) -> Option<&'a 
 }
 
 /// Whether the file's type rules out that the fence is content.
-fn fits_a_wrapper(opening: &Fence, body: &str, kind: Kind, name: &str) -> bool {
+fn fits_a_wrapper(opening: &Fence, body: &str, kind: Kind, evidence: &Evidence) -> bool {
     let language = opening.language();
+    // Fencing what the file held may be the point of the write.
+    let only_adds_the_fence = undoes_the_change(evidence.old, body);
     match kind {
-        Kind::Markdown if language.is_empty() => reads_as_markdown(body),
+        Kind::Markdown if language.is_empty() => {
+            let keeps_its_title = evidence.old.is_some_and(|old| first_line(old) == first_line(body))
+                && first_line(body).starts_with(['#', '<', '[', '!', '-']);
+            reads_as_markdown(body) || keeps_its_title && !only_adds_the_fence
+        }
         Kind::Markdown => Kind::of(&language) == Kind::Markdown,
         // A row of tildes is also a rule, or the frame of a title.
-        Kind::Text if language.is_empty() => opening.marks.starts_with('`'),
+        Kind::Text if language.is_empty() => opening.marks.starts_with('`') && !only_adds_the_fence,
         Kind::Text => {
-            let name = file_name(name);
-            let may_hold_a_reply = name.ends_with(".txt") || name.ends_with(".snap");
-            !may_hold_a_reply || name.contains(&language) || matches!(&*language, "text" | "plain" | "plaintext")
+            let may_hold_a_block = is_listed(MAY_HOLD_A_BLOCK, &extension(evidence.name)) || is_template(evidence.name);
+            let names_the_file = file_name(evidence.name).split('.').any(|part| part == language);
+            !may_hold_a_block || names_the_file || is_listed("text plain plaintext", &language)
         }
+        // A template with no tag in it may be one for Markdown.
+        Kind::Markup if is_template(evidence.name) => body.contains('<') || body.contains("&lt;"),
         _ => true,
     }
 }

@@ -1,7 +1,7 @@
 //! Tells what lines have to do with each other, by the words that they share.
 
 /// How many of a line's first words are compared.
-const MOST_WORDS: usize = 16;
+const MAX_WORDS: usize = 16;
 
 /// A line's words, without case or digits, as one bit each.
 #[derive(Clone, Copy)]
@@ -9,10 +9,10 @@ pub struct Words(u128);
 
 impl Words {
     pub fn of(line: &str) -> Self {
-        let head = &line.as_bytes()[..line.len().min(MOST_WORDS * 12)];
+        let head = &line.as_bytes()[..line.len().min(MAX_WORDS * 12)];
         let words = head.split(|byte| byte.is_ascii() && !byte.is_ascii_alphabetic()).filter(|word| !word.is_empty());
         let mix = |hash: u32, byte: &u8| (hash ^ u32::from(byte.to_ascii_lowercase())).wrapping_mul(0x9e37_79b1);
-        Self(words.take(MOST_WORDS).fold(0, |bits, word| bits | 1 << (word.iter().fold(0, mix) >> 25)))
+        Self(words.take(MAX_WORDS).fold(0, |bits, word| bits | 1 << (word.iter().fold(0, mix) >> 25)))
     }
 
     pub fn is_empty(self) -> bool {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::gaps::{Gap, Line, net_depth};
 use super::likeness::{Words, rewords};
 use super::remark::Remark;
-use crate::content::kind::Kind;
+use crate::content::evidence::kind::Kind;
 
 /// How many lines at each end of a gap are paired. An edit beside a placeholder is at one end of the stretch.
 const REACH: usize = 60;

@@ -1,0 +1,35 @@
+//! Takes off a CDATA section that wraps the whole file.
+
+use crate::content::evidence::Evidence;
+use crate::content::evidence::kind::{Kind, extension};
+use crate::content::evidence::old_file::first_line;
+
+const OPEN: &str = "<![CDATA[";
+const CLOSE: &str = "]]>";
+/// How a CDATA section spells a `]]>` of its own.
+const SPLIT_CLOSE: &str = "]]]]><![CDATA[>";
+
+/// How a whole document starts. A fragment of XML may well be one CDATA section.
+const DOCUMENT_STARTS: [&str; 6] = ["<?", "<!", "<html", "<svg", "<template", "<script"];
+
+pub fn unwrap(text: &str, evidence: &Evidence) -> Option<String> {
+    let inside = text.trim().strip_prefix(OPEN)?.strip_suffix(CLOSE)?;
+    let closes_early = inside.split(SPLIT_CLOSE).any(|part| part.contains(CLOSE));
+    if closes_early || evidence.old.is_some_and(|old| old.trim_start().starts_with(OPEN)) {
+        return None;
+    }
+    let starts_as_before = evidence.old.is_some_and(|old| first_line(old) == first_line(inside));
+    let is_html = extension(evidence.name) == "html";
+    let is_wrapper = match Kind::of(evidence.name) {
+        Kind::Markup => {
+            starts_as_before || is_html || DOCUMENT_STARTS.iter().any(|start| inside.trim_start().starts_with(start))
+        }
+        Kind::Text => starts_as_before || inside.contains('\n'),
+        _ => true,
+    };
+    if !is_wrapper {
+        return None;
+    }
+    let body = inside.strip_prefix("\r\n").or(inside.strip_prefix('\n')).unwrap_or(inside);
+    Some(body.replace(SPLIT_CLOSE, CLOSE))
+}

@@ -1,0 +1,149 @@
+//! Undoes the HTML-escaping of a whole text, once.
+
+use crate::content::evidence::Evidence;
+use crate::content::evidence::entities::{self, Entity, NAMED};
+use crate::content::evidence::kind::Kind;
+use crate::content::evidence::old_file::{KnownLines, undoes_the_change};
+use crate::content::evidence::parsers::Format;
+use crate::content::evidence::places::Place;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Habit {
+    NeverEscapes,
+    OftenEscapes,
+}
+
+/// Models, by a part of their name.
+const MODELS: [(&str, Habit); 3] =
+    [("claude", Habit::NeverEscapes), ("gemini", Habit::OftenEscapes), ("deepseek", Habit::OftenEscapes)];
+
+/// Words of a text that deals in entities on purpose.
+const TOPICS: [&str; 8] = ["escap", "entit", "html", "xml", "sanitiz", "markup", "encod", "decod"];
+
+/// Even a text about entities does not spell this many operators and values with them.
+const MUCH_CODE: usize = 4;
+
+pub fn unescape(text: &str, evidence: &Evidence) -> Option<String> {
+    if memchr::memchr(b'<', text.as_bytes()).is_some() || memchr::memchr(b'&', text.as_bytes()).is_none() {
+        return None;
+    }
+    let model = evidence.model.unwrap_or_default().to_ascii_lowercase();
+    let habit = MODELS.iter().find(|(name, _)| model.contains(name)).map(|&(_, habit)| habit);
+    if habit == Some(Habit::NeverEscapes) {
+        return None;
+    }
+    let decoded = Decoded::of(text)?;
+    is_an_artefact(text, &decoded, evidence, habit).then_some(decoded.text)
+}
+
+struct Decoded {
+    text: String,
+    /// Whether some `&` or `>` was left bare, which few escapers do.
+    is_partial: bool,
+}
+
+impl Decoded {
+    /// The decoded text, if it could be an escaper's input: no character is both bare and escaped.
+    fn of(text: &str) -> Option<Self> {
+        let mut decoded = String::with_capacity(text.len());
+        let mut is_escaped = [false; 128];
+        let (mut done, mut has_bare_ampersand, mut escapes_non_ascii) = (0, false, false);
+        for at in memchr::memchr_iter(b'&', text.as_bytes()) {
+            let Some((character, length)) = entities::parse(&text[at..]) else {
+                has_bare_ampersand = true;
+                continue;
+            };
+            *is_escaped.get_mut(character as usize).unwrap_or(&mut escapes_non_ascii) = true;
+            decoded.push_str(&text[done..at]);
+            decoded.push(character);
+            done = at + length;
+        }
+        decoded.push_str(&text[done..]);
+
+        let is_escaped = |character: char| is_escaped[character as usize];
+        let is_mixed = ['>', '"', '\''].into_iter().any(|c| is_escaped(c) && text.contains(c))
+            || is_escaped('&') && has_bare_ampersand
+            || escapes_non_ascii && (has_bare_ampersand || !text.is_ascii());
+        let is_partial = has_bare_ampersand || text.contains('>');
+        (NAMED.iter().any(|&(_, c)| is_escaped(c)) && !is_mixed).then_some(Self { text: decoded, is_partial })
+    }
+}
+
+fn is_an_artefact(text: &str, decoded: &Decoded, evidence: &Evidence, habit: Option<Habit>) -> bool {
+    let kind = Kind::of(evidence.name);
+    let known = KnownLines::count(evidence.old, text, &decoded.text);
+    let old_has_them = || evidence.old.is_some_and(|old| !old.contains('<') && Decoded::of(old).is_some());
+    if !known.favour_the_repair() && (known.as_sent > 0 || old_has_them()) {
+        return false;
+    }
+    if breaks_the_syntax(text, &decoded.text, evidence.name) {
+        return true;
+    }
+    if decoded.is_partial {
+        return false;
+    }
+    // The text is valid as it stands, so only entities that nobody has a use for can tell.
+    let needless = || entities::all(text, kind).filter(|entity| is_needless(entity, kind));
+    if known.repaired > 0 && !undoes_the_change(evidence.old, &decoded.text) && needless().next().is_some() {
+        return true;
+    }
+    if needless().filter(is_code).nth(MUCH_CODE - 1).is_some() {
+        return true;
+    }
+    if is_about_entities(text) {
+        return false;
+    }
+    let is_in_a_string = |entity: Entity| entity.place == Place::Quoted && !entity.is_alone_between_delimiters();
+    match kind {
+        Kind::Code if habit == Some(Habit::OftenEscapes) && entities::all(text, kind).any(is_in_a_string) => true,
+        Kind::Code | Kind::Config => needless().any(|entity| is_code(&entity) || !entity.is_spaced()),
+        Kind::Markdown => needless().any(|entity| entity.place == Place::Sample && is_code(&entity)),
+        Kind::Markup | Kind::Table | Kind::Text => false,
+    }
+}
+
+/// Whether the file's type has no reading of the text as it was sent.
+fn breaks_the_syntax(text: &str, decoded: &str, name: &str) -> bool {
+    let kind = Kind::of(name);
+    let mut entities = entities::all(text, kind);
+    match kind {
+        Kind::Code => entities.any(|entity| entity.breaks_code()),
+        Kind::Config => {
+            Format::of(name).is_some_and(|format| !format.accepts(text) && format.accepts(decoded))
+                || entities.any(|entity| entity.place == Place::Bare && entity.opens_a_value())
+        }
+        Kind::Markup => has_elements(decoded),
+        Kind::Markdown => has_elements(decoded) && entities.any(|entity| entity.opens_an_element()),
+        Kind::Table | Kind::Text => false,
+    }
+}
+
+/// Whether the entity stands where nothing would ever decode it, or for a character that needs no escaping there.
+fn is_needless(entity: &Entity, kind: Kind) -> bool {
+    match entity.place {
+        Place::Comment | Place::Sample => !entity.is_alone_between_delimiters(),
+        Place::Documentation => entity.is_a_quote(),
+        Place::Quoted => entity.is_for_a_machine(),
+        Place::Bare if kind == Kind::Markdown => {
+            entity.is_a_quote() || entity.character == '>' && entity.starts_a_line()
+        }
+        Place::Bare if kind == Kind::Config => entity.is_for_a_machine() || entity.before.ends_with(": "),
+        Place::Bare => false,
+    }
+}
+
+fn is_code(entity: &Entity) -> bool {
+    entity.is_an_operator() || entity.opens_a_value()
+}
+
+fn is_about_entities(text: &str) -> bool {
+    let is_on_topic = |line: &str| !line.contains("://") && TOPICS.iter().any(|topic| line.contains(topic));
+    text.to_ascii_lowercase().lines().any(is_on_topic)
+}
+
+/// Whether the text, which had no tag before it was decoded, is now a document or several lines of elements.
+fn has_elements(decoded: &str) -> bool {
+    let text = decoded.trim();
+    let is_declared = ["<!", "<?", "<svg"].iter().any(|start| text.starts_with(start));
+    is_declared || text.contains('\n') && (text.contains("</") || text.contains("/>"))
+}

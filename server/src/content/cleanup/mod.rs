@@ -1,0 +1,65 @@
+//! Undoes what a model did to a whole text by mistake, where the evidence says that it can't be meant.
+
+mod call_tags;
+mod cdata;
+mod entities;
+mod escapes;
+mod fence;
+mod line_numbers;
+
+use super::evidence::Evidence;
+use super::evidence::kind::Kind;
+use crate::outcome::{Cleanup, Note};
+use crate::text::{line_at, line_count};
+
+type Repair = fn(&str, &Evidence) -> Option<String>;
+
+/// From the outside in. Entities come last, as their evidence is easiest to read on bare lines.
+const STEPS: [(Cleanup, Repair, &str); 6] = [
+    (Cleanup::CallTags, call_tags::strip, "Removed the tool call's own closing tags from the end of the file."),
+    (Cleanup::Cdata, cdata::unwrap, "Removed the CDATA wrapper around the whole file."),
+    (Cleanup::CodeFence, fence::unwrap, "Removed the code fence around the whole file."),
+    (Cleanup::Escapes, escapes::unescape, "Decoded backslash escapes, as the whole text was escaped twice."),
+    (Cleanup::LineNumbers, line_numbers::strip, "Removed the line number from the start of each line."),
+    (Cleanup::HtmlEntities, entities::unescape, "Decoded HTML entities, as the whole text was escaped."),
+];
+
+/// Undoes each artefact at most once, however they are stacked. `sent` has no BOM, and keeps its line ends.
+pub fn clean(sent: String, evidence: &Evidence) -> (String, Vec<Note<Cleanup>>) {
+    let evidence = Evidence { old: evidence.old.filter(|old| !old.trim_start().is_empty()), ..*evidence };
+    let mut text = sent;
+    let mut notes = Vec::new();
+    while let Some((repaired, note)) = next_repair(&text, &evidence, &notes) {
+        text = repaired;
+        notes.push(note);
+    }
+    // A later step may have taken lines away.
+    for note in &mut notes {
+        note.line = note.line.min(Some(line_count(&text).max(1)));
+    }
+    (text, notes)
+}
+
+/// Whether a person must see these clean-ups. Each is a guess, but for a fence where the file's syntax has none.
+pub fn cleanups_need_person(name: &str, cleanups: &[Note<Cleanup>]) -> bool {
+    let is_code = matches!(Kind::of(name), Kind::Code | Kind::Config | Kind::Markup);
+    cleanups.iter().any(|cleanup| cleanup.code != Cleanup::CodeFence || !is_code)
+}
+
+fn next_repair(text: &str, evidence: &Evidence, done: &[Note<Cleanup>]) -> Option<(String, Note<Cleanup>)> {
+    for (code, repair, message) in STEPS {
+        if done.iter().any(|note| note.code == code) {
+            continue;
+        }
+        if let Some(repaired) = repair(text, evidence) {
+            let note = Note { code, message: message.to_owned(), line: Some(first_changed_line(text, &repaired)) };
+            return Some((repaired, note));
+        }
+    }
+    None
+}
+
+fn first_changed_line(text: &str, repaired: &str) -> usize {
+    let common = text.bytes().zip(repaired.bytes()).take_while(|(sent, repaired)| sent == repaired).count();
+    line_at(repaired, repaired.floor_char_boundary(common))
+}

@@ -1,0 +1,76 @@
+//! The lines that a change adds and removes. Warnings read these, so that their cost follows the size of the change.
+
+use foldhash::HashMap;
+
+use super::kind::Kind;
+use super::places::Places;
+use crate::text::Hunk;
+
+pub struct Change<'a> {
+    pub name: &'a str,
+    pub kind: Kind,
+    pub old: &'a str,
+    pub new: &'a str,
+    pub hunks: &'a [Hunk],
+}
+
+pub struct AddedLine<'a> {
+    /// From 1.
+    pub number: usize,
+    /// Where `text` starts in the new text.
+    pub offset: usize,
+    /// Without the white space around it.
+    pub text: &'a str,
+    pub hunk: &'a Hunk,
+}
+
+impl<'a> Change<'a> {
+    pub fn removed(&self, hunk: &Hunk) -> &'a str {
+        &self.old[hunk.old.bytes.clone()]
+    }
+
+    pub fn added(&self, hunk: &Hunk) -> &'a str {
+        &self.new[hunk.new.bytes.clone()]
+    }
+
+    /// The new lines that pass `test`, in order, but for those that were only moved or indented.
+    pub fn added_lines(&self, test: impl Fn(&str) -> bool) -> Vec<AddedLine<'a>> {
+        let mut lines = Vec::new();
+        for hunk in self.hunks {
+            let mut line_start = hunk.new.bytes.start;
+            for (index, line) in self.added(hunk).split_inclusive('\n').enumerate() {
+                let text = line.trim_ascii();
+                if test(text) {
+                    let offset = line_start + line.len() - line.trim_ascii_start().len();
+                    lines.push(AddedLine { number: hunk.new.lines.start + index + 1, offset, text, hunk });
+                }
+                line_start += line.len();
+            }
+        }
+        if !lines.is_empty() {
+            self.drop_moved(&mut lines);
+        }
+        lines
+    }
+
+    /// Reads the new text from its start, so ask it only about lines that are already suspect.
+    pub fn places(&self) -> Places<'a> {
+        Places::new(self.new, self.kind)
+    }
+
+    fn drop_moved(&self, lines: &mut Vec<AddedLine>) {
+        let mut removals: HashMap<&str, usize> = lines.iter().map(|line| (line.text, 0)).collect();
+        for line in self.hunks.iter().flat_map(|hunk| self.removed(hunk).lines()) {
+            if let Some(count) = removals.get_mut(line.trim_ascii()) {
+                *count += 1;
+            }
+        }
+        lines.retain(|line| match removals.get_mut(line.text) {
+            Some(count @ 1..) => {
+                *count -= 1;
+                false
+            }
+            _ => true,
+        });
+    }
+}

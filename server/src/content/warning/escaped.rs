@@ -1,0 +1,80 @@
+//! Warns of added code that is escaped, with HTML entities or with backslashes. No clean-up mends a part of a file.
+
+use super::messages::at_lines;
+use crate::content::evidence::change::Change;
+use crate::content::evidence::entities;
+use crate::content::evidence::kind::{Kind, forbids_bare_backslashes};
+use crate::content::evidence::places::{Place, Places};
+use crate::outcome::{Warning, WarningCode};
+
+const MESSAGE: &str = "This code is escaped: it has HTML entities or backslashes in place of operators, quotes or \
+    line breaks.";
+
+/// A longer line is minified or generated, and its places can't be told.
+const MAX_LINE_LENGTH: usize = 20_000;
+
+pub fn find(change: &Change) -> Vec<Warning> {
+    let is_strict = forbids_bare_backslashes(change.name);
+    let first_escape = |line: &str| {
+        memchr::memchr2(b'&', b'\\', line.as_bytes()).filter(|_| line.len() <= MAX_LINE_LENGTH)?;
+        match change.kind {
+            Kind::Code if is_strict => bare_entity(line).or_else(|| bare_backslash(line)),
+            Kind::Code => bare_entity(line),
+            Kind::Config => escaped_command(line),
+            Kind::Markup if line.starts_with('<') => bare_backslash(line),
+            Kind::Markdown => escaped_paragraph(line),
+            Kind::Markup | Kind::Table | Kind::Text => None,
+        }
+    };
+    let lines = change.added_lines(|line| first_escape(line).is_some());
+    if lines.is_empty() || change.kind == Kind::Config && change.old.contains("&amp;") {
+        return Vec::new();
+    }
+    // In JSX or a here-document, text for a page stands bare among the code.
+    let has_tags = change.kind == Kind::Code && change.new.contains("</");
+    let mut places = change.places();
+    let mut numbers = Vec::new();
+    for line in lines {
+        let Some(at) = first_escape(line.text) else { continue };
+        let may_be_page_text = has_tags && line.text[at..].starts_with('&') && !is_a_statement(line.text);
+        // The line alone can't tell whether a long string or comment surrounds it.
+        if change.kind == Kind::Config || !may_be_page_text && places.at(line.offset + at) == Place::Bare {
+            numbers.push(line.number);
+        }
+    }
+    at_lines(numbers, WarningCode::Escaped, MESSAGE)
+}
+
+/// The offset of an escaped `&&` or version range in a value that holds no markup.
+fn escaped_command(line: &str) -> Option<usize> {
+    let entity = entities::all(line, Kind::Config).find(|entity| entity.is_for_a_machine())?;
+    (!line.contains('<')).then_some(entity.before.len())
+}
+
+/// The offset of an entity that stands in code, on a line with no real tag.
+fn bare_entity(line: &str) -> Option<usize> {
+    let entity = entities::all(line, Kind::Code).find(|entity| entity.breaks_code())?;
+    (!line.contains('<')).then_some(entity.before.len())
+}
+
+/// The offset of a `\n` or `\"` that stands in code.
+fn bare_backslash(line: &str) -> Option<usize> {
+    let mut places = Places::new(line, Kind::Code);
+    for at in memchr::memchr_iter(b'\\', line.as_bytes()) {
+        if line[at + 1..].starts_with(['n', '"']) && places.at(at) == Place::Bare {
+            return Some(at);
+        }
+    }
+    None
+}
+
+/// The offset of a `\n` that starts a paragraph, a heading or an item of Markdown.
+fn escaped_paragraph(line: &str) -> Option<usize> {
+    ["\\n\\n", "\\n#", "\\n- "].iter().filter_map(|escape| line.find(escape)).min()
+}
+
+fn is_a_statement(line: &str) -> bool {
+    let ends_with_an_entity = line.rfind('&').is_some_and(|at| !line[at..].contains([' ', ')', ']', '}']));
+    let has_an_operator = entities::all(line, Kind::Code).any(|entity| entity.is_an_operator());
+    line.ends_with([';', '{', '(']) && !ends_with_an_entity || has_an_operator && line.contains(['(', '{'])
+}

@@ -1,0 +1,31 @@
+//! Warns of damage that a change does, whichever tool made it.
+
+mod escaped;
+mod hidden;
+mod loss;
+mod markers;
+mod masks;
+mod messages;
+mod notices;
+mod omission;
+mod syntax;
+
+pub use loss::truncation;
+
+use super::evidence::change::Change;
+use super::evidence::kind::Kind;
+use crate::outcome::Warning;
+use crate::text::Hunk;
+
+/// The warnings that any change can earn. `old` is empty for a new file, and `hunks` is `text::diff(old, new)`.
+pub fn warnings(name: &str, old: &str, new: &str, hunks: &[Hunk]) -> Vec<Warning> {
+    let change = Change { name, kind: Kind::of(name), old, new, hunks };
+    let mut warnings = omission::find(&change, &notices::lines(&change));
+    warnings.extend(loss::large_deletion(&change));
+    warnings.extend(markers::find(&change));
+    warnings.extend(masks::find(&change));
+    warnings.extend(escaped::find(&change));
+    warnings.extend(syntax::find(&change));
+    warnings.extend(hidden::find(&change));
+    warnings
+}
