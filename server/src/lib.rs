@@ -1,21 +1,30 @@
 //! The gate between an AI agent and a person's files. `docs/architecture.md` describes the parts.
 
+pub mod apply;
 pub mod approval;
 pub mod broker;
+pub mod change;
+pub mod clearance;
 pub mod cli;
 pub mod config;
 pub mod content;
+pub mod editors;
 pub mod guard;
-pub mod history;
+pub mod host;
+pub mod intake;
+pub mod ledger;
 pub mod lsp;
 pub mod mcp;
 pub mod outcome;
 pub mod patch;
 pub mod places;
+pub mod policy;
 pub mod presence;
+pub mod report;
 pub mod review;
 pub mod rpc;
 pub mod setup;
+pub mod snapshot;
 pub mod socket;
 pub mod store;
 pub mod terminal;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumString};
 
-const UNWRITTEN: &str = "Nothing was written.";
+pub const UNWRITTEN: &str = "Nothing was written.";
 
 /// Declares an enum that is spelled in snake case on the wire, in history and on screen.
 macro_rules! vocabulary {
@@ -17,7 +17,7 @@ macro_rules! vocabulary {
     };
 }
 
-vocabulary!(Status { Written, Unchanged, Rejected, Conflict, Preview, Pending, Cancelled, Refused });
+vocabulary!(Status { Written, Partial, Unchanged, Rejected, Conflict, Preview, Pending, Cancelled, Refused });
 
 vocabulary!(Reason {
     MissingParameter,
@@ -33,12 +33,27 @@ vocabulary!(Reason {
     TooLarge,
     NoMatch,
     AmbiguousMatch,
+    NotFound,
+    AlreadyExists,
     NoReviewer,
     Busy,
     Io,
 });
 
-vocabulary!(Operation { Created, Modified, Appended, Removed });
+vocabulary!(Operation { Created, Modified, Appended, Removed, Renamed });
+
+impl Operation {
+    /// Completes "kilo wants to …".
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Created => "create",
+            Self::Modified => "modify",
+            Self::Appended => "append to",
+            Self::Removed => "remove",
+            Self::Renamed => "rename",
+        }
+    }
+}
 
 vocabulary!(WarningCode {
     Truncated,
@@ -77,6 +92,34 @@ pub struct Problem {
     pub message: String,
 }
 
+/// The person's words on one line.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct PlacedComment {
+    pub path: String,
+    pub line: usize,
+    pub text: String,
+}
+
+/// What happened to one file of a set.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FileOutcome {
+    pub path: String,
+    pub status: Status,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operation: Option<Operation>,
+    /// A renamed file's old name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    #[serde(default)]
+    pub warnings: Vec<Warning>,
+    #[serde(default)]
+    pub cleanups: Vec<Cleanup>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user_edits: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<Problem>,
+}
+
 /// What happened to a call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Outcome {
@@ -92,6 +135,14 @@ pub struct Outcome {
     pub is_outside_workspace: Option<bool>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub review_id: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<String>,
+    /// Each file of a set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub files: Option<Vec<FileOutcome>>,
+    /// How many more files there are than `files` has room for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub files_omitted: Option<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub operation: Option<Operation>,
     /// Whether changes made during the review were merged in.
@@ -110,9 +161,14 @@ pub struct Outcome {
     /// The user's words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub comment: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub line_comments: Vec<PlacedComment>,
     /// New errors that the editor reports after the write.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub problems: Vec<Problem>,
+    /// After a write: whether an editor looked for new errors in each file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub problems_checked: Option<bool>,
     /// Calls in a row with bad parameters.
     #[serde(default)]
     pub consecutive_mistakes: u32,
@@ -127,6 +183,9 @@ impl Outcome {
             path: None,
             is_outside_workspace: None,
             review_id: None,
+            task: None,
+            files: None,
+            files_omitted: None,
             operation: None,
             merged: false,
             warnings: Vec::new(),
@@ -134,25 +193,10 @@ impl Outcome {
             diff: None,
             user_edits: None,
             comment: None,
+            line_comments: Vec::new(),
             problems: Vec::new(),
+            problems_checked: None,
             consecutive_mistakes: 0,
-        }
-    }
-
-    /// What happened, for the person who reviewed it. `message` is worded for the model.
-    pub fn news(&self) -> String {
-        let path = self.path.as_deref().unwrap_or("the file");
-        match self.status {
-            Status::Written if self.operation == Some(Operation::Removed) => format!("Removed {path}."),
-            Status::Written if self.merged => format!("Wrote {path}, merged with later changes."),
-            Status::Written => format!("Wrote {path}."),
-            Status::Unchanged => format!("Left {path} as it was."),
-            Status::Rejected => format!("Rejected {path}. {UNWRITTEN}"),
-            Status::Conflict => format!("Conflict: {path} changed during the review. {UNWRITTEN}"),
-            Status::Cancelled => format!("Withdrawn: {path}. {UNWRITTEN}"),
-            Status::Refused | Status::Preview | Status::Pending => {
-                self.message.split_inclusive(UNWRITTEN).next().unwrap_or_default().to_owned()
-            }
         }
     }
 }

@@ -5,6 +5,9 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use crate::places::{Places, create_private_folder, own_folder};
 
 #[derive(Debug)]
@@ -22,6 +25,12 @@ pub fn random_id() -> String {
     (0..ID_LENGTH).map(|_| char::from(ALPHABET[fastrand::usize(..ALPHABET.len())])).collect()
 }
 
+/// An id that is the same for the same value, in every process and version.
+pub fn id_from(value: &impl Serialize) -> String {
+    let hash = blake3::hash(&serde_json::to_vec(value).unwrap_or_default());
+    hash.as_bytes()[..ID_LENGTH].iter().map(|&byte| char::from(ALPHABET[usize::from(byte) % ALPHABET.len()])).collect()
+}
+
 impl Presence {
     pub fn start(places: &Places) -> io::Result<Self> {
         create_private_folder(&places.run)?;
@@ -34,9 +43,11 @@ impl Presence {
         Ok(Self { id, run: places.run.clone(), _lock: lock })
     }
 
-    /// Says which folders it reviews, so that callers elsewhere need not wait on it if it is suspended.
-    pub fn announce(&self, folders: &[PathBuf]) -> io::Result<()> {
-        fs::write(folders_file(&self.run, &self.id), serde_json::to_vec(folders)?)
+    /// Says what it reviews, so that others can tell without asking it, even while it is suspended.
+    pub fn announce(&self, announcement: &impl Serialize) -> io::Result<()> {
+        let unfinished = self.run.join(format!("{}.new", self.id));
+        fs::write(&unfinished, serde_json::to_vec(announcement)?)?;
+        fs::rename(unfinished, announcement_file(&self.run, &self.id))
     }
 
     /// Removes this process's files. The lock itself lasts until the process ends.
@@ -68,12 +79,20 @@ pub fn is_alive(places: &Places, id: &str) -> bool {
     }
 }
 
-/// `None` if that is not known at this moment.
-pub fn announced_folders(places: &Places, id: &str) -> Option<Vec<PathBuf>> {
-    serde_json::from_slice(&fs::read(folders_file(&places.run, id)).ok()?).ok()
+/// Blocks until the process has ended, and never wakes before that.
+pub fn wait_until_gone(places: &Places, id: &str) -> io::Result<()> {
+    match File::open(lock_file(&places.run, id)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        file => file?.lock_shared(),
+    }
 }
 
-fn folders_file(run: &Path, id: &str) -> PathBuf {
+/// `None` if the process reviews nothing.
+pub fn announcement<T: DeserializeOwned>(places: &Places, id: &str) -> Option<T> {
+    serde_json::from_slice(&fs::read(announcement_file(&places.run, id)).ok()?).ok()
+}
+
+fn announcement_file(run: &Path, id: &str) -> PathBuf {
     run.join(format!("{id}.folders"))
 }
 

@@ -1,40 +1,95 @@
-//! What a reviewer is working on, and when it last did. Callers choose a broker by this.
+//! What a reviewer is working on, and when it last did. Callers choose a reviewer by this.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
-use std::sync::{Arc, PoisonError, RwLock};
 
-use super::Gate;
+use jiff::{SignedDuration, Timestamp};
+use tokio::sync::watch;
+
+use crate::editors::Announcement;
+use crate::guard::real_path;
+use crate::host::Host;
+use crate::ledger::attendance;
+use crate::review::ReviewerKind;
+use crate::socket;
+
+/// A reviewer that is killed can't say when it left, so it says this often that it is in use.
+const ATTENDANCE_INTERVAL: SignedDuration = SignedDuration::from_mins(10);
 
 pub struct Activity {
-    gate: Arc<Gate>,
-    folders: RwLock<Vec<PathBuf>>,
+    host: Arc<Host>,
+    /// The reviewer's name for itself.
+    pub name: String,
+    kind: ReviewerKind,
+    folders: watch::Sender<Vec<PathBuf>>,
+    /// Both in microseconds since 1970.
     last_used: AtomicI64,
+    last_attendance: AtomicI64,
 }
 
 impl Activity {
-    pub fn new(gate: Arc<Gate>) -> Arc<Self> {
-        Arc::new(Self { gate, folders: RwLock::default(), last_used: AtomicI64::default() })
+    pub fn new(host: Arc<Host>, name: &str, kind: ReviewerKind, folders: Vec<PathBuf>) -> Arc<Self> {
+        let [last_used, last_attendance] = [(); 2].map(|()| Timestamp::now().as_microsecond().into());
+        Arc::new(Self {
+            host,
+            name: name.to_owned(),
+            kind,
+            folders: watch::Sender::new(folders),
+            last_used,
+            last_attendance,
+        })
     }
 
+    /// As the editor spells them.
     pub fn folders(&self) -> Vec<PathBuf> {
-        self.folders.read().unwrap_or_else(PoisonError::into_inner).clone()
+        self.folders.borrow().clone()
+    }
+
+    pub fn real_folders(&self) -> Vec<PathBuf> {
+        self.folders().iter().map(|folder| real_path(folder)).collect()
     }
 
     pub fn change_folders(&self, change: impl FnOnce(&mut Vec<PathBuf>)) {
-        change(&mut self.folders.write().unwrap_or_else(PoisonError::into_inner));
+        self.folders.send_modify(change);
         self.touch();
-        if let Err(error) = self.gate.presence().and_then(|presence| presence.announce(&self.folders())) {
+        if let Err(error) = self.announce() {
             tracing::warn!("could not announce the workspace folders: {error}");
         }
     }
 
-    /// In microseconds since 1970.
     pub fn last_used(&self) -> i64 {
         self.last_used.load(Ordering::Relaxed)
     }
 
     pub fn touch(&self) {
-        self.last_used.store(jiff::Timestamp::now().as_microsecond(), Ordering::Relaxed);
+        let now = Timestamp::now().as_microsecond();
+        self.last_used.store(now, Ordering::Relaxed);
+        if SignedDuration::from_micros(now - self.last_attendance.load(Ordering::Relaxed)) > ATTENDANCE_INTERVAL {
+            self.note_attendance();
+        }
+    }
+
+    pub(super) fn folder_changes(&self) -> watch::Receiver<Vec<PathBuf>> {
+        self.folders.subscribe()
+    }
+
+    pub(super) fn announce(&self) -> std::io::Result<()> {
+        self.note_attendance();
+        self.host.presence()?.announce(&Announcement {
+            protocol: socket::VERSION,
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            pid: std::process::id(),
+            name: crate::text::printable(&self.name),
+            kind: self.kind,
+            folders: self.real_folders(),
+        })
+    }
+
+    pub(super) fn note_attendance(&self) {
+        self.last_attendance.store(Timestamp::now().as_microsecond(), Ordering::Relaxed);
+        if let Err(error) = attendance::note_reviewer(&self.host.places, &self.real_folders()) {
+            tracing::warn!("could not note that this workspace has a reviewer: {error}");
+        }
     }
 }

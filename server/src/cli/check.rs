@@ -6,10 +6,13 @@ use serde_json::json;
 
 use super::output::{self, printable_lines};
 use super::{Context, FAILED, Result};
-use crate::broker::Verdict;
-use crate::outcome::Status;
-use crate::socket::route::Route;
-use crate::tools::{Call, Tool};
+use crate::broker::{grants, with_workspace};
+use crate::change::{Caller, Facts, Origin};
+use crate::editors::{Editors, Roster};
+use crate::guard::real_path;
+use crate::outcome::{Refusal, Status};
+use crate::policy::{self, Allowance, Standing, Verdict};
+use crate::{intake, report};
 
 /// Say whether a path may be written, and which rule decides
 #[derive(Debug, clap::Args)]
@@ -21,13 +24,14 @@ pub struct Args {
     path: String,
 }
 
-pub async fn run(args: Args, context: &Context) -> Result {
-    let call = Call { name: Tool::WriteToFile.to_string(), arguments: json!({"path": args.path}) };
-    let caller = Route::for_call(&context.gate, context.caller("writegate check")?, Some(&call)).await.caller;
-    let (verdict, like, message, reason) = match context.gate.verdict(&args.path, &caller.scope, caller.is_guest) {
-        Verdict::Allowed(message) => ("allowed", Status::Written, message, None),
-        Verdict::Asked(message) => ("asked", Status::Pending, message, None),
-        Verdict::Refused(refusal) => ("refused", Status::Refused, refusal.cause, Some(refusal.reason)),
+pub fn run(args: Args, context: &Context) -> Result {
+    let host = &context.host;
+    let caller =
+        with_workspace(host, &Roster::read(&host.places), context.caller("writegate check")?, Some(&args.path));
+    let (verdict, like, message, reason) = match judge(context, caller, &args.path) {
+        Ok((true, message)) => ("allowed", Status::Written, message, None),
+        Ok((false, message)) => ("asked", Status::Pending, message, None),
+        Err(refusal) => ("refused", Status::Refused, refusal.cause, Some(refusal.reason)),
     };
     if context.json {
         output::print_json(&json!({"path": args.path, "verdict": verdict, "reason": reason, "message": message}))?;
@@ -37,4 +41,74 @@ pub async fn run(args: Args, context: &Context) -> Result {
         output::print(format!("{style}{verdict}{reason}:{style:#} {}", printable_lines(&message)))?;
     }
     Ok(if reason.is_some() { FAILED.into() } else { ExitCode::SUCCESS })
+}
+
+/// Whether the write needs no review, and a sentence that names the deciding rule.
+fn judge(context: &Context, caller: Caller, spelled: &str) -> std::result::Result<(bool, String), Refusal> {
+    let (facts, verdict) = verdict(context, caller.clone(), spelled)?;
+    let subject = match facts.is_outside_workspace {
+        Some(true) => format!("{}, outside the workspace but in fs_allowed_roots,", facts.place.name),
+        _ => facts.place.name.clone(),
+    };
+    let doubt = match verdict {
+        Verdict::Allow(allowance) => {
+            return Ok((true, format!("{subject} is written without review, by {}.", by(allowance))));
+        }
+        Verdict::Ask(doubt) | Verdict::Refuse(doubt) => doubt,
+    };
+    if doubt.concern.is_some() {
+        return Ok((
+            false,
+            format!(
+                "{subject} {}. Every write to it is put to a person.",
+                report::explain(&facts, doubt.concern.as_ref())
+            ),
+        ));
+    }
+    // A relative rule starts at the agent's own workspace, and an agent in a worktree has that as its workspace.
+    if let Some(checkout) = nested_checkout(&caller, &facts).filter(|_| context.workspace.is_empty()) {
+        let mut inside = caller;
+        inside.scope.folders = vec![checkout.clone()];
+        if let Ok((_, Verdict::Allow(allowance))) = self::verdict(context, inside, spelled) {
+            let (checkout, by) = (checkout.display(), by(allowance));
+            return Ok((
+                true,
+                format!(
+                    "{subject} is written without review for an agent that works in {checkout}, by {by}. For one that works above that, it is put to a person."
+                ),
+            ));
+        }
+    }
+    Ok((false, format!("{subject} is allowed after review: no auto_approve rule or grant covers it.")))
+}
+
+fn verdict(context: &Context, caller: Caller, spelled: &str) -> std::result::Result<(Facts, Verdict), Refusal> {
+    let (host, config) = (&*context.host, context.host.config()?);
+    let requested = host.guard.locate(spelled, &caller.scope)?;
+    let (origin, editors) = (Origin::new(caller, "check"), Editors::new(host, Roster::default(), &[], None));
+    let facts = intake::assess_path(
+        &intake::Context { host, config: &config, editors: &editors, origin: &origin },
+        &requested,
+    )?;
+    let verdict = policy::decide(&[&facts], &Standing { grants: &grants::live(host)?, ..Standing::default() }, || true);
+    Ok((facts, verdict))
+}
+
+/// The innermost git checkout that holds the file, if that lies below the caller's workspace.
+fn nested_checkout(caller: &Caller, facts: &Facts) -> Option<std::path::PathBuf> {
+    let folders: Vec<_> = caller.scope.folders.iter().map(|folder| real_path(folder)).collect();
+    let is_below_workspace =
+        |path: &&std::path::Path| folders.iter().any(|folder| path.starts_with(folder) && path != folder);
+    facts
+        .place
+        .path
+        .ancestors()
+        .skip(1)
+        .take_while(is_below_workspace)
+        .find(|folder| folder.join(".git").exists())
+        .map(Into::into)
+}
+
+fn by(allowance: Allowance) -> String {
+    crate::approval::Approver::from(allowance).to_string()
 }

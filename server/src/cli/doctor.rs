@@ -8,14 +8,13 @@ use serde::Serialize;
 use strum::IntoEnumIterator;
 
 use super::output::{self, BOLD};
-use super::{Context, Result};
+use super::{Context, Result, reviewers};
 use crate::config::Config;
-use crate::history::History;
-use crate::places::{Places, create_private_folder};
+use crate::editors::{Roster, Running};
+use crate::host::{Host, blocking};
+use crate::places::create_private_folder;
 use crate::review::ReviewerKind;
 use crate::setup::{self, Agent, Finding, Machine, Registration, Scope};
-use crate::socket::route::Route;
-use crate::socket::{Probe, Remote};
 use crate::text::printable;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -74,18 +73,20 @@ pub async fn run(context: &Context) -> Result {
 async fn examine(context: &Context, machine: &Machine) -> Result<Report> {
     let places = &machine.places;
     let mut problems = Vec::new();
-    let config = context.gate.config().map_err(|refusal| {
+    let config = context.host.config().map_err(|refusal| {
         problems.push(Finding::new(refusal.cause, "Correct it. Until then every write is refused."));
     });
     let config = config.ok().map(|config| Settings::of(&config));
-    problems.extend(own_files(places));
+    problems.extend(own_files(&context.host));
 
     let mut caller = context.caller("writegate doctor")?;
     caller.scope.base.clone_from(&machine.project);
-    let chosen = Route::find(places, caller, &Probe::default()).await.remote;
+    let (host, roster) = (context.host.clone(), Roster::read(places));
+    let (chosen, findings) = blocking(move || reviewers::examine(&host, caller)).await;
+    problems.extend(findings);
     let is_unattended = config.as_ref().is_some_and(|config| config.auto_approve.iter().any(|glob| glob == "**"));
     match &chosen {
-        Some(remote) => problems.extend(other_version(remote)),
+        Some(_) => {}
         None if is_unattended => {}
         None if !machine.has_project() => problems.push(Finding::new(
             format!("{} is not a project, so no editor reviews it.", machine.project.display()),
@@ -96,9 +97,8 @@ async fn examine(context: &Context, machine: &Machine) -> Result<Report> {
             "Open it in an editor that has writegate, or run `writegate review` here.",
         )),
     }
-    let is_other = |remote: &&Remote| chosen.as_ref().is_none_or(|it| it.description.pid != remote.description.pid);
-    let other_reviewers =
-        Remote::all(places, &Probe::default()).await.iter().filter(is_other).map(Reviewer::of).collect();
+    let is_other = |running: &&Running| chosen.as_ref().is_none_or(|it| it.process != running.process);
+    let other_reviewers = roster.reviewers.iter().filter(is_other).map(Reviewer::of).collect();
 
     let agents: Vec<_> = Agent::iter().flat_map(|agent| setup::registrations(agent, machine, &mut problems)).collect();
     if agents.is_empty() {
@@ -120,10 +120,12 @@ async fn examine(context: &Context, machine: &Machine) -> Result<Report> {
     })
 }
 
-fn own_files(places: &Places) -> impl Iterator<Item = Finding> {
-    let history = History::open(places).err().map(|error| {
+fn own_files(host: &Host) -> impl Iterator<Item = Finding> + use<> {
+    let places = &host.places;
+    let usable = crate::ledger::Ledger::open(places, host.patience).and_then(|ledger| ledger.check_writable());
+    let history = usable.err().map(|error| {
         Finding::new(
-            format!("The history {} can't be opened: {error}.", places.history_file().display()),
+            format!("The history {} can't be opened and written: {error}.", places.history_file().display()),
             "Correct that, or move the file away to start a new history. Until then every write is refused.",
         )
     });
@@ -134,12 +136,6 @@ fn own_files(places: &Places) -> impl Iterator<Item = Finding> {
         )
     });
     history.into_iter().chain(sockets)
-}
-
-fn other_version(remote: &Remote) -> Option<Finding> {
-    let (name, version) = (&remote.description.name, &remote.description.version);
-    let problem = format!("{name} runs writegate {version}, which has another protocol than this {VERSION}.");
-    (!remote.is_compatible()).then(|| Finding::new(problem, "Update both, and restart the editor."))
 }
 
 impl Settings {
@@ -160,8 +156,8 @@ impl Settings {
 }
 
 impl Reviewer {
-    fn of(remote: &Remote) -> Self {
-        let it = remote.description.clone();
+    fn of(running: &Running) -> Self {
+        let it = running.about.clone();
         Self { name: it.name, kind: it.kind, pid: it.pid, version: it.version, folders: it.folders }
     }
 

@@ -1,50 +1,40 @@
-//! `writegate log`, `show` and `forget`.
+//! `writegate log` and `writegate forget`.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use jiff::tz::TimeZone;
 use serde_json::{Value, json};
-use strum::VariantNames;
 use unicode_width::UnicodeWidthStr;
 
-use super::output::{self, BOLD, DIM, printable_lines, status_style};
+use super::output::{self, BOLD, DIM, local_time, status_style};
 use super::{Context, Result};
-use crate::broker::Texts;
+use crate::change::{Fate, Resolution};
 use crate::guard::real_path;
-use crate::history::{Entry, Filter, Part};
-use crate::outcome::{Operation, Status};
-use crate::socket::Probe;
-use crate::socket::route::Route;
+use crate::host::Host;
+use crate::ledger::{Entry, Filter, Selection, State};
+use crate::report::{self, Audience};
 use crate::terminal;
 use crate::text::printable;
 
-/// List proposals and what became of them, newest first
+const DEFAULT_LIMIT: usize = 50;
+/// One long path does not push every line's last column out.
+const MAX_PATH_WIDTH: usize = 40;
+
+/// List proposals and what became of them, by task, newest first
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Examples:\n  writegate log -n 5\n  writegate log src/main.rs")]
+#[command(after_help = "Examples:\n  writegate log -n 5\n  writegate log src/main.rs\n  writegate log --task")]
 pub struct LogArgs {
     /// Only this file, or those in this folder [default: all made in this workspace]
     path: Option<PathBuf>,
     /// Those of every workspace
     #[arg(long, conflicts_with = "path")]
     all: bool,
-    /// At most this many [default: 50, or all with --json]
+    /// Only those of one task [default: this workspace's last task that wrote something]
+    #[arg(long, value_name = "TASK")]
+    task: Option<Option<String>>,
+    /// At most this many [default: 50, or all with --json or --task]
     #[arg(short = 'n', long, value_name = "N")]
     limit: Option<usize>,
-}
-
-/// Show one proposal, with its diff
-#[derive(Debug, clap::Args)]
-#[command(
-    after_help = "Examples:\n  writegate show k3x9q2mf7a\n  writegate show k3x9q2mf7a --part typed > rescued.txt"
-)]
-pub struct ShowArgs {
-    /// The outcome's review_id, as `log` lists it
-    id: String,
-    /// Print only this text, byte for byte
-    #[arg(long, value_parser = PossibleValuesParser::new(Part::VARIANTS).try_map(|name| name.parse::<Part>()))]
-    part: Option<Part>,
 }
 
 /// Erase the history of every workspace
@@ -55,32 +45,34 @@ pub struct ForgetArgs {
     yes: bool,
 }
 
-/// The entries of the caller's workspace, or all if it has none.
-pub async fn workspace_filter(context: &Context) -> Result<Filter> {
-    let scope = Route::find(&context.gate.places, context.caller("writegate")?, &Probe::default()).await.caller.scope;
-    Ok(if scope.folders.is_empty() {
-        Filter::All
-    } else {
-        Filter::Workspace(scope.folders.iter().map(|folder| real_path(folder)).collect())
-    })
-}
-
-pub async fn log(args: LogArgs, context: &Context) -> Result {
+pub fn log(args: LogArgs, context: &Context) -> Result {
+    let ledger = context.host.ledger()?;
     let filter = match args.path {
         Some(path) => Filter::Path(real_path(&std::path::absolute(path)?)),
         None if args.all => Filter::All,
-        None => workspace_filter(context).await?,
+        None => context.workspace_filter()?,
     };
-    let limit = args.limit.unwrap_or(if context.json { usize::MAX } else { 50 });
-    let mut entries = context.gate.history()?.list(&filter, limit.saturating_add(1))?;
-    let has_more = entries.len() > limit;
-    entries.truncate(limit);
+    let task = match args.task {
+        Some(None) => {
+            let last = ledger.list(&filter, Selection { is_write: true, ..Selection::default() }, 1)?.pop();
+            Some(last.ok_or("no task has written anything here")?.origin.task)
+        }
+        task => task.flatten(),
+    };
+    let limit = args.limit.unwrap_or(if context.json || task.is_some() { usize::MAX } else { DEFAULT_LIMIT });
+    let selection = Selection { task: task.as_deref().map(str::trim), ..Selection::default() };
+    let mut records = ledger.list(&filter, selection, limit.saturating_add(1))?;
+    let has_more = records.len() > limit;
+    records.truncate(limit);
+    let entries =
+        records.into_iter().map(|record| ledger.with_files(record)).collect::<std::result::Result<Vec<_>, _>>()?;
+
     if context.json {
-        // A file's text is for `show`, which asks the guard first.
-        entries.iter_mut().for_each(|entry| (entry.outcome.diff, entry.outcome.user_edits) = (None, None));
-        return output::print_json(&entries.iter().map(as_json).collect::<Vec<_>>()).map(|()| ExitCode::SUCCESS);
+        // A file's text is for `show`.
+        let listed: Vec<_> = entries.iter().map(|entry| as_json(&context.host, entry, None)).collect();
+        return output::print_json(&listed).map(|()| ExitCode::SUCCESS);
     }
-    table(&entries, &real_path(&std::env::current_dir()?)).try_for_each(output::print)?;
+    table(&entries, &real_path(&std::env::current_dir()?)).into_iter().try_for_each(output::print)?;
     if entries.is_empty() && !has_more {
         output::print(match filter {
             Filter::All => "History is empty.",
@@ -92,143 +84,122 @@ pub async fn log(args: LogArgs, context: &Context) -> Result {
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn show(args: ShowArgs, context: &Context) -> Result {
-    let entry = context.gate.entry(&args.id)?;
-    if let Some(part) = args.part {
-        let bytes = context.gate.part(&entry, part)?.ok_or_else(|| format!("entry {} has no {part} text", entry.id))?;
-        return output::print_bytes(&bytes).map(|()| ExitCode::SUCCESS);
-    }
-    let texts = context.gate.texts(&entry)?;
-    if context.json {
-        let mut shown = as_json(&entry);
-        shown["texts"] = serde_json::to_value(&texts)?;
-        output::print_json(&shown)?;
-    } else {
-        output::print(described(&entry, &texts).trim_end())?;
-    }
-    Ok(ExitCode::SUCCESS)
-}
-
 pub fn forget(args: ForgetArgs, context: &Context) -> Result {
     let ask = || terminal::confirm("", "Erase all of writegate's history? Nothing in it can be undone afterwards.");
     if !args.yes && !ask().map_err(|_| "there is no terminal to ask on; pass --yes")? {
         return Ok(ExitCode::FAILURE);
     }
-    context.gate.history()?.erase()?;
-    output::print("History is erased.").map(|()| ExitCode::SUCCESS)
+    let ledger = context.host.ledger()?;
+    ledger.erase()?;
+    let waiting = ledger.pending()?.len();
+    let kept = if waiting > 0 { format!(" The reviews that still wait ({waiting}) are kept.") } else { String::new() };
+    output::print(format!("History is erased.{kept}")).map(|()| ExitCode::SUCCESS)
 }
 
-/// A line for each entry, with paths from `here`.
-fn table(entries: &[Entry], here: &Path) -> impl Iterator<Item = String> {
-    /// One long path does not push every line's last column out.
-    const WIDEST_COLUMN: usize = 40;
-    let path = move |entry: &Entry| printable(&entry.path.strip_prefix(here).unwrap_or(&entry.path).to_string_lossy());
-    let caller_width = entries.iter().map(|entry| entry.caller.width()).max().unwrap_or(0);
-    let path_width = entries.iter().map(|entry| path(entry).width()).max().unwrap_or(0).min(WIDEST_COLUMN);
+/// A line for each entry, with paths from `here`. A task of more than one call gets a heading.
+fn table(entries: &[Entry], here: &Path) -> Vec<String> {
+    let subject = |entry: &Entry| match &entry.files[..] {
+        [only] => {
+            printable(&only.facts.place.path.strip_prefix(here).unwrap_or(&only.facts.place.path).to_string_lossy())
+        }
+        files => format!("{} files", files.len()),
+    };
+    let caller_width = entries.iter().map(|entry| entry.record.origin.caller.name.width()).max().unwrap_or(0);
+    let subject_width = entries.iter().map(|entry| subject(entry).width()).max().unwrap_or(0).min(MAX_PATH_WIDTH);
     let padded = |text: &str, width: usize| text.to_owned() + &" ".repeat(width.saturating_sub(text.width()));
-    entries.iter().map(move |entry| {
-        let (status, style) = (entry.outcome.status.to_string(), status_style(entry.outcome.status));
-        let detail = match (&entry.outcome.reason, &entry.undoes) {
-            (Some(reason), _) => reason.to_string(),
-            (None, Some(undone)) => format!("{} {undone}", if entry.is_written() { "undoes" } else { "would undo" }),
-            (None, None) => size_of_change(entry),
-        };
-        let (id, time) = (&entry.id, local_time(entry));
-        let (caller, path) = (padded(&entry.caller, caller_width), padded(&path(entry), path_width));
-        format!(
-            "{BOLD}{id}{BOLD:#}  {DIM}{time}{DIM:#}  {style}{status:9}{style:#}  {caller}  {path}  {DIM}{detail}{DIM:#}"
-        )
-    })
-}
 
-/// "+3 -1", and whatever else sets this change apart.
-fn size_of_change(entry: &Entry) -> String {
-    let outcome = &entry.outcome;
-    let remarks = [
-        (entry.added + entry.removed > 0).then(|| format!("+{} -{}", entry.added, entry.removed)),
-        (outcome.operation == Some(Operation::Created)).then(|| "new file".to_owned()),
-        (outcome.operation == Some(Operation::Appended)).then(|| "appended".to_owned()),
-        outcome.user_edits.is_some().then(|| "edited".to_owned()),
-        outcome.merged.then(|| "merged".to_owned()),
-    ];
-    remarks.into_iter().flatten().collect::<Vec<_>>().join(", ")
-}
-
-fn described(entry: &Entry, texts: &Texts) -> String {
-    let outcome = &entry.outcome;
-    let mut facts = vec![
-        ("File", entry.path.display().to_string()),
-        ("When", local_time(entry)),
-        ("Caller", format!("{} ({})", entry.caller, entry.tool)),
-    ];
-    facts.extend(entry.undoes.iter().map(|undone| ("Undoes", undone.clone())));
-    facts.extend(entry.decided_by.iter().map(|by| ("Decided by", by.clone())));
-    facts.push(("Outcome", outcome_in_brief(entry)));
-    facts.extend(outcome.comment.iter().map(|comment| ("Comment", comment.clone())));
-    facts.extend(outcome.cleanups.iter().map(|cleanup| ("Cleaned up", cleanup.to_string())));
-    facts.extend(outcome.warnings.iter().map(|warning| ("Warning", warning.message.clone())));
-
-    let indented = |value: &str| printable_lines(value).replace('\n', &format!("\n{:12}", ""));
-    let style = status_style(outcome.status);
-    let mut text = format!("{BOLD}{}{BOLD:#}  {style}{}{style:#}\n", entry.id, outcome.status);
-    text.extend(facts.iter().map(|(label, value)| format!("{DIM}{label:10}{DIM:#}  {}\n", indented(value))));
-    let unsaved = texts.unsaved.as_deref().map(|unsaved| (texts.before.as_deref().unwrap_or_default(), unsaved));
-    let diffs = [
-        (if entry.is_written() { "The change" } else { "The change, which was not written" }, Some(texts.sides(entry))),
-        ("The user's edits to the proposal", texts.proposed.as_deref().zip(texts.typed.as_deref())),
-        ("Unsaved text in the editor at the time", unsaved),
-    ];
-    for (title, sides) in diffs {
-        if let Some((old, new)) = sides.filter(|(old, new)| old != new) {
-            text.push_str(&format!(
-                "\n{BOLD}{title}{BOLD:#}\n{}",
-                terminal::paint_diff(&entry.path.to_string_lossy(), old, new)
+    let mut lines = Vec::new();
+    let mut is_below_heading = false;
+    for task in by_task(entries) {
+        let origin = &task[0].record.origin;
+        if (origin.has_lasting_task() || is_below_heading) && !lines.is_empty() {
+            lines.push(String::new());
+        }
+        is_below_heading = origin.has_lasting_task();
+        if is_below_heading {
+            let summary = task.iter().rev().find_map(|entry| entry.record.origin.summary.as_ref());
+            let summary = summary.map(|summary| format!(": {}", printable(summary))).unwrap_or_default();
+            lines.push(format!("{BOLD}Task {}{BOLD:#}, by {}{summary}", printable(&origin.task), origin.caller.name));
+        }
+        for entry in task {
+            let (origin, status) = (&entry.record.origin, report::status_of(&entry.record));
+            let (id, time, style, status) =
+                (&origin.id, local_time(origin.time), status_style(status), status.to_string());
+            let (caller, subject) = (padded(&origin.caller.name, caller_width), padded(&subject(entry), subject_width));
+            let summary =
+                origin.summary.as_ref().map(|summary| format!("  {}", printable(summary))).unwrap_or_default();
+            lines.push(format!(
+                "{BOLD}{id}{BOLD:#}  {DIM}{time}{DIM:#}  {style}{status:9}{style:#}  {caller}  {subject}  {DIM}{}{DIM:#}{summary}",
+                detail(entry)
             ));
         }
     }
-    if let Some(diff) = &outcome.diff {
-        let title = if outcome.status == Status::Preview { "The preview" } else { "What it clashed with" };
-        text.push_str(&format!("\n{BOLD}{title}{BOLD:#}\n{}\n", printable_lines(diff)));
-    }
-    if texts.typed.is_some() && !entry.is_written() {
-        text.push_str(&format!("\n{DIM}`writegate show {} --part typed` prints the edited text.{DIM:#}\n", entry.id));
-    }
-    text
+    lines
 }
 
-/// The outcome's message ends in advice for the model, which a person has no use for.
-fn outcome_in_brief(entry: &Entry) -> String {
-    let outcome = &entry.outcome;
-    match (outcome.status, outcome.operation, outcome.message.split_once(" Nothing was written.")) {
-        (Status::Pending, ..) => "Not decided yet.".to_owned(),
-        _ if entry.undoes.is_some() => outcome.message.clone(),
-        (Status::Written, Some(Operation::Modified), _) if entry.added + entry.removed == 0 => {
-            "No line's text changed; its line ends may have.".to_owned()
-        }
-        (Status::Written, ..) => size_of_change(entry),
-        (.., Some((cause, _))) => cause.to_owned(),
-        _ => outcome.message.clone(),
+/// Each task is placed by its newest entry.
+fn by_task(entries: &[Entry]) -> Vec<Vec<&Entry>> {
+    let mut tasks: Vec<Vec<&Entry>> = Vec::new();
+    let mut places = std::collections::HashMap::new();
+    for entry in entries {
+        let origin = &entry.record.origin;
+        let place = *places.entry((&origin.task, &origin.caller.scope.folders)).or_insert(tasks.len());
+        tasks.resize_with(tasks.len().max(place + 1), Vec::new);
+        tasks[place].push(entry);
     }
+    tasks
+}
+
+/// "+3 -1", and whatever else sets this entry apart.
+pub fn detail(entry: &Entry) -> String {
+    let record = &entry.record;
+    if let State::Done(Resolution::Refused(refusal)) = &record.state {
+        return refusal.reason.to_string();
+    }
+    if let Some(undone) = &record.origin.undoes {
+        return format!("{} {}", if record.is_written() { "undoes" } else { "would undo" }, undone.name);
+    }
+    let mut remarks = Vec::new();
+    if let [only] = &entry.files[..] {
+        remarks.extend(report::size_of_change(only));
+    } else {
+        let (added, removed) = line_counts(entry);
+        remarks.push(format!("+{added} -{removed}"));
+        remarks.extend(entry.files.iter().any(|file| file.facts.is_edited).then(|| "edited".to_owned()));
+        remarks.extend(entry.files.iter().any(|file| file.is_undone).then(|| "undone".to_owned()));
+    }
+    remarks.extend(record.grant.iter().map(|grant| format!("by grant {grant}")));
+    remarks.join(", ")
+}
+
+fn line_counts(entry: &Entry) -> (usize, usize) {
+    let counted = entry
+        .files
+        .iter()
+        .map(|file| &file.facts)
+        .filter(|facts| !entry.record.is_written() || facts.fate == Fate::Accepted);
+    counted.fold((0, 0), |(added, removed), facts| (added + facts.added, removed + facts.removed))
 }
 
 /// The outcome's fields, and the entry's beside them.
-fn as_json(entry: &Entry) -> Value {
-    let mut shown = json!(entry.outcome);
+pub fn as_json(host: &Host, entry: &Entry, audience: Option<Audience>) -> Value {
+    let (record, origin) = (&entry.record, &entry.record.origin);
+    let (added, removed) = line_counts(entry);
+    let mut shown = json!(report::outcome(host, entry, audience));
     let facts = [
-        ("id", json!(entry.id)),
-        ("time", json!(entry.time)),
-        ("caller", json!(entry.caller)),
-        ("tool", json!(entry.tool)),
-        ("file", json!(entry.path.to_string_lossy())),
-        ("decided_by", json!(entry.decided_by)),
-        ("added", json!(entry.added)),
-        ("removed", json!(entry.removed)),
-        ("undoes", json!(entry.undoes)),
+        ("id", json!(origin.id)),
+        ("time", json!(origin.time)),
+        ("caller", json!(origin.caller.name)),
+        ("tool", json!(origin.tool)),
+        ("summary", json!(origin.summary)),
+        ("file", json!(record.headline.first.path.to_string_lossy())),
+        ("decided_by", json!(record.decided_by)),
+        ("added", json!(added)),
+        ("removed", json!(removed)),
+        ("undoes", json!(origin.undoes.as_ref().map(|undone| &undone.name))),
     ];
-    facts.into_iter().for_each(|(name, value)| shown[name] = value);
+    for (name, value) in facts {
+        shown[name] = value;
+    }
     shown
-}
-
-fn local_time(entry: &Entry) -> String {
-    entry.time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
 }

@@ -1,24 +1,33 @@
 //! The command line.
 
+mod allow;
 mod check;
+mod diff;
 mod doctor;
 mod log;
 mod output;
 mod propose;
+mod reviewers;
 mod serve;
 mod setup;
+mod show;
+mod status;
 mod undo;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::broker::{Caller, Gate};
-use crate::outcome::Refusal;
+use crate::broker::{Broker, with_workspace};
+use crate::change::{Caller, Way};
+use crate::editors::Roster;
+use crate::guard::{Scope, real_path};
+use crate::host::Host;
+use crate::ledger::Filter;
 use crate::places::Places;
-use crate::socket::route::own_scope;
 
 type Result<T = ExitCode> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -32,8 +41,9 @@ Examples:
   echo hello | writegate write a.txt    Propose a file yourself
   writegate log                         See what was written
   writegate undo                        Take back the last write
+  writegate undo --task                 Take back the whole last task
 
-Exit status: 0 written, unchanged or preview; 1 rejected, conflict or cancelled; 2 refused or a wrong call; 3 pending.";
+Exit status: 0 written, unchanged or preview; 1 partial, rejected, conflict or cancelled; 2 refused or a wrong call; 3 pending.";
 
 /// Shows an AI agent's writes as editable diffs in your editor, and writes only what you accept.
 #[derive(Debug, Parser)]
@@ -54,11 +64,15 @@ enum Command {
     Setup(setup::Args),
     /// Review this workspace's proposals in the terminal
     Review,
+    Status(status::Args),
+    Allow(allow::Args),
     Write(propose::WriteArgs),
+    Apply(propose::ApplyArgs),
     Call(propose::CallArgs),
     Check(check::Args),
     Log(log::LogArgs),
-    Show(log::ShowArgs),
+    Show(show::Args),
+    Diff(diff::Args),
     Undo(undo::Args),
     Forget(log::ForgetArgs),
     Doctor(doctor::Args),
@@ -80,16 +94,70 @@ enum Command {
 
 /// What every command is given.
 struct Context {
-    gate: Arc<Gate>,
+    host: Arc<Host>,
     workspace: Vec<PathBuf>,
     json: bool,
 }
 
 impl Context {
+    /// The working directory, and the workspace if one was named.
+    fn scope(&self) -> Result<Scope> {
+        let mut folders = Vec::new();
+        for folder in &self.workspace {
+            let folder = std::path::absolute(folder)?;
+            if !folder.is_dir() {
+                return Err(format!("the workspace {} is not a folder", folder.display()).into());
+            }
+            folders.push(folder);
+        }
+        Ok(Scope { base: std::env::current_dir()?, folders })
+    }
+
     /// A script in one folder is one caller, however many processes it starts.
     fn caller(&self, name: &str) -> Result<Caller> {
-        let scope = own_scope(&self.workspace)?;
-        Ok(Caller::new(format!("cli:{scope:?}"), name, scope))
+        let scope = self.scope()?;
+        Ok(Caller::new(Way::Command, scope.base.to_string_lossy().into_owned(), name, scope))
+    }
+
+    /// The real folders of the caller's workspace, if it has one.
+    fn own_workspace(&self) -> Result<Vec<PathBuf>> {
+        let caller = with_workspace(&self.host, &Roster::read(&self.host.places), self.caller("writegate")?, None);
+        Ok(caller.scope.folders.iter().map(|folder| real_path(folder)).collect())
+    }
+
+    /// The entries of the caller's workspace, or all if it has none.
+    fn workspace_filter(&self) -> Result<Filter> {
+        let folders = self.own_workspace()?;
+        Ok(if folders.is_empty() { Filter::All } else { Filter::Workspace(folders) })
+    }
+}
+
+impl Command {
+    /// How long its calls may take, which bounds its waits for other processes too.
+    fn timeout(&self) -> Option<Duration> {
+        match self {
+            Self::Write(args) => args.options.timeout,
+            Self::Apply(args) => args.options.timeout,
+            Self::Call(args) => args.options.timeout,
+            Self::Mcp(args) => Some(args.timeout),
+            // It runs in a prompt.
+            Self::Status(_) => Some(Duration::ZERO),
+            _ => None,
+        }
+    }
+
+    /// Whether it only looks. Those that propose or review clear up after a killed process on their own way.
+    fn reads_history(&self) -> bool {
+        matches!(
+            self,
+            Self::Status(_)
+                | Self::Check(_)
+                | Self::Log(_)
+                | Self::Show(_)
+                | Self::Diff(_)
+                | Self::Forget(_)
+                | Self::Doctor(_)
+        )
     }
 }
 
@@ -103,30 +171,35 @@ pub fn main() -> ExitCode {
         .log_internal_errors(false)
         .init();
     run(cli).unwrap_or_else(|error| {
-        let message = error
-            .downcast_ref::<Refusal>()
-            .map_or_else(|| error.to_string(), |refusal| format!("{} {}", refusal.cause, refusal.advice));
-        output::complain(&message);
+        output::complain(&output::explain(&*error));
         FAILED.into()
     })
 }
 
 fn run(cli: Cli) -> Result {
-    let context = Context { gate: Arc::new(Gate::new(Places::from_env()?)), workspace: cli.workspace, json: cli.json };
+    let host = Arc::new(Host::new(Places::from_env()?, cli.command.timeout()));
+    let context = Context { host, workspace: cli.workspace, json: cli.json };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(32).build()?;
     let result = runtime.block_on(async {
         // Past a limit on file size, the write then fails as on a full disk, where it would end the process.
         #[cfg(unix)]
         let _ = tokio::signal::unix::signal(rustix::process::Signal::XFSZ.as_raw().into())?;
+        if cli.command.reads_history() {
+            Broker::new(context.host.clone()).recover().await;
+        }
         match cli.command {
             Command::Setup(args) => setup::run(args, &context),
             Command::Doctor(_) => doctor::run(&context).await,
             Command::Review => serve::review(&context).await,
+            Command::Status(args) => status::run(args, &context),
+            Command::Allow(args) => allow::run(args, &context).await,
+            Command::Apply(args) => propose::apply(args, &context).await,
+            Command::Diff(args) => diff::run(args, &context),
             Command::Write(args) => propose::write(args, &context).await,
             Command::Call(args) => propose::call(args, &context).await,
-            Command::Check(args) => check::run(args, &context).await,
-            Command::Log(args) => log::log(args, &context).await,
-            Command::Show(args) => log::show(args, &context),
+            Command::Check(args) => check::run(args, &context),
+            Command::Log(args) => log::log(args, &context),
+            Command::Show(args) => show::run(args, &context),
             Command::Undo(args) => undo::run(args, &context).await,
             Command::Forget(args) => log::forget(args, &context),
             Command::Lsp { .. } => serve::lsp(&context).await,

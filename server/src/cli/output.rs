@@ -8,9 +8,9 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use super::{FAILED, Result};
-use crate::outcome::{Outcome, Status};
+use crate::outcome::{Outcome, Refusal, Status};
+use crate::report;
 use crate::text::printable;
-use crate::tools;
 
 pub const DIM: Style = Style::new().dimmed();
 pub const BOLD: Style = Style::new().bold();
@@ -28,11 +28,27 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
     print_bytes(format!("{}\n", serde_json::to_string(value)?).as_bytes())
 }
 
+/// The result of a command that has succeeded, for a program or for a person.
+pub fn print_either(json: bool, value: &impl Serialize, text: impl Display) -> Result {
+    if json { print_json(value) } else { print(text) }.map(|()| ExitCode::SUCCESS)
+}
+
 fn quietly(result: io::Result<()>) -> Result<()> {
     match result {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
+}
+
+/// A refusal goes without its "Nothing was written", since the command may not be one that writes.
+pub fn explain(error: &(dyn std::error::Error + 'static)) -> String {
+    error
+        .downcast_ref::<Refusal>()
+        .map_or_else(|| error.to_string(), |refusal| format!("{} {}", refusal.cause, refusal.advice))
+}
+
+pub fn local_time(time: jiff::Timestamp) -> String {
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
 }
 
 pub fn complain(message: &str) {
@@ -47,7 +63,7 @@ pub fn status_style(status: Status) -> Style {
     match status {
         Status::Written => AnsiColor::Green.on_default(),
         Status::Refused | Status::Conflict => AnsiColor::Red.on_default(),
-        Status::Rejected | Status::Cancelled | Status::Pending => AnsiColor::Yellow.on_default(),
+        Status::Partial | Status::Rejected | Status::Cancelled | Status::Pending => AnsiColor::Yellow.on_default(),
         Status::Unchanged | Status::Preview => Style::new(),
     }
 }
@@ -59,11 +75,11 @@ pub fn report(outcome: &Outcome, json: bool) -> Result {
     } else {
         let style = status_style(outcome.status).bold();
         let reason = outcome.reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
-        print(format!("{style}{}{reason}:{style:#} {}", outcome.status, printable_lines(&tools::summary(outcome))))?;
+        print(format!("{style}{}{reason}:{style:#} {}", outcome.status, printable_lines(&report::summary(outcome))))?;
     }
     Ok(ExitCode::from(match outcome.status {
         Status::Written | Status::Unchanged | Status::Preview => 0,
-        Status::Rejected | Status::Conflict | Status::Cancelled => 1,
+        Status::Partial | Status::Rejected | Status::Conflict | Status::Cancelled => 1,
         Status::Refused => FAILED,
         Status::Pending => 3,
     }))

@@ -1,21 +1,19 @@
-//! `writegate write` and `writegate call`.
+//! `writegate write`, `apply` and `call`.
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
 
 use super::{Context, Result, output, serve};
-use crate::broker::{Broker, Patience};
-use crate::outcome::{Reason, Refusal, Status};
-use crate::review::Reviewer;
-use crate::socket::route::Route;
-use crate::terminal::Terminal;
+use crate::broker::Patience;
+use crate::outcome::{Reason, Refusal};
 use crate::text::{self, Charset, DecodeError, Encoding};
 use crate::tools::{self, Call, Tool};
+
+const MAX_TASK_CHARS: usize = 80;
 
 /// Propose standard input as a file's content
 #[derive(Debug, clap::Args)]
@@ -35,8 +33,24 @@ pub struct WriteArgs {
     /// The model that wrote the content
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
+    /// One line on why, shown with the diff and in `log`
+    #[arg(long, value_name = "TEXT")]
+    summary: Option<String>,
     #[command(flatten)]
-    waiting: Waiting,
+    pub options: Options,
+}
+
+/// Propose a patch: a unified diff, with git's renames, deletes and modes, or Codex's form
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  git diff -M main topic | writegate apply --summary 'Bring in the topic branch'")]
+pub struct ApplyArgs {
+    /// The file that holds the patch [default: standard input]
+    file: Option<PathBuf>,
+    /// One line on why, shown with the diff and in `log`
+    #[arg(long, value_name = "TEXT")]
+    summary: Option<String>,
+    #[command(flatten)]
+    pub options: Options,
 }
 
 /// Run one tool call: <write_to_file> XML, or JSON with "name" and "arguments"
@@ -48,38 +62,60 @@ pub struct CallArgs {
     /// The file that holds the call [default: standard input]
     file: Option<PathBuf>,
     #[command(flatten)]
-    waiting: Waiting,
+    pub options: Options,
 }
 
 #[derive(Debug, clap::Args)]
-struct Waiting {
-    /// Stop waiting for the person after this long; an editor's review stays open
+pub struct Options {
+    /// Stop waiting for the person after this long; the review stays open, unless it is on this terminal
     #[arg(long, value_name = "SECONDS", value_parser = serve::seconds)]
-    timeout: Option<Duration>,
+    pub timeout: Option<Duration>,
+    /// The task that it belongs to [default: $WRITEGATE_TASK, else a task of its own]
+    #[arg(long, value_name = "NAME")]
+    task: Option<String>,
 }
 
 pub async fn write(args: WriteArgs, context: &Context) -> Result {
-    let call = context.gate.config().and_then(|config| read_text(io::stdin(), config.max_file_size, Reason::Encoding)).map(|(text, charset)| {
+    let call = context.host.config().and_then(|config| read_text(io::stdin(), config.max_file_size, Reason::Encoding)).map(|(text, charset)| {
         let line_count = args.line_count.unwrap_or_else(|| text::line_count(&text).to_string());
         let mut arguments = json!({
             "path": args.path, "line_count": line_count, "verbatim": args.verbatim, "encoding": args.encoding, "model": args.model,
+            "summary": args.summary,
         });
         arguments["content"] = if charset.has_bom && charset.encoding == Encoding::UTF_8 { format!("\u{feff}{text}") } else { text }.into();
         Call { name: Tool::WriteToFile.to_string(), arguments }
     });
-    run("writegate write", call, args.waiting, context).await
+    run("writegate write", call, args.options, context).await
+}
+
+pub async fn apply(args: ApplyArgs, context: &Context) -> Result {
+    let call = read_file(args.file, context, Reason::InvalidParameter)?.map(|patch| {
+        let mut arguments = json!({"summary": args.summary});
+        arguments["patch"] = patch.into();
+        Call { name: Tool::ApplyPatch.to_string(), arguments }
+    });
+    run("writegate apply", call, args.options, context).await
 }
 
 pub async fn call(args: CallArgs, context: &Context) -> Result {
-    let input: Box<dyn Read> = match args.file.filter(|file| file.as_os_str() != "-") {
+    let call = read_file(args.file, context, Reason::MalformedCall)?.and_then(|text| tools::read_call(&text));
+    run("writegate call", call, args.options, context).await
+}
+
+/// The inner error is one to report as the call's outcome.
+fn read_file(
+    file: Option<PathBuf>,
+    context: &Context,
+    if_malformed: Reason,
+) -> Result<std::result::Result<String, Refusal>> {
+    let input: Box<dyn Read> = match file.filter(|file| file.as_os_str() != "-") {
         Some(file) => {
             Box::new(File::open(&file).map_err(|error| format!("could not read {}: {error}", file.display()))?)
         }
         None => Box::new(io::stdin()),
     };
-    let text =
-        context.gate.config().and_then(|config| read_text(input, config.max_message_size(), Reason::MalformedCall));
-    run("writegate call", text.and_then(|(text, _)| tools::read_call(&text)), args.waiting, context).await
+    let text = context.host.config().and_then(|config| read_text(input, config.max_message_size(), if_malformed));
+    Ok(text.map(|(text, _)| text))
 }
 
 fn read_text(input: impl Read, limit: u64, if_malformed: Reason) -> std::result::Result<(String, Charset), Refusal> {
@@ -105,21 +141,19 @@ fn read_text(input: impl Read, limit: u64, if_malformed: Reason) -> std::result:
     Ok((text.into_owned(), charset))
 }
 
-async fn run(name: &str, call: std::result::Result<Call, Refusal>, waiting: Waiting, context: &Context) -> Result {
-    let route = Route::for_call(&context.gate, context.caller(name)?, call.as_ref().ok()).await;
-    let terminal = route.remote.is_none().then(Terminal::for_one_call).and_then(io::Result::ok);
-    let local = Broker::new(context.gate.clone(), terminal.map(|terminal| Arc::new(terminal) as Arc<dyn Reviewer>));
-    let patience = Patience { timeout: waiting.timeout, ..Patience::default() };
-    let interrupted = patience.cancel.clone();
-    tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| interrupted.cancel()) });
-
-    let mut outcome = route.call(&local, call, &patience).await;
-    // A review on this process's own terminal can't outlive it.
-    if let Some(id) = outcome.review_id.as_ref().filter(|_| outcome.status == Status::Pending && route.remote.is_none())
+async fn run(name: &str, call: std::result::Result<Call, Refusal>, options: Options, context: &Context) -> Result {
+    let mut caller = context.caller(name)?;
+    let task = options.task.or_else(|| std::env::var("WRITEGATE_TASK").ok()).map(|task| task.trim().to_owned());
+    caller.task = task.filter(|task| !task.is_empty());
+    if caller.task.as_ref().is_some_and(|task| task.chars().count() > MAX_TASK_CHARS || text::printable(task) != *task)
     {
-        patience.cancel.cancel();
-        outcome = route.call(&local, Ok(Call::await_review(id)), &patience).await;
+        return Err(format!("a task's name is one line of up to {MAX_TASK_CHARS} characters").into());
     }
-    local.shut_down().await;
+    let broker = serve::broker_with_own_terminal(context);
+    let patience = Patience { timeout: options.timeout, cancel: serve::cancel_on_interrupt() };
+    let outcome = broker.call(call, &caller, &patience).await;
+    broker.shut_down().await;
+    // That gives the terminal back.
+    drop(broker);
     output::report(&outcome, context.json)
 }

@@ -4,11 +4,13 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+
 use super::{Context, Result};
-use crate::broker::{Activity, Broker};
+use crate::broker::{Activity, Broker, Seat};
 use crate::guard::is_no_workspace;
-use crate::socket::route::own_scope;
-use crate::socket::{Listener, Socket};
+use crate::review::ReviewerKind;
 use crate::terminal::Terminal;
 
 /// Run the MCP server; an agent starts this
@@ -16,7 +18,7 @@ use crate::terminal::Terminal;
 pub struct McpArgs {
     /// Answer "pending" after this long; keep it below the agent's tool time-out
     #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "45")]
-    timeout: Duration,
+    pub timeout: Duration,
 }
 
 pub fn seconds(text: &str) -> std::result::Result<Duration, String> {
@@ -25,35 +27,54 @@ pub fn seconds(text: &str) -> std::result::Result<Duration, String> {
 }
 
 pub async fn lsp(context: &Context) -> Result {
-    crate::lsp::serve(context.gate.clone(), terminated()).await;
+    crate::lsp::serve(context.host.clone(), terminated()).await;
     Ok(ExitCode::SUCCESS)
 }
 
 pub async fn mcp(args: McpArgs, context: &Context) -> Result {
-    crate::mcp::serve(context.gate.clone(), own_scope(&context.workspace)?, args.timeout).await;
+    crate::mcp::serve(context.host.clone(), context.scope()?, args.timeout).await;
     Ok(ExitCode::SUCCESS)
 }
 
 pub async fn review(context: &Context) -> Result {
-    let mut scope = own_scope(&context.workspace)?;
-    if scope.folders.is_empty() && is_no_workspace(&scope.base, &context.gate.places) {
+    let mut scope = context.scope()?;
+    if scope.folders.is_empty() && is_no_workspace(&scope.base, &context.host.places) {
         return Err("run this in a project's folder, or name one with --workspace".into());
     }
     if scope.folders.is_empty() {
         scope.folders.push(scope.base);
     }
-    let activity = Activity::new(context.gate.clone());
-    activity.change_folders(|folders| folders.clone_from(&scope.folders));
-    // Before the terminal says that it is waiting.
-    let socket = Socket::open(&context.gate)?;
-    let terminal = Terminal::serving(&scope.folders).map_err(|error| format!("review needs a terminal: {error}"))?;
+    let (requests, receiver) = mpsc::unbounded_channel();
+    let terminal =
+        Terminal::serving(&scope.folders, requests).map_err(|error| format!("review needs a terminal: {error}"))?;
     let terminal = Arc::new(terminal);
-    context.gate.recover_in_background();
-    let broker = Broker::serving(context.gate.clone(), terminal.clone(), activity);
-    let listener = Listener::start(socket, "writegate review".to_owned(), broker)?;
+    let activity = Activity::new(context.host.clone(), "writegate review", ReviewerKind::Terminal, scope.folders);
+    let broker = Broker::new(context.host.clone());
+    broker.seat(Seat { reviewer: terminal.clone(), buffers: None, activity: Some(activity), requests: receiver })?;
+    broker.start_showing();
     terminal.closed().await;
-    listener.shut_down().await;
+    broker.shut_down().await;
     Ok(ExitCode::SUCCESS)
+}
+
+/// For a command that proposes something, and asks on its own terminal if there is no reviewer.
+pub fn broker_with_own_terminal(context: &Context) -> Arc<Broker> {
+    Broker::with_own_terminal(context.host.clone(), || {
+        let (requests, receiver) = mpsc::unbounded_channel();
+        Ok(Seat {
+            reviewer: Arc::new(Terminal::for_one_call(requests)?),
+            buffers: None,
+            activity: None,
+            requests: receiver,
+        })
+    })
+}
+
+pub fn cancel_on_interrupt() -> CancellationToken {
+    let cancel = CancellationToken::new();
+    let interrupted = cancel.clone();
+    tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| interrupted.cancel()) });
+    cancel
 }
 
 async fn terminated() {

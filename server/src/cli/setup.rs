@@ -104,7 +104,7 @@ pub fn machine(context: &Context) -> Result<Machine> {
         [project] => project,
         _ => return Err("this command is about one project, so give --workspace once".into()),
     };
-    Ok(Machine::new(context.gate.places.clone(), project)?)
+    Ok(Machine::new(context.host.places.clone(), project)?)
 }
 
 fn describe(change: &Change, machine: &Machine) -> serde_json::Value {

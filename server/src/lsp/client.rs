@@ -1,36 +1,33 @@
-//! The reviewer for an editor with a writegate client: `workspace/applyEdit` carries the review.
+//! The reviewer for an editor with a writegate client: `workspace/applyEdit` carries the review, one for each file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use futures::stream::{FuturesUnordered, StreamExt};
 use serde_json::{Value, json};
-use tokio_util::sync::CancellationToken;
 use tower_lsp::Client;
 use tower_lsp::lsp_types::Url;
 
 use super::documents::Documents;
-use super::file_uri;
-use super::messages::{ApplyEdit, CloseReview, DidSettle, DidWrite, ReviewParams, request};
+use super::messages::request;
+use super::protocol::{self, *};
+use super::{file_uri, new_errors};
 use crate::broker::Activity;
 use crate::guard::real_path;
-use crate::outcome::{Outcome, Problem};
-use crate::review::{Answer, Buffer, Decision, Review, Reviewer, ReviewerKind, Written};
+use crate::outcome::{Operation, Problem};
+use crate::review::{
+    self, Answer, Buffer, Buffers, Draft, Notices, OpenFile, Response, Rest, ReviewSet, Reviewer, ReviewerKind,
+    ReviewerRequest, ReviewerRequests, Settled, Showing, WorkspaceStatus, Written,
+};
+
+const ANNOTATION: &str = "writegate";
 
 pub struct ReviewClient {
     pub client: Client,
     pub documents: Arc<Documents>,
     pub activity: Arc<Activity>,
-}
-
-impl ReviewClient {
-    /// The file as the editor knows it, which differs from the real path in a workspace opened through a link.
-    fn uri(&self, file: &Path) -> Url {
-        self.documents.find(file).map(|document| document.uri).unwrap_or_else(|| {
-            let within = |folder: &std::path::PathBuf| Some(folder.join(file.strip_prefix(real_path(folder)).ok()?));
-            file_uri(self.activity.folders().iter().find_map(within).as_deref().unwrap_or(file))
-        })
-    }
+    pub requests: ReviewerRequests,
 }
 
 #[async_trait]
@@ -39,19 +36,91 @@ impl Reviewer for ReviewClient {
         ReviewerKind::Editor
     }
 
-    async fn review(&self, review: Arc<Review>, withdrawn: CancellationToken) -> Answer {
-        let params = ReviewParams::new(&review, self.uri(&review.file), self.documents.units);
-        match withdrawn.run_until_cancelled(request::<ApplyEdit>(&self.client, params)).await {
-            Some(Ok(answer)) => {
-                self.activity.touch();
-                read_answer(answer)
+    async fn review(&self, showing: Showing) -> Response {
+        let Showing { set, closed, mut notices } = showing;
+        let mut told = notices.borrow_and_update().clone();
+        let mut waiting = FuturesUnordered::new();
+        let folders = self.folders();
+        for index in 0..set.files.len() {
+            let answer = request::<ApplyEdit>(&self.client, self.params(&set, index, &told, &folders));
+            waiting.push(async move { (index, answer.await.ok().and_then(read_answer)) });
+        }
+
+        let mut answers: Vec<Option<Answer>> = vec![None; set.files.len()];
+        let mut rest = None;
+        let (response, answered) = loop {
+            tokio::select! {
+                biased;
+                () = closed.cancelled() => break (Response::Later, None),
+                next = waiting.next() => match next {
+                    None => return Response::Decided { answers: answers.into_iter().flatten().collect(), rest },
+                    Some((index, None)) => break (Response::Cancelled, Some(index)),
+                    Some((index, Some((None, draft, _)))) => {
+                        self.keep_draft(&set.files[index], draft);
+                        break (Response::Later, Some(index));
+                    }
+                    Some((index, Some((Some(decision), draft, with_it)))) => {
+                        // The other files may be answered much later, or never.
+                        if set.files.len() > 1 {
+                            self.keep_draft(&set.files[index], draft.clone());
+                        }
+                        answers[index] = Some(Answer { decision, draft });
+                        rest = rest.or(with_it);
+                    }
+                },
+                Ok(()) = notices.changed() => {
+                    let now = notices.borrow_and_update().clone();
+                    self.update_notes(&set, &answers, &told, &now).await;
+                    told = now;
+                }
             }
-            Some(Err(_)) => Decision::Undecided.into(),
-            None => {
-                self.client.send_notification::<CloseReview>(json!({"id": review.id})).await;
-                Decision::Undecided.into()
+        };
+
+        let because = notices.borrow().closed_because.clone();
+        let message = because.unwrap_or_else(|| "It waits for the next reviewer.".to_owned());
+        for (index, file) in set.files.iter().enumerate() {
+            if answers[index].is_none() && answered != Some(index) {
+                let params = CloseReviewParams { id: file.id.clone(), message: message.clone() };
+                self.client.send_notification::<CloseReview>(params).await;
             }
         }
+        // A client that closes a set answers for each of its files, and each answer may hold a draft.
+        let requests = self.requests.clone();
+        tokio::spawn(async move {
+            while let Some((index, answer)) = waiting.next().await {
+                if let Some((_, draft, _)) = answer.filter(|(_, draft, _)| !draft.is_empty()) {
+                    let _ = requests.send(ReviewerRequest::SaveDraft { id: set.files[index].id.clone(), draft });
+                }
+            }
+        });
+        response
+    }
+
+    async fn did_settle(&self, settled: &Settled) {
+        let set = || settled.is_set.then(|| SettledSet { id: settled.id.clone(), message: settled.message.clone() });
+        let mut all = Vec::new();
+        for file in &settled.files {
+            let (id, path, message) = (file.id.clone(), file.name.clone(), file.message.clone());
+            all.push(DidSettleParams { id, path, status: file.status, message, set: set() });
+        }
+        if all.is_empty() {
+            let (id, message) = (settled.id.clone(), settled.message.clone());
+            all.push(DidSettleParams { id, path: String::new(), status: settled.status, message, set: set() });
+        }
+        for params in all {
+            self.client.send_notification::<DidSettle>(params).await;
+        }
+    }
+
+    async fn did_change_status(&self, status: &WorkspaceStatus) {
+        self.client.send_notification::<DidChangeStatus>(status.clone()).await;
+    }
+}
+
+#[async_trait]
+impl Buffers for ReviewClient {
+    fn open_files(&self) -> Vec<OpenFile> {
+        self.documents.open_files()
     }
 
     fn buffer(&self, file: &Path) -> Option<Buffer> {
@@ -62,37 +131,114 @@ impl Reviewer for ReviewClient {
         self.documents.note_write(written);
     }
 
-    async fn did_write(&self, written: Written) -> Vec<Problem> {
-        let mut params = json!({"id": written.id, "uri": self.uri(&written.file), "removed": written.removed});
-        if let Some(before) = &written.buffer {
-            params["buffer"] = json!({"before": before, "after": written.text});
-        }
-        let answer = request::<DidWrite>(&self.client, params).await.unwrap_or_default();
-        let problem = |problem: &Value| {
-            let message = problem.as_str().or(problem["message"].as_str())?.to_owned();
-            Some(Problem { line: problem["line"].as_u64().map(|line| line as usize), message })
+    async fn did_write(&self, written: Written) -> Option<Vec<Problem>> {
+        let folders = self.folders();
+        let params = DidWriteParams {
+            id: written.id,
+            uri: self.uri(&written.file, &folders),
+            from_uri: written.from.map(|from| self.uri(&from, &folders)),
+            removed: written.removed,
+            buffer: written.buffer.map(|before| BufferTexts { before, after: written.text }),
         };
-        answer["problems"].as_array().into_iter().flatten().filter_map(problem).collect()
-    }
-
-    async fn did_settle(&self, outcome: &Outcome) {
-        let params =
-            json!({"id": outcome.review_id, "path": outcome.path, "status": outcome.status, "message": outcome.news()});
-        self.client.send_notification::<DidSettle>(params).await;
+        new_errors::from_answer(request::<DidWrite>(&self.client, params).await.ok()?)
     }
 }
 
-/// `applied` means nothing: editors send `true` after "No".
-fn read_answer(mut answer: Value) -> Answer {
-    let mut field =
-        |name| answer.get_mut("review").and_then(|review| review.get_mut(name)).map(Value::take).unwrap_or_default();
-    let (decision, text, comment) = (field("decision"), field("text"), field("comment"));
-    // An edited text that can't be read must not let the unedited one through.
-    let is_accepted = decision == "accepted" && (text.is_string() || text.is_null());
-    let string = |value| if let Value::String(text) = value { Some(text) } else { None };
-    Answer {
-        decision: if is_accepted { Decision::Accepted } else { Decision::Rejected },
-        text: string(text),
-        comment: string(comment),
+impl ReviewClient {
+    /// Each workspace folder as the editor spells it, and its real path.
+    fn folders(&self) -> Vec<(PathBuf, PathBuf)> {
+        self.activity.folders().into_iter().map(|folder| (folder.clone(), real_path(&folder))).collect()
     }
+
+    /// The file as the editor knows it, which differs from the real path in a workspace opened through a link.
+    fn uri(&self, file: &Path, folders: &[(PathBuf, PathBuf)]) -> Url {
+        if let Some(document) = self.documents.find(file) {
+            return document.uri;
+        }
+        let spelled = folders.iter().find_map(|(spelled, real)| Some(spelled.join(file.strip_prefix(real).ok()?)));
+        file_uri(spelled.as_deref().unwrap_or(file))
+    }
+
+    fn keep_draft(&self, file: &review::Review, draft: Draft) {
+        if !draft.is_empty() {
+            let _ = self.requests.send(ReviewerRequest::SaveDraft { id: file.id.clone(), draft });
+        }
+    }
+
+    async fn update_notes(&self, set: &ReviewSet, answers: &[Option<Answer>], told: &Notices, now: &Notices) {
+        for (file, answer) in set.files.iter().zip(answers) {
+            let notes = file.notes(now);
+            if answer.is_none() && notes != file.notes(told) {
+                self.client
+                    .send_notification::<DidChangeReview>(DidChangeReviewParams { id: file.id.clone(), notes })
+                    .await;
+            }
+        }
+    }
+
+    fn params(&self, set: &ReviewSet, index: usize, notices: &Notices, folders: &[(PathBuf, PathBuf)]) -> ReviewParams {
+        let file = &set.files[index];
+        let uri = self.uri(&file.file, folders);
+        let mut document_changes = Vec::new();
+        if file.operation == Operation::Created {
+            let (kind, annotation_id) = ("create".to_owned(), ANNOTATION.to_owned());
+            document_changes.push(DocumentChange::Create { kind, uri: uri.clone(), annotation_id });
+        }
+        let edits = self.documents.units.edits(&file.base, &file.proposed, &file.hunks);
+        let edits =
+            edits.into_iter().map(|edit| AnnotatedEdit { edit, annotation_id: ANNOTATION.to_owned() }).collect();
+        document_changes.push(DocumentChange::Edit { text_document: json!({"uri": uri, "version": null}), edits });
+        let change_annotations = json!({ANNOTATION: {"label": file.title(), "needsConfirmation": true}});
+
+        let review = protocol::Review {
+            id: file.id.clone(),
+            set: set.is_set.then(|| PlaceInSet { id: set.id.clone(), index, count: set.files.len() }),
+            path: file.name.clone(),
+            from: file.from.clone(),
+            uri,
+            base: file.base.clone(),
+            caller: file.caller.clone(),
+            task: set.task.clone(),
+            summary: set.summary.clone(),
+            operation: file.operation,
+            added: file.lines_added(),
+            removed: file.lines_removed(),
+            first_line: file.hunks.first().map_or(0, |hunk| hunk.new.lines.start) + 1,
+            is_editable: file.is_editable,
+            draft: file.draft.text.clone(),
+            draft_comment: file.draft.comment.clone(),
+            draft_line_comments: Some(file.draft.line_comments.clone()).filter(|comments| !comments.is_empty()),
+            as_sent: file.as_sent.clone(),
+            warnings: file.warnings.clone(),
+            cleanups: file.cleanups.iter().map(|cleanup| cleanup.code).collect(),
+            cleanup_notes: file.cleanups.clone(),
+            form_change: file.form_change.clone(),
+            notes: file.notes(notices),
+            is_outside_workspace: file.is_outside_workspace,
+            folder_glob: file.folder_glob.clone(),
+            can_allow_task: set.can_allow_task,
+        };
+        ReviewParams { label: file.title(), edit: WorkspaceEdit { document_changes, change_annotations }, review }
+    }
+}
+
+/// `None` if it holds no decision that can be read, and no decision in it for "later". `applied` means nothing:
+/// editors send `true` after "No".
+fn read_answer(mut answer: Value) -> Option<(Option<review::Decision>, Draft, Option<Rest>)> {
+    let answer: ReviewAnswer = serde_json::from_value(answer.get_mut("review")?.take()).ok()?;
+    let draft =
+        Draft { text: answer.text, comment: answer.comment, line_comments: answer.line_comments.unwrap_or_default() };
+    Some(match answer.decision {
+        Decision::Later => (None, draft, None),
+        Decision::Rejected => {
+            (Some(review::Decision::Rejected), draft, answer.reject.map(|Task::Task| Rest::RejectTask))
+        }
+        Decision::Accepted => {
+            let rest = answer.allow.map(|allow| match allow {
+                Allow::Task(Task::Task) => Rest::AllowTask,
+                Allow::Glob { glob } => Rest::AllowGlob(glob),
+            });
+            (Some(review::Decision::Accepted), draft, rest)
+        }
+    })
 }

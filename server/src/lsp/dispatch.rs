@@ -13,15 +13,20 @@ use tower_lsp::jsonrpc::{Error, Id, Request, Response};
 use tower_service::Service;
 
 use super::server::Server;
-use crate::broker::Gate;
+use crate::host::Host;
 use crate::outcome::{Outcome, Reason, Status};
 use crate::rpc::{self, Envelope, Framing, Output, Unreadable};
 use crate::tools::{Call, Tool};
 
 /// Serves standard input and output until the editor leaves or `stop` resolves.
-pub async fn serve(gate: Arc<Gate>, stop: impl Future<Output = ()>) {
-    let (service, socket) = LspService::build(|client| Server::new(client, gate.clone()))
+pub async fn serve(host: Arc<Host>, stop: impl Future<Output = ()>) {
+    let (service, socket) = LspService::build(|client| Server::new(client, host.clone()))
         .custom_method("writegate/bufferState", Server::buffer_state)
+        .custom_method("writegate/didFocus", Server::did_focus)
+        .custom_method("writegate/saveDraft", Server::save_draft)
+        .custom_method("writegate/openReview", Server::open_review)
+        .custom_method("writegate/revokeGrant", Server::revoke_grant)
+        .custom_method("writegate/status", Server::status)
         .custom_method("writegate/merge", Server::merge)
         .custom_method("writegate/history", Server::history)
         .custom_method("writegate/historyEntry", Server::history_entry)
@@ -33,7 +38,7 @@ pub async fn serve(gate: Arc<Gate>, stop: impl Future<Output = ()>) {
     tokio::spawn(requests.map(move |request| forwarding.send(request)).collect::<()>());
 
     let mut dispatcher = Dispatcher { service, output, tool_calls: Arc::default(), tool_tasks: TaskTracker::new() };
-    let mut input = rpc::read_input(Framing::Headers, gate);
+    let mut input = rpc::read_input(Framing::Headers, host);
     let until_exit = async {
         while let Some(message) = input.recv().await {
             match message.and_then(classify) {
@@ -78,6 +83,8 @@ fn classify(message: Value) -> Result<Message, Unreadable> {
         (Some(Value::String(method)), id) if id.is_some() == envelope.id.is_some() => {
             // Some editors send parameters with `shutdown`, which tower-lsp refuses.
             let params = take("params").filter(|_| method != "shutdown");
+            // Ours all take an object, which a client may leave out if it is empty.
+            let params = params.or_else(|| method.starts_with("writegate/").then(|| serde_json::json!({})));
             let request = params.into_iter().fold(Request::build(method), |request, params| request.params(params));
             Ok(Message::Request(id.into_iter().fold(request, |request, id| request.id(id)).finish()))
         }

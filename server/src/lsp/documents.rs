@@ -10,10 +10,10 @@ use tower_lsp::lsp_types::{DidChangeTextDocumentParams, TextDocumentItem, Url};
 
 use super::file_path;
 use super::positions::Units;
-use super::requests::BufferState;
-use crate::broker::Gate;
+use super::protocol::BufferStateParams;
 use crate::guard::real_path;
-use crate::review::{Buffer, Written};
+use crate::host::Host;
+use crate::review::{Buffer, OpenFile, Written};
 use crate::text::{self, Encoding, normalize};
 
 /// Noticing that a write was merged into a buffer takes a diff, so it is tried for only so many changes, in a
@@ -23,7 +23,7 @@ const LARGEST_WATCHED: usize = 1 << 20;
 
 pub struct Documents {
     pub units: Units,
-    gate: Arc<Gate>,
+    host: Arc<Host>,
     /// By the path in the URI, which editors spell in several ways.
     open: Mutex<HashMap<PathBuf, Document>>,
 }
@@ -46,8 +46,8 @@ pub struct Document {
 }
 
 impl Documents {
-    pub fn new(units: Units, gate: Arc<Gate>) -> Self {
-        Self { units, gate, open: Mutex::default() }
+    pub fn new(units: Units, host: Arc<Host>) -> Self {
+        Self { units, host, open: Mutex::default() }
     }
 
     fn lock(&self) -> MutexGuard<'_, HashMap<PathBuf, Document>> {
@@ -84,7 +84,7 @@ impl Documents {
     /// Only ever compared with the buffer; the guard decides whether any of it is shown.
     fn text_on_disk(&self, path: &Path) -> Option<String> {
         let Ok(metadata) = fs::metadata(path) else { return Some(String::new()) };
-        if !metadata.is_file() || metadata.len() > self.gate.config().ok()?.max_file_size {
+        if !metadata.is_file() || metadata.len() > self.host.config().ok()?.max_file_size {
             return None;
         }
         Some(text::decode_lossy(&fs::read(path).ok()?, None).into_owned())
@@ -123,7 +123,7 @@ impl Documents {
         file_path(uri).map(|path| self.lock().remove(&path));
     }
 
-    pub fn set_state(&self, state: &BufferState) {
+    pub fn set_state(&self, state: &BufferStateParams) {
         self.update(&state.uri, |document| {
             document.encoding = state.encoding.as_deref().and_then(Encoding::for_label);
             let claimed = document.retractable.take().filter(|(version, _)| *version == state.version);
@@ -140,6 +140,18 @@ impl Documents {
     pub fn find(&self, file: &Path) -> Option<Document> {
         let same_file: Vec<_> = self.lock().values().filter(|document| document.real == file).cloned().collect();
         same_file.into_iter().max_by_key(|document| !document.is_as_saved())
+    }
+
+    pub fn open_files(&self) -> Vec<OpenFile> {
+        let mut documents: Vec<_> = self.lock().values().cloned().collect();
+        // If a file is open under several names, the last one counts.
+        documents.sort_by_cached_key(|document| !document.is_as_saved());
+        let open_file = |document: Document| OpenFile {
+            has_unsaved_text: !document.is_as_saved(),
+            encoding: document.encoding.map(|encoding| encoding.name().to_owned()),
+            file: document.real,
+        };
+        documents.into_iter().map(open_file).collect()
     }
 
     pub fn buffer(&self, file: &Path) -> Option<Buffer> {
@@ -167,7 +179,7 @@ impl Document {
     fn buffer(&self) -> Buffer {
         let text = plain(&self.text);
         let saved = if self.is_as_saved() { text.clone() } else { plain(&self.saved) };
-        Buffer { text, saved, encoding: self.encoding }
+        Buffer { text, saved }
     }
 
     /// An editor takes in a write by reloading or, if the person was typing just then, by merging.

@@ -4,8 +4,10 @@ mod client;
 mod dispatch;
 mod documents;
 mod messages;
+mod new_errors;
 mod plain;
 mod positions;
+pub mod protocol;
 mod requests;
 mod server;
 
@@ -14,9 +16,6 @@ use std::path::{Path, PathBuf};
 use tower_lsp::lsp_types::Url;
 
 pub use dispatch::serve;
-
-/// The version of the review protocol, which both sides announce.
-const PROTOCOL: u64 = 1;
 
 /// Other schemes, such as `git:`, have a path too, but are not that file.
 fn file_path(uri: &Url) -> Option<PathBuf> {

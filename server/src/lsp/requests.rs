@@ -1,93 +1,143 @@
 //! What a writegate client can ask besides the tools.
 
-use serde::Deserialize;
-use serde_json::{Value, json};
+use std::path::PathBuf;
+
+use serde_json::Value;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::Url;
 
+use super::protocol::*;
 use super::server::Server;
-use crate::broker::{Caller, Patience, blocking};
-use crate::guard::real_path;
-use crate::history::{Entry, Filter};
+use crate::broker::{Patience, UndoTarget};
+use crate::change::{Caller, Fate};
+use crate::host::blocking;
+use crate::ledger::{Entry, Filter, Part, Selection};
 use crate::outcome::{Outcome, Refusal};
+use crate::report::{self, Archive};
+use crate::review::{Draft, ReviewerRequest, WorkspaceStatus};
 use crate::text::{self, normalize};
 
-#[derive(Deserialize)]
-pub struct BufferState {
-    pub uri: Url,
-    pub version: i32,
-    pub modified: bool,
-    pub encoding: Option<String>,
-}
-
-#[derive(Deserialize)]
-pub struct MergeParams {
-    base: String,
-    ours: String,
-    theirs: String,
-}
-
-#[derive(Deserialize)]
-pub struct HistoryParams {
-    limit: Option<usize>,
-}
-
-#[derive(Deserialize)]
-pub struct EntryParams {
-    id: String,
-}
+const DEFAULT_HISTORY_LIMIT: usize = 100;
+/// A set may have thousands of files, and a list in an editor has no use for them all.
+const MAX_ROWS_PER_SET: usize = 200;
 
 impl Server {
-    pub async fn buffer_state(&self, state: BufferState) {
+    pub async fn buffer_state(&self, state: BufferStateParams) {
         if let Ok(session) = self.session() {
             session.documents.set_state(&state);
         }
     }
 
-    pub async fn merge(&self, params: MergeParams) -> Result<Value> {
+    pub async fn did_focus(&self, _: Value) {
+        if let Ok(session) = self.session() {
+            session.activity.touch();
+        }
+    }
+
+    pub async fn save_draft(&self, params: SaveDraftParams) {
+        let draft = Draft {
+            text: params.text,
+            comment: params.comment,
+            line_comments: params.line_comments.unwrap_or_default(),
+        };
+        let _ = self.ask(ReviewerRequest::SaveDraft { id: params.id, draft });
+    }
+
+    pub async fn open_review(&self, params: IdParams) -> Result<()> {
+        self.ask(ReviewerRequest::Open { id: params.id })
+    }
+
+    /// It answers once the grant has ended.
+    pub async fn revoke_grant(&self, params: RevokeGrantParams) -> Result<()> {
+        self.ask(ReviewerRequest::Revoke { id: params.id })?;
+        self.status(Value::Null).await.map(drop)
+    }
+
+    pub async fn status(&self, _: Value) -> Result<WorkspaceStatus> {
+        self.session()?.broker.status().await.map_err(failure)
+    }
+
+    pub async fn merge(&self, params: MergeParams) -> Result<Option<MergeResult>> {
         let merged =
-            blocking(|| text::merge(&normalize(params.base), &normalize(params.ours), &normalize(params.theirs))).await;
-        Ok(merged.text().map_or(Value::Null, |text| json!({"text": text})))
+            blocking(|| text::merge(&normalize(params.base), &normalize(params.ours), &normalize(params.theirs)));
+        Ok(merged.await.text().map(|text| MergeResult { text }))
     }
 
-    pub async fn history(&self, params: HistoryParams) -> Result<Vec<Value>> {
-        let (gate, folders) = (self.gate.clone(), self.session()?.activity.folders());
-        let filter = Filter::Workspace(folders.iter().map(|folder| real_path(folder)).collect());
-        let entries = blocking(move || Ok(gate.history()?.list(&filter, params.limit.unwrap_or(100))?)).await;
-        Ok(entries.map_err(failure)?.iter().map(listed).collect())
-    }
-
-    pub async fn history_entry(&self, params: EntryParams) -> Result<Value> {
-        let gate = self.gate.clone();
-        let sides = blocking(move || {
-            let entry = gate.entry(&params.id)?;
-            let texts = gate.texts(&entry)?;
-            let (before, after) = texts.sides(&entry);
-            Ok(json!({"before": before, "after": after}))
+    pub async fn history(&self, params: HistoryParams) -> Result<Vec<HistoryRow>> {
+        let (host, folders) = (self.host.clone(), self.session()?.activity.real_folders());
+        let rows = blocking(move || {
+            let Some(ledger) = host.existing_ledger()? else { return Ok(Vec::new()) };
+            let (filter, limit) = (Filter::Workspace(folders.clone()), params.limit.unwrap_or(DEFAULT_HISTORY_LIMIT));
+            let mut rows = Vec::new();
+            for record in ledger.list(&filter, Selection::default(), limit)? {
+                rows.extend(history_rows(&ledger.with_files(record)?, &folders));
+            }
+            Ok(rows)
         });
-        sides.await.map_err(failure)
+        rows.await.map_err(failure)
     }
 
-    pub async fn undo(&self, params: EntryParams) -> Result<Outcome> {
+    pub async fn history_entry(&self, params: IdParams) -> Result<HistoryEntry> {
+        let (host, folders) = (self.host.clone(), self.session()?.activity.real_folders());
+        let entry = blocking(move || {
+            let archive = Archive::open(&host)?;
+            let (entry, position) = archive.find(&params.id)?;
+            let position = position.unwrap_or(0);
+            let file = entry.files.get(position);
+            let texts = file.map(|_| archive.texts(&entry, position)).transpose()?.unwrap_or_default();
+            let is_written = entry.record.is_written() && file.is_some_and(|file| file.facts.fate == Fate::Accepted);
+            let (before, after) = texts.sides(is_written);
+            let late_draft = archive
+                .part(&entry, position, Part::LateDraft)?
+                .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+            Ok(HistoryEntry {
+                message: (before == after).then(|| report::news(&entry, &folders)),
+                before: before.to_owned(),
+                after: after.to_owned(),
+                comment: file.and_then(|file| report::comments(&file.facts)),
+                typed: texts.typed.clone().or(late_draft),
+            })
+        });
+        entry.await.map_err(failure)
+    }
+
+    pub async fn undo(&self, params: UndoParams) -> Result<Outcome> {
         let session = self.session()?;
+        let target = match (params.id, params.task) {
+            (Some(id), None) => UndoTarget::Id(id),
+            (None, Some(task)) => UndoTarget::Task(Some(task)),
+            _ => return Err(Error::invalid_params("Give either an id or a task.")),
+        };
         let caller = Caller { name: "Undo".to_owned(), ..session.caller() };
-        Ok(session.broker.undo(params.id, &caller, &Patience::default()).await)
+        Ok(session.broker.undo(target, &caller, false, &Patience::default()).await)
+    }
+
+    fn ask(&self, request: ReviewerRequest) -> Result<()> {
+        self.session()?.requests.send(request).map_err(|_| Error::internal_error())
     }
 }
 
-fn listed(entry: &Entry) -> Value {
-    json!({
-        "id": entry.id,
-        "time": entry.time,
-        "caller": entry.caller,
-        "path": entry.outcome.path.as_deref().unwrap_or_default(),
-        "uri": Url::from_file_path(&entry.path).ok(),
-        "status": entry.outcome.status,
-        "operation": entry.outcome.operation,
-        "decided_by": entry.decided_by,
-        "added": entry.added,
-        "removed": entry.removed,
-        "can_undo": entry.is_written(),
+fn history_rows<'a>(entry: &'a Entry, folders: &'a [PathBuf]) -> impl Iterator<Item = HistoryRow> + 'a {
+    let (record, origin) = (&entry.record, &entry.record.origin);
+    entry.files.iter().enumerate().take(MAX_ROWS_PER_SET).map(move |(position, file)| HistoryRow {
+        id: origin.file_id(position),
+        review_id: origin.id.clone(),
+        time: origin.time,
+        caller: origin.caller.name.clone(),
+        task: origin.task.clone(),
+        summary: origin.summary.clone(),
+        path: report::name_within(&file.facts.place, folders),
+        from: file.facts.from.as_ref().map(|from| report::name_within(from, folders)),
+        uri: Url::from_file_path(&file.facts.place.path).ok(),
+        status: report::status_of_file(record, file),
+        operation: file.facts.operation,
+        description: report::describe_file(record, file),
+        decided_by: record.decided_by.clone(),
+        added: file.facts.added,
+        removed: file.facts.removed,
+        can_undo: record.is_written() && file.facts.fate == Fate::Accepted && !file.is_undone,
+        is_undone: file.is_undone,
+        has_draft: file.has_typed_text() || report::comments(&file.facts).is_some(),
     })
 }
 

@@ -12,18 +12,19 @@ use super::client::ReviewClient;
 use super::documents::Documents;
 use super::plain::{self, PlainEditor};
 use super::positions::Units;
-use super::{PROTOCOL, file_path};
-use crate::broker::{Activity, Broker, Caller, Gate, Patience};
+use super::{file_path, protocol};
+use crate::broker::{Activity, Broker, Patience, Seat};
+use crate::change::{Caller, Way};
 use crate::guard::Scope;
+use crate::host::Host;
 use crate::outcome::Outcome;
-use crate::review::Reviewer;
-use crate::socket::{Listener, Socket};
+use crate::review::{Buffers, Reviewer, ReviewerKind, ReviewerRequests};
 use crate::text::printable;
 use crate::tools::Call;
 
 pub struct Server {
     client: Client,
-    pub(super) gate: Arc<Gate>,
+    pub(super) host: Arc<Host>,
     session: OnceLock<Arc<Session>>,
 }
 
@@ -32,78 +33,77 @@ pub struct Session {
     pub broker: Arc<Broker>,
     pub documents: Arc<Documents>,
     pub activity: Arc<Activity>,
-    editor_name: String,
+    pub requests: ReviewerRequests,
     plain: Option<Arc<PlainEditor>>,
-    listener: Option<Listener>,
     /// To show once the handshake is over.
     complaints: Vec<String>,
 }
 
 impl Server {
-    pub fn new(client: Client, gate: Arc<Gate>) -> Self {
-        Self { client, gate, session: OnceLock::new() }
+    pub fn new(client: Client, host: Arc<Host>) -> Self {
+        Self { client, host, session: OnceLock::new() }
     }
 
     pub fn session(&self) -> Result<&Arc<Session>> {
         self.session.get().ok_or_else(|| Error::new(ErrorCode::ServerError(-32002)))
     }
 
-    /// Withdraws every review, and tells those who wait.
+    /// Finishes the writes that are under way, and leaves the open reviews to the next reviewer.
     pub async fn close(&self) {
-        match self.session.get().map(|session| (&session.listener, &session.broker)) {
-            Some((Some(listener), _)) => listener.shut_down().await,
-            Some((None, broker)) => broker.shut_down().await,
-            None => {}
+        if let Some(session) = self.session.get() {
+            session.broker.shut_down().await;
         }
     }
 
     fn start_session(&self, params: &InitializeParams, units: Units) -> Session {
-        let activity = Activity::new(self.gate.clone());
         let uris: Vec<_> = match &params.workspace_folders {
             Some(folders) if !folders.is_empty() => folders.iter().map(|folder| &folder.uri).collect(),
             _ => params.root_uri.iter().collect(),
         };
-        activity.change_folders(|folders| {
-            folders.extend(uris.into_iter().filter_map(file_path));
-            if folders.is_empty() {
-                folders.extend(plain::starting_folder(params, &self.gate.places));
-            }
-        });
+        let mut folders: Vec<_> = uris.into_iter().filter_map(file_path).collect();
+        if folders.is_empty() {
+            folders.extend(plain::starting_folder(params, &self.host.places));
+        }
+        let experimental = params.capabilities.experimental.as_ref();
+        let announced = experimental.map_or(&Value::Null, |experimental| &experimental["writegate"]["review"]);
+        let kind = if *announced == protocol::VERSION { ReviewerKind::Editor } else { ReviewerKind::PlainEditor };
+        let name = params.client_info.as_ref().map_or("The editor", |info| &info.name);
+        let activity = Activity::new(self.host.clone(), name, kind, folders);
 
-        let documents = Arc::new(Documents::new(units, self.gate.clone()));
-        let announced = params
-            .capabilities
-            .experimental
-            .as_ref()
-            .map_or(&Value::Null, |experimental| &experimental["writegate"]["review"]);
-        let plain = (*announced != PROTOCOL).then(|| {
-            let (client, gate) = (self.client.clone(), self.gate.clone());
-            Arc::new(PlainEditor::new(client, documents.clone(), activity.clone(), gate, params))
-        });
-        let reviewer: Arc<dyn Reviewer> = match &plain {
-            Some(plain) => plain.clone(),
-            None => Arc::new(ReviewClient {
-                client: self.client.clone(),
-                documents: documents.clone(),
-                activity: activity.clone(),
-            }),
+        let (client, documents) = (self.client.clone(), Arc::new(Documents::new(units, self.host.clone())));
+        let (requests, receiver) = tokio::sync::mpsc::unbounded_channel();
+        let mut plain = None;
+        let (reviewer, buffers): (Arc<dyn Reviewer>, Arc<dyn Buffers>) = if kind == ReviewerKind::Editor {
+            let (documents, activity, requests) = (documents.clone(), activity.clone(), requests.clone());
+            let editor = Arc::new(ReviewClient { client, documents, activity, requests });
+            (editor.clone(), editor)
+        } else {
+            let editor = PlainEditor::new(
+                client,
+                documents.clone(),
+                activity.clone(),
+                self.host.clone(),
+                requests.clone(),
+                params,
+            );
+            let editor = plain.insert(Arc::new(editor));
+            (editor.clone(), editor.clone())
         };
+
         let mut complaints = Vec::new();
         if plain.is_some() && !announced.is_null() {
             let (version, announced) = (env!("CARGO_PKG_VERSION"), printable(&announced.to_string()));
-            complaints.push(format!("writegate {version} speaks review protocol {PROTOCOL}, but this editor's client speaks {announced}. Update the older one."));
+            complaints.push(format!(
+                "writegate {version} speaks review protocol {}, but this editor's client speaks {announced}. Update the older one.",
+                protocol::VERSION
+            ));
         }
-
-        let editor_name = params.client_info.as_ref().map_or("The editor", |info| &info.name).to_owned();
-        let broker = Broker::serving(self.gate.clone(), reviewer, activity.clone());
-        let listener = Socket::open(&self.gate)
-            .and_then(|socket| Listener::start(socket, editor_name.clone(), broker.clone()))
-            .map_err(|error| {
-                complaints
-                    .push(format!("writegate could not open its socket, so agents can't reach this editor: {error}"))
-            })
-            .ok();
-        Session { broker, documents, activity, editor_name, plain, listener, complaints }
+        let broker = Broker::new(self.host.clone());
+        let seat = Seat { reviewer, buffers: Some(buffers), activity: Some(activity.clone()), requests: receiver };
+        if let Err(error) = broker.seat(seat) {
+            complaints.push(format!("writegate could not open its socket, so agents can't reach this editor: {error}"));
+        }
+        Session { broker, documents, activity, requests, plain, complaints }
     }
 
     /// Applies what the person did in the editor.
@@ -119,11 +119,11 @@ impl Session {
     pub fn caller(&self) -> Caller {
         let folders = self.activity.folders();
         let scope = Scope { base: folders.first().cloned().unwrap_or_default(), folders };
-        Caller { has_editors_workspace: true, ..Caller::new("lsp", &self.editor_name, scope) }
+        Caller { has_editors_workspace: true, ..Caller::new(Way::Lsp, "lsp", &self.activity.name, scope) }
     }
 
     pub async fn call(&self, call: Call, cancel: CancellationToken) -> Outcome {
-        self.broker.call(Ok(call), &self.caller(), &Patience { timeout: None, cancel }, |_| ()).await
+        self.broker.call(Ok(call), &self.caller(), &Patience { timeout: None, cancel }).await
     }
 }
 
@@ -148,7 +148,7 @@ impl LanguageServer for Server {
             workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),
             code_action_provider: is_plain.then(|| true.into()),
             execute_command_provider: is_plain.then_some(commands),
-            experimental: Some(json!({"writegate": {"review": PROTOCOL}})),
+            experimental: Some(json!({"writegate": {"review": protocol::VERSION}})),
             ..Default::default()
         };
         let server_info =
@@ -157,7 +157,7 @@ impl LanguageServer for Server {
     }
 
     async fn initialized(&self, _: InitializedParams) {
-        self.gate.recover_in_background();
+        self.session().into_iter().for_each(|session| session.broker.start_showing());
         for complaint in self.session().into_iter().flat_map(|session| &session.complaints) {
             self.client.show_message(MessageType::ERROR, complaint).await;
         }

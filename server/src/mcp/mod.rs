@@ -13,52 +13,49 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use crate::broker::{Broker, Caller, Gate, Mistakes, Patience};
+use crate::broker::{Broker, Patience};
+use crate::change::{Caller, Way};
 use crate::guard::{Scope, is_no_workspace};
+use crate::host::Host;
 use crate::outcome::{Outcome, Status};
 use crate::presence::random_id;
+use crate::report;
 use crate::rpc::{Framing, Output};
-use crate::socket::route::Route;
-use crate::tools::{self, Call};
+use crate::tools::Call;
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(5);
 /// How long calls that are under way get to finish once the agent has closed its end.
 const LAST_CALLS: Duration = Duration::from_secs(2);
 
 struct Server {
-    /// Runs the calls that no editor holds: those that `auto_approve` covers.
-    local: Arc<Broker>,
+    broker: Arc<Broker>,
     scope: Scope,
     caller_id: String,
     wait: Duration,
-    mistakes: Mistakes,
     roots: Mutex<Option<Vec<PathBuf>>>,
-    /// The calls that ended as `pending`, and their reviews. A repeat finds its outcome even if the editor has restarted.
-    pending: Mutex<Vec<(u64, String)>>,
     agent_left: CancellationToken,
 }
 
 /// Serves standard input and output until the agent leaves. A call ends as `pending` after `wait`.
-pub async fn serve(gate: Arc<Gate>, scope: Scope, wait: Duration) {
-    let local = Broker::new(gate, None);
-    local.gate().recover_in_background();
+pub async fn serve(host: Arc<Host>, scope: Scope, wait: Duration) {
+    let broker = Broker::new(host.clone());
+    let recovering = broker.clone();
+    tokio::spawn(async move { recovering.recover().await });
     let (output, agent_left) = (Output::start(Framing::Lines), CancellationToken::new());
-    let transport = transport::open(local.gate().clone(), output.clone(), agent_left.clone());
+    let transport = transport::open(host, output.clone(), agent_left.clone());
     let server = Server {
-        local: local.clone(),
+        broker: broker.clone(),
         scope,
         caller_id: format!("mcp:{}", random_id()),
         wait,
-        mistakes: Mistakes::default(),
         roots: Mutex::default(),
-        pending: Mutex::default(),
         agent_left,
     };
     match server.serve(transport).await {
         Ok(running) => drop(running.waiting().await),
         Err(error) => tracing::warn!("no MCP session began: {error}"),
     }
-    local.shut_down().await;
+    broker.shut_down().await;
     output.flush().await;
 }
 
@@ -88,7 +85,7 @@ impl ServerHandler for Server {
             outcome = self.run(call, &context, &patience) => outcome,
             () = self.attend(&context, &patience) => return Err(ErrorData::internal_error("the agent has left", None)),
         };
-        Ok(tool_result(&self.mistakes.tally(&self.caller_id, outcome)).into())
+        Ok(tool_result(outcome).into())
     }
 
     async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {
@@ -98,34 +95,7 @@ impl ServerHandler for Server {
 
 impl Server {
     async fn run(&self, call: Call, context: &RequestContext<RoleServer>, patience: &Patience) -> Outcome {
-        let caller = self.caller(context).await;
-        let key = caller.key_of(&call);
-        let earlier = self.pending.lock().await.iter().find(|(pending, _)| *pending == key).map(|(_, id)| id.clone());
-        let mut outcome = None;
-        if let Some(id) = earlier {
-            // A review that ended with its editor decided nothing, so the repeat proposes afresh.
-            outcome = Some(self.route(Call::await_review(&id), &caller, patience).await);
-            self.pending.lock().await.retain(|(pending, _)| *pending != key);
-            outcome = outcome.filter(|outcome| outcome.status != Status::Cancelled || patience.cancel.is_cancelled());
-        }
-        let outcome = match outcome {
-            Some(outcome) => outcome,
-            None => self.route(call, &caller, patience).await,
-        };
-        if let Some(id) = &outcome.review_id {
-            let mut pending = self.pending.lock().await;
-            if outcome.status != Status::Pending {
-                pending.retain(|(_, pending)| pending != id);
-            } else if pending.iter().all(|(_, pending)| pending != id) {
-                pending.push((key, id.clone()));
-            }
-        }
-        outcome
-    }
-
-    async fn route(&self, call: Call, caller: &Caller, patience: &Patience) -> Outcome {
-        let route = Route::for_call(self.local.gate(), caller.clone(), Some(&call)).await;
-        route.call(&self.local, Ok(call), patience).await
+        self.broker.call(Ok(call), &self.caller(context).await, patience).await
     }
 
     async fn caller(&self, context: &RequestContext<RoleServer>) -> Caller {
@@ -133,11 +103,14 @@ impl Server {
         if scope.folders.is_empty() {
             scope.folders = self.roots(context).await;
         }
-        if let Some(first) = scope.folders.first().filter(|_| is_no_workspace(&scope.base, &self.local.gate().places)) {
+        let places = &self.broker.host().places;
+        let first = scope.folders.iter().find(|folder| !is_no_workspace(folder, places));
+        if let Some(first) = first.filter(|_| is_no_workspace(&scope.base, places)) {
             scope.base = first.clone();
         }
         let name = context.client_info().map(|info| info.title.unwrap_or(info.name)).unwrap_or_default();
-        Caller { times_out_silently: true, ..Caller::new(&self.caller_id, name, scope) }
+        // MCP does not say where one prompt ends, so all that this process is asked is one task.
+        Caller { task: Some(String::new()), ..Caller::new(Way::Mcp, &self.caller_id, &name, scope) }
     }
 
     #[expect(deprecated, reason = "agents still name their workspace this way")]
@@ -180,11 +153,14 @@ impl Server {
     }
 }
 
-fn tool_result(outcome: &Outcome) -> CallToolResult {
-    let content = vec![ContentBlock::text(tools::summary(outcome))];
+fn tool_result(outcome: Outcome) -> CallToolResult {
+    let outcome = report::fit_for_model(outcome);
+    let content = vec![ContentBlock::text(report::summary(&outcome))];
     let mut result = match outcome.status {
         Status::Refused | Status::Rejected | Status::Conflict | Status::Cancelled => CallToolResult::error(content),
-        Status::Written | Status::Unchanged | Status::Preview | Status::Pending => CallToolResult::success(content),
+        Status::Written | Status::Partial | Status::Unchanged | Status::Preview | Status::Pending => {
+            CallToolResult::success(content)
+        }
     };
     result.structured_content = serde_json::to_value(outcome).ok();
     result

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use crate::broker::Gate;
+use crate::host::Host;
 use crate::rpc::{self, Batches, Envelope, Framing, Output, Unreadable};
 
 const MAX_BATCH_SIZE: usize = 1000;
@@ -28,9 +28,9 @@ pub struct Stdio {
 }
 
 /// `ended` fires at the end of input.
-pub fn open(gate: Arc<Gate>, output: Output, ended: CancellationToken) -> Stdio {
+pub fn open(host: Arc<Host>, output: Output, ended: CancellationToken) -> Stdio {
     Stdio {
-        input: rpc::read_input(Framing::Lines, gate),
+        input: rpc::read_input(Framing::Lines, host),
         output,
         ended,
         queued: VecDeque::new(),
@@ -125,7 +125,7 @@ impl Stdio {
         match unreadable.envelope {
             // A model reads a tool's result, and may never see a protocol error.
             Envelope { id: Some(id), method: Some(method), .. } if method == "tools/call" => {
-                let result = super::tool_result(&unreadable.refusal.into());
+                let result = super::tool_result(unreadable.refusal.into());
                 self.output.send(json!({"jsonrpc": "2.0", "id": id, "result": result}));
             }
             // The id of a response is the server's own, so the error must not carry it.

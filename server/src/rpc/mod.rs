@@ -13,8 +13,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::broker::Gate;
 use crate::config::SMALL_MESSAGE;
+use crate::host::Host;
 use crate::outcome::{Outcome, Reason, Refusal};
 use crate::tools::{Tool, prepare_json};
 pub use batches::Batches;
@@ -46,11 +46,11 @@ impl Unreadable {
 }
 
 /// Reads and parses on a thread of its own. The channel closes at the end of input.
-pub fn read_input(framing: Framing, gate: Arc<Gate>) -> mpsc::Receiver<Result<Value, Unreadable>> {
+pub fn read_input(framing: Framing, host: Arc<Host>) -> mpsc::Receiver<Result<Value, Unreadable>> {
     let (sender, receiver) = mpsc::channel(4);
     std::thread::spawn(move || {
         let mut input = BufReader::with_capacity(1 << 16, io::stdin());
-        let limit = || gate.config().map_or(SMALL_MESSAGE, |config| config.max_message_size());
+        let limit = || host.config().map_or(SMALL_MESSAGE, |config| config.max_message_size());
         let deliver = |frame| {
             let message = match frame {
                 Frame::Whole(bytes) => parse(framing, &bytes),

@@ -1,11 +1,11 @@
-//! The way in for agents: a local socket that only this user can open. Nothing sent over it can approve a write.
+//! A local socket that only this user can open. It wakes another process, and asks an editor about its buffers.
+//! Nothing sent over it proposes, decides or grants anything.
 
 mod client;
 mod endpoint;
-pub mod route;
 mod server;
 mod wire;
 
-pub use client::Remote;
-pub use server::{Listener, Socket};
-pub use wire::{Description, Probe};
+pub use client::{Connection, wake};
+pub use server::{Handler, Listener, Replies};
+pub use wire::{Description, Reply, Request, VERSION};

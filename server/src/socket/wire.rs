@@ -7,34 +7,27 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
-use crate::broker::Caller;
-use crate::outcome::{Outcome, Refusal};
-use crate::review::ReviewerKind;
-use crate::tools::Call;
+use crate::outcome::Problem;
+use crate::review::{Buffer, OpenFile};
 
 /// Raised when a message changes so that an older process would misread it.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Request {
-    Describe(Probe),
-    /// The refusal of a call that could not be read is sent too, to be counted.
-    Call {
-        call: Result<Call, Refusal>,
-        caller: Caller,
-        timeout_ms: Option<u64>,
+    /// The ledger has news: of the review with this id, or else of a grant. There is no reply.
+    Changed {
+        id: Option<String>,
     },
-    /// While a call waits: withdraw its review. Merely hanging up leaves it open.
-    Cancel,
-    /// Could the file's unsaved text be kept if the file became `text`?
-    KeepsUnsavedText {
+    Describe,
+    Buffer {
         file: PathBuf,
-        text: String,
     },
-    /// The write with this id was made by another process: update its buffer.
-    Refresh {
+    /// The ledger has a write with this id: update the buffers. `Noted` comes back, and then `Problems`.
+    Wrote {
         id: String,
+        checks_closed_files: bool,
     },
 }
 
@@ -42,35 +35,18 @@ pub enum Request {
 #[serde(rename_all = "snake_case")]
 pub enum Reply {
     Description(Description),
-    /// The call's review has this id. The outcome follows.
-    Started(String),
-    Outcome(Box<Outcome>),
-    Done(bool),
+    Buffer(Option<Buffer>),
+    Noted,
+    /// The new errors of each file that was checked, by its position.
+    Problems(Vec<(usize, Vec<Problem>)>),
+    Error(String),
 }
 
-/// What a caller wants to know of each broker, to choose among them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Probe {
-    /// The target's real path.
-    pub file: Option<PathBuf>,
-    pub call_key: u64,
-    pub review_id: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Description {
-    pub protocol: u32,
-    pub version: String,
-    pub pid: u32,
-    /// The editor's name for itself.
-    pub name: String,
-    pub kind: ReviewerKind,
-    /// Real paths.
-    pub folders: Vec<PathBuf>,
     /// When the person last did something there, in microseconds since 1970.
     pub last_used: i64,
-    pub has_unsaved_text: bool,
-    pub has_review: bool,
+    pub open_files: Vec<OpenFile>,
 }
 
 pub async fn send(writer: &mut (impl AsyncWrite + Unpin), message: &impl Serialize) -> io::Result<()> {

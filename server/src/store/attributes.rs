@@ -4,7 +4,38 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 
-use cap_std::fs::Dir;
+use cap_std::fs::{Dir, Metadata};
+
+use crate::change::Mode;
+
+#[cfg(unix)]
+pub fn mode_of(metadata: &Metadata) -> Mode {
+    Mode::Exactly(cap_std::fs::MetadataExt::mode(metadata) & 0o7777)
+}
+
+#[cfg(unix)]
+pub fn set_mode(file: &File, mode: Mode) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+
+    let wanted = match mode {
+        Mode::Exactly(_) => mode,
+        _ => mode_of(&Metadata::from_file(file)?).with_executable(mode.is_executable()),
+    };
+    match wanted {
+        Mode::Exactly(bits) => file.set_permissions(PermissionsExt::from_mode(bits)),
+        _ => Ok(()),
+    }
+}
+
+#[cfg(windows)]
+pub fn mode_of(_metadata: &Metadata) -> Mode {
+    Mode::Default
+}
+
+#[cfg(windows)]
+pub fn set_mode(_file: &File, _mode: Mode) -> io::Result<()> {
+    Ok(())
+}
 
 #[cfg(unix)]
 pub fn copy(old: &File, new: &File) -> io::Result<()> {

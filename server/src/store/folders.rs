@@ -3,10 +3,13 @@
 
 use std::ffi::OsStr;
 use std::io;
+use std::path::Path;
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
 
+use super::attributes;
+use crate::change::Mode;
 use crate::guard::CheckedPath;
 
 pub struct Folders<'a> {
@@ -19,21 +22,38 @@ pub struct Folders<'a> {
 
 impl<'a> Folders<'a> {
     pub fn open(path: &'a CheckedPath) -> io::Result<Self> {
+        Self::open_above(path, &path.target().real)
+    }
+
+    /// The folders above `real`, which is the checked path or a folder on the way to it.
+    pub fn open_above(path: &'a CheckedPath, real: &Path) -> io::Result<Self> {
         let (root, relative) = path.handle();
         let mut names: Vec<_> = relative.iter().collect();
+        let left_out = path.target().real.components().count() - real.components().count();
+        names.truncate(names.len().saturating_sub(left_out));
         let file_name = names.pop().ok_or(io::ErrorKind::IsADirectory)?;
         let mut folders = Self { root, names, opened: Vec::new(), file_name };
         while let Some(name) = folders.names.get(folders.opened.len()) {
-            match folders.deepest().open_dir_nofollow(name) {
+            let parent = folders.deepest();
+            match parent.open_dir_nofollow(name) {
+                Ok(folder) => folders.opened.push(folder),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => break,
-                folder => folders.opened.push(folder?),
+                // A set may remove a file to make room for a folder.
+                Err(_) if parent.symlink_metadata(name).is_ok_and(|metadata| metadata.is_file()) => break,
+                Err(error) => return Err(error),
             }
         }
         Ok(folders)
     }
 
-    fn deepest(&self) -> &Dir {
+    /// The deepest one that exists.
+    pub fn deepest(&self) -> &Dir {
         self.opened.last().unwrap_or(self.root)
+    }
+
+    /// Each one that exists, from the root down.
+    pub fn all(&self) -> impl Iterator<Item = &Dir> {
+        [self.root].into_iter().chain(&self.opened)
     }
 
     pub fn missing(&self) -> usize {
@@ -49,45 +69,37 @@ impl<'a> Folders<'a> {
         self.innermost().ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 
-    /// Gives the number of folders made, after a failure too.
-    pub fn create_missing(&mut self) -> (usize, io::Result<()>) {
-        let existing = self.opened.len();
-        let result = (existing..self.names.len()).try_for_each(|depth| {
-            let (parent, name) = (self.deepest(), self.names[depth]);
-            parent.create_dir(name)?;
-            let opened = sync(parent).and_then(|()| parent.open_dir_nofollow(name));
-            let folder = opened.inspect_err(|_| drop(parent.remove_dir(name)))?;
-            self.opened.push(folder);
-            Ok(())
-        });
-        (self.opened.len() - existing, result)
+    /// The folder that lies this many levels above the file's own.
+    pub fn above(&self, levels: usize) -> io::Result<&Dir> {
+        self.all().nth(self.names.len() - levels).ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 
-    /// Removes up to `count` of the deepest folders, stopping at one that is not empty.
-    pub fn remove_empty(mut self, count: usize) {
-        for _ in 0..count {
-            // Windows can't remove a folder while it is open.
-            if self.opened.pop().is_none() || self.deepest().remove_dir(self.names[self.opened.len()]).is_err() {
-                break;
+    /// Makes the last name a folder, unless it is one.
+    pub fn create_folder(&self, mode: Mode) -> io::Result<()> {
+        let parent = self.existing()?;
+        match parent.create_dir(self.file_name) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                parent.open_dir_nofollow(self.file_name).map(drop)
             }
+            Ok(()) if mode != Mode::Default => {
+                attributes::set_mode(&parent.open_dir_nofollow(self.file_name)?.open(".")?.into_std(), mode)
+            }
+            made => made,
         }
+    }
+
+    pub fn remove_empty_folder(&self) -> io::Result<()> {
+        self.existing()?.remove_dir(self.file_name)
     }
 }
 
 /// Windows has no way to sync a folder, and some file systems decline to.
-fn sync(folder: &Dir) -> io::Result<()> {
+pub fn sync(folder: &Dir) -> io::Result<()> {
     if cfg!(windows) {
         return Ok(());
     }
     match folder.open(".")?.sync_all() {
         Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
         result => result,
-    }
-}
-
-/// The change is already visible, so a failure here can't be reported as "nothing was written".
-pub fn sync_after_commit(folder: &Dir) {
-    if let Err(error) = sync(folder) {
-        tracing::warn!("the file is written, but its folder could not be synced: {error}");
     }
 }

@@ -1,19 +1,42 @@
-//! The write of a hard-linked file, which a rename would part from its other names.
+//! Changes to the file itself. A rename would part a hard-linked file from its other names, and a log from the
+//! program that has it open.
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
 
-use cap_std::fs::OpenOptions;
+use cap_std::fs::{Metadata, OpenOptions};
 
 use super::folders::Folders;
-use super::stamp::{ensure_same_bytes, ensure_same_stamp, reopen};
-use super::{Stored, WriteError};
+use super::stamp::{Stamp, ensure_same_bytes, ensure_same_marks, reopen};
+use super::{Stored, WriteError, attributes};
+use crate::change::Mode;
 
-pub fn write(folders: &Folders, before: &Stored, after: &[u8]) -> Result<(), WriteError> {
-    let folder = folders.existing()?;
-    let mut file = reopen(folder, folders.file_name, before, OpenOptions::new().write(true))?;
-    ensure_same_bytes(folder, folders.file_name, Some(before))?;
-    ensure_same_stamp(folder, folders.file_name, Some(before))?;
+/// One `O_APPEND` write, so it goes after whatever another program has added meanwhile.
+pub fn append(folders: &Folders, before: &Stored, tail: &[u8]) -> Result<(), WriteError> {
+    let mut file = reopen(folders.existing()?, folders.file_name, before, OpenOptions::new().append(true))?;
+    let metadata = Metadata::from_file(&file)?;
+    if !Stamp::of(&metadata).is_of_same_file(&before.stamp) {
+        return Err(WriteError::ChangedMeanwhile);
+    }
+    let Err(error) = file.write_all(tail).and_then(|()| file.sync_all()) else { return Ok(()) };
+    let is_untouched = file.metadata().is_ok_and(|now| now.len() == metadata.len());
+    Err(if is_untouched { WriteError::Failed(error) } else { WriteError::Torn(error) })
+}
+
+pub fn truncate(folders: &Folders, before: &Stored, length: usize) -> Result<(), WriteError> {
+    let file = open_unchanged(folders, before, OpenOptions::new().write(true))?;
+    file.set_len(length as u64)?;
+    file.sync_all().map_err(WriteError::Torn)
+}
+
+pub fn change_mode(folders: &Folders, before: &Stored, mode: Mode) -> Result<(), WriteError> {
+    let file = reopen(folders.existing()?, folders.file_name, before, OpenOptions::new().read(true))?;
+    attributes::set_mode(&file, mode)?;
+    file.sync_all().map_err(WriteError::Torn)
+}
+
+pub fn rewrite(folders: &Folders, before: &Stored, after: &[u8]) -> Result<(), WriteError> {
+    let mut file = open_unchanged(folders, before, OpenOptions::new().write(true))?;
     let mut touched = 0;
     overwrite(&mut file, after, after.len(), &mut touched).map_err(|error| {
         // Only what was touched is put back: that needs no room that the file did not have.
@@ -23,6 +46,14 @@ pub fn write(folders: &Folders, before: &Stored, after: &[u8]) -> Result<(), Wri
             Err(_) => WriteError::Torn(error),
         }
     })
+}
+
+fn open_unchanged(folders: &Folders, before: &Stored, options: &mut OpenOptions) -> Result<File, WriteError> {
+    let folder = folders.existing()?;
+    let file = reopen(folder, folders.file_name, before, options)?;
+    ensure_same_bytes(folder, folders.file_name, Some(before))?;
+    ensure_same_marks(folder, folders.file_name, Some(before))?;
+    Ok(file)
 }
 
 fn overwrite(file: &mut File, start: &[u8], length: usize, touched: &mut usize) -> io::Result<()> {

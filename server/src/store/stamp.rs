@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 
 use super::{Stored, WriteError, open};
+use crate::change::Kind;
 
 /// The coarsest clock of a file system in use, FAT's.
 const LONGEST_TICK: Duration = Duration::from_secs(2);
@@ -15,6 +16,8 @@ const LONGEST_TICK: Duration = Duration::from_secs(2);
 #[derive(Debug)]
 pub struct Stamp {
     marks: Marks,
+    /// It gives away a new mode or link, and a program that sets the old time again. Windows has none.
+    change_time: Option<(i64, i64)>,
     /// The file had only just changed, so a further change may fall in the same tick and leave the marks alone.
     is_fresh: bool,
 }
@@ -24,9 +27,8 @@ struct Marks {
     is_file: bool,
     size: u64,
     modified: Option<SystemTime>,
-    /// These give away a new mode or link, and a program that sets the old time again.
     #[cfg(unix)]
-    inode_and_change_time: (u64, i64, i64),
+    inode: u64,
 }
 
 impl Stamp {
@@ -39,24 +41,57 @@ impl Stamp {
             size: metadata.len(),
             modified,
             #[cfg(unix)]
-            inode_and_change_time: (metadata.ino(), metadata.ctime(), metadata.ctime_nsec()),
+            inode: metadata.ino(),
         };
-        Self { marks, is_fresh: modified.and_then(|time| time.elapsed().ok()).is_none_or(|age| age <= LONGEST_TICK) }
+        #[cfg(unix)]
+        let change_time = Some((metadata.ctime(), metadata.ctime_nsec()));
+        #[cfg(windows)]
+        let change_time = None;
+        let is_fresh = modified.and_then(|time| time.elapsed().ok()).is_none_or(|age| age <= LONGEST_TICK);
+        Self { marks, change_time, is_fresh }
+    }
+
+    /// Whether it is the same file, whatever has been written to it since.
+    pub fn is_of_same_file(&self, other: &Self) -> bool {
+        #[cfg(unix)]
+        return self.marks.inode == other.marks.inode;
+        #[cfg(windows)]
+        return self.marks.is_file == other.marks.is_file;
     }
 }
 
 /// One system call, so it can come right before the change.
 pub fn ensure_same_stamp(folder: &Dir, name: &OsStr, before: Option<&Stored>) -> Result<(), WriteError> {
+    ensure(folder, name, before, |now, then| now.marks == then.marks && now.change_time == then.change_time)
+}
+
+/// For the middle of a set, whose own links and renames alter the change time.
+pub fn ensure_same_marks(folder: &Dir, name: &OsStr, before: Option<&Stored>) -> Result<(), WriteError> {
+    ensure(folder, name, before, |now, then| now.marks == then.marks)
+}
+
+fn ensure(
+    folder: &Dir,
+    name: &OsStr,
+    before: Option<&Stored>,
+    is_same: fn(&Stamp, &Stamp) -> bool,
+) -> Result<(), WriteError> {
     let now = match folder.symlink_metadata(name) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-        now => Some(Stamp::of(&now?).marks),
+        now => Some(Stamp::of(&now?)),
     };
-    if now.as_ref() == before.map(|before| &before.stamp.marks) { Ok(()) } else { Err(WriteError::ChangedMeanwhile) }
+    match (now, before) {
+        (None, None) => Ok(()),
+        (Some(now), Some(before)) if is_same(&now, &before.stamp) => Ok(()),
+        _ => Err(WriteError::ChangedMeanwhile),
+    }
 }
 
 /// Reads the file again if its stamp can't vouch for it.
 pub fn ensure_same_bytes(folder: &Dir, name: &OsStr, before: Option<&Stored>) -> Result<(), WriteError> {
-    let Some(before) = before.filter(|before| before.stamp.is_fresh) else { return Ok(()) };
+    let Some(before) = before.filter(|before| before.stamp.is_fresh && before.kind == Kind::File) else {
+        return Ok(());
+    };
     let mut file = reopen(folder, name, before, OpenOptions::new().read(true))?;
     let mut buffer = vec![0; before.bytes.len().min(1 << 16)];
     for expected in before.bytes.chunks(1 << 16) {
@@ -94,7 +129,14 @@ mod tests {
         folder.write("a", "new").unwrap();
         for (read, is_same) in [("new", true), ("old", false)] {
             let stamp = Stamp::of(&folder.metadata("a").unwrap());
-            let before = Stored { bytes: read.into(), is_hard_linked: false, is_read_only: false, stamp };
+            let before = Stored {
+                kind: Kind::File,
+                mode: crate::change::Mode::Default,
+                bytes: read.into(),
+                is_hard_linked: false,
+                is_read_only: false,
+                stamp,
+            };
             assert!(ensure_same_stamp(&folder, "a".as_ref(), Some(&before)).is_ok());
             assert_eq!(ensure_same_bytes(&folder, "a".as_ref(), Some(&before)).is_ok(), is_same);
         }

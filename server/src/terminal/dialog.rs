@@ -9,9 +9,10 @@ use super::pager::Pager;
 use super::picker;
 use super::session::Mode;
 use super::style::{BOLD, DIM, INFO, WARNING, offer, paragraph, styled};
+use super::ticket::Decision;
 use super::ticket::Ticket;
 use crate::outcome::Operation;
-use crate::review::{Decision, Review};
+use crate::review::Review;
 use crate::text::{self, Hunk};
 
 const HELP: &str = "\

@@ -10,8 +10,8 @@ use super::draft::Draft;
 use super::inbox::{Event, Stop, Wake};
 use super::session::Mode;
 use super::style::{DIM, WARNING, styled};
+use super::ticket::Decision;
 use super::ticket::Ticket;
-use crate::review::Decision;
 
 /// Hands the terminal to the person's editor. Returns whether the text changed.
 pub fn edit(console: &mut Console, mode: Mode, ticket: &mut Ticket) -> Result<bool, Stop> {

@@ -7,8 +7,8 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Instant;
 
 use super::keys::{Burst, Key};
+use super::ticket::Decision;
 use super::ticket::Ticket;
-use crate::review::Decision;
 
 pub enum Event {
     Arrived(Box<Ticket>),

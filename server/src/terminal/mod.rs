@@ -18,7 +18,7 @@ mod ticket;
 
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 
 use async_trait::async_trait;
@@ -31,13 +31,15 @@ use self::keys::Key;
 use self::session::Mode;
 use self::style::{BOLD, styled};
 use self::ticket::Ticket;
-use crate::outcome::Outcome;
-use crate::review::{Answer, Decision, Review, Reviewer, ReviewerKind};
+use crate::review::{
+    Answer, Decision, Draft, Response, Reviewer, ReviewerKind, ReviewerRequest, ReviewerRequests, Settled, Showing,
+};
 use crate::text;
 
 /// The person at this process's terminal.
 pub struct Terminal {
     mode: Mode,
+    requests: ReviewerRequests,
     events: mpsc::Sender<Event>,
     closed: CancellationToken,
     session: Option<JoinHandle<()>>,
@@ -45,26 +47,26 @@ pub struct Terminal {
 
 impl Terminal {
     /// For one call. Fails at once if there is no controlling terminal, and touches it only once a review arrives.
-    pub fn for_one_call() -> io::Result<Self> {
-        Self::start(Console::open()?, Mode::OneCall)
+    pub fn for_one_call(requests: ReviewerRequests) -> io::Result<Self> {
+        Self::start(Console::open()?, Mode::OneCall, requests)
     }
 
     /// For `writegate review`: announces that it is waiting for proposals in these folders.
-    pub fn serving(folders: &[PathBuf]) -> io::Result<Self> {
+    pub fn serving(folders: &[PathBuf], requests: ReviewerRequests) -> io::Result<Self> {
         let mut console = Console::open()?;
         console.take()?;
         console.print(&session::greeting(folders));
-        Self::start(console, Mode::Serving)
+        Self::start(console, Mode::Serving, requests)
     }
 
-    fn start(console: Console, mode: Mode) -> io::Result<Self> {
+    fn start(console: Console, mode: Mode, requests: ReviewerRequests) -> io::Result<Self> {
         let (events, closed) = (console.inbox.sender(), CancellationToken::new());
         let close_when_done = closed.clone().drop_guard();
         let session = thread::Builder::new().name("terminal".into()).spawn(move || {
             let _close_when_done = close_when_done;
             session::run(console, mode);
         })?;
-        Ok(Self { mode, events, closed, session: Some(session) })
+        Ok(Self { mode, requests, events, closed, session: Some(session) })
     }
 
     /// Resolves when the person quits or the terminal goes away. Open reviews have then ended as `Undecided`.
@@ -98,21 +100,35 @@ impl Reviewer for Terminal {
         ReviewerKind::Terminal
     }
 
-    async fn review(&self, review: Arc<Review>, withdrawn: CancellationToken) -> Answer {
-        let withdrawal = Withdrawal { events: &self.events, id: review.id.clone() };
-        let (ticket, mut answer) = Ticket::new(review);
-        let _ = self.events.send(Event::Arrived(Box::new(ticket)));
-        let answered = match withdrawn.run_until_cancelled(&mut answer).await {
-            Some(answered) => answered,
-            None => {
-                drop(withdrawal);
-                answer.await.map(|answer| Answer { decision: Decision::Undecided, ..answer })
-            }
-        };
-        answered.unwrap_or_else(|_| Decision::Undecided.into())
+    async fn review(&self, showing: Showing) -> Response {
+        let mut answers = Vec::new();
+        for review in &showing.set.files {
+            let withdrawal = Withdrawal { events: &self.events, id: review.id.clone() };
+            let (ticket, mut answer) = Ticket::new(review.clone());
+            let _ = self.events.send(Event::Arrived(Box::new(ticket)));
+            let answered = match showing.closed.run_until_cancelled(&mut answer).await {
+                Some(answered) => answered,
+                None => {
+                    drop(withdrawal);
+                    answer.await
+                }
+            };
+            let Ok(ticket::Answer { decision, text, comment }) = answered else { return Response::Later };
+            let draft = Draft { text: text.map(Into::into), comment, ..Draft::default() };
+            let decision = match decision {
+                ticket::Decision::Accepted => Decision::Accepted,
+                ticket::Decision::Rejected => Decision::Rejected,
+                ticket::Decision::Undecided => {
+                    let _ = self.requests.send(ReviewerRequest::SaveDraft { id: review.id.clone(), draft });
+                    return Response::Later;
+                }
+            };
+            answers.push(Answer { decision, draft });
+        }
+        Response::Decided { answers, rest: None }
     }
 
-    async fn did_settle(&self, outcome: &Outcome) {
+    async fn did_settle(&self, outcome: &Settled) {
         if self.mode == Mode::Serving {
             let _ = self.events.send(Event::Notice(session::result_line(outcome)));
         }

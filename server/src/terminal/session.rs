@@ -7,9 +7,10 @@ use super::dialog::{self, Ending};
 use super::inbox::{Stop, Wake};
 use super::keys::Key;
 use super::style::{ADDED, BOLD, DIM, REMOVED, WARNING, styled};
+use super::ticket::Decision;
 use super::ticket::Ticket;
-use crate::outcome::{Outcome, Status};
-use crate::review::Decision;
+use crate::outcome::Status;
+use crate::review::Settled;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -29,7 +30,7 @@ pub fn run(mut console: Console, mode: Mode) {
     }
     console.print_notices();
     if mode == Mode::Serving {
-        console.print(&styled(DIM, "Stopped reviewing. Anything undecided is cancelled."));
+        console.print(&styled(DIM, "Stopped reviewing. Anything undecided waits."));
     }
 }
 
@@ -78,13 +79,12 @@ pub fn greeting(folders: &[PathBuf]) -> String {
     format!("Reviewing writes to {}", folders.join(", "))
 }
 
-pub fn result_line(outcome: &Outcome) -> String {
+pub fn result_line(outcome: &Settled) -> String {
     let style = match outcome.status {
         Status::Written => ADDED,
         Status::Unchanged => DIM,
         Status::Rejected => REMOVED,
         _ => WARNING,
     };
-    let id = outcome.review_id.as_ref().map(|id| styled(DIM, &format!("  writegate show {id}")));
-    styled(style, &outcome.news()) + &id.unwrap_or_default()
+    styled(style, &outcome.message) + &styled(DIM, &format!("  writegate show {}", outcome.id))
 }

@@ -6,7 +6,20 @@ use tokio::sync::oneshot;
 
 use super::draft::Draft;
 use super::style::{WARNING, styled};
-use crate::review::{Answer, Decision, Review};
+use crate::review::Review;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    Accepted,
+    Rejected,
+    Undecided,
+}
+
+pub struct Answer {
+    pub decision: Decision,
+    pub text: Option<String>,
+    pub comment: Option<String>,
+}
 
 pub struct Ticket {
     pub review: Arc<Review>,

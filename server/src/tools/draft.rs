@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::draft_error::DraftError;
 use super::edit::Editing;
-use super::proposal::{Edit, Intent, Undo};
+use super::proposal::{Edit, Intent};
 use crate::content::{self, Evidence};
 use crate::outcome::{Cleanup, Note, Operation, Reason, Refusal, Warning};
 use crate::patch::{self, FilePatch};
@@ -60,7 +60,6 @@ pub fn draft(intent: &Intent, current: &Current) -> Result<Draft, DraftError> {
         }
         Intent::Edit(edits) => current.edit(edits),
         Intent::Patch(patch) => current.patch(patch),
-        Intent::Undo(undo) => current.undo(undo),
     }
 }
 
@@ -184,38 +183,6 @@ impl Current<'_> {
             Some(file) => Ok(self.draft_of(FileText { text: text.in_the_form_of(&file.text), charset: file.charset })),
             None => Ok(self.draft_of(FileText { text, charset: self.charset(has_bom) })),
         }
-    }
-
-    fn undo(&self, undo: &Undo) -> Result<Draft, DraftError> {
-        let overtaken =
-            || DraftError::Overtaken(undo.after.as_ref().map(|after| after.text.lf.clone()).unwrap_or_default());
-        let (operation, file) = match (&undo.before, &undo.after, self.file) {
-            (before, _, now) if before.as_ref() == now => return Err(DraftError::unchanged()),
-            (Some(before), None, None) if self.base.is_empty() => (Operation::Created, before.clone()),
-            (None, Some(after), Some(now)) if after.text.lf == *self.base && after == now => {
-                (Operation::Removed, FileText { text: now.text.revised(Arc::default()), charset: now.charset })
-            }
-            (Some(before), Some(after), Some(now)) if after == now && after.text.lf == *self.base => {
-                (Operation::Modified, before.clone())
-            }
-            (Some(before), Some(after), Some(now)) => {
-                let merged = text::merge(&after.text.lf, self.base, &before.text.lf).text().ok_or_else(overtaken)?;
-                let changed_line_ends = before.text.ends.describe() != after.text.ends.describe();
-                let form = if changed_line_ends { &before.text } else { &now.text };
-                // Where line ends are mixed, the restored lines get their own again.
-                let exact = text::merge(&after.text.raw(), &now.text.raw(), &before.text.raw()).text().map(Text::new);
-                let is_in_same_form = now.text.ends.describe() == after.text.ends.describe();
-                let exact = exact.filter(|exact| is_in_same_form && *exact.lf == merged);
-                let file =
-                    FileText { text: exact.unwrap_or_else(|| form.revised(merged.into())), charset: now.charset };
-                if file == *now {
-                    return Err(DraftError::unchanged());
-                }
-                (Operation::Modified, file)
-            }
-            _ => return Err(overtaken()),
-        };
-        Ok(Draft { operation, has_own_line_ends: true, ..self.draft_of(file) })
     }
 
     /// The content with its own line ends, final newline and BOM.

@@ -1,7 +1,5 @@
 //! Why a proposal gives no new text for a file.
 
-use std::sync::Arc;
-
 use crate::outcome::{Cleanup, Note, Refusal};
 use crate::patch::Miss;
 
@@ -19,8 +17,6 @@ pub enum DraftError {
         cleanups: Vec<Note<Cleanup>>,
         remarks: Vec<String>,
     },
-    /// The lines that an undo would restore have changed since. It holds the text that the write left.
-    Overtaken(Arc<String>),
 }
 
 impl DraftError {

@@ -9,7 +9,6 @@ mod json;
 mod parameter_names;
 mod parameters;
 mod proposal;
-mod summary;
 mod validate;
 mod xml;
 
@@ -18,5 +17,4 @@ pub use call_text::read_call;
 pub use draft::{Current, Draft, draft};
 pub use draft_error::DraftError;
 pub use json::prepare_json;
-pub use proposal::{Edit, Intent, Proposal, ProposalKind, Request, Step, Undo};
-pub use summary::summary;
+pub use proposal::{Edit, Intent, Proposal, ProposalKind, Request, Step};

@@ -1,7 +1,7 @@
 //! What a valid call asks for.
 
 use crate::patch::FilePatch;
-use crate::text::{Encoding, FileText};
+use crate::text::Encoding;
 
 /// A call with good parameters.
 #[derive(Debug)]
@@ -66,7 +66,6 @@ pub enum Intent {
     },
     Edit(Vec<Edit>),
     Patch(FilePatch),
-    Undo(Box<Undo>),
 }
 
 #[derive(Debug)]
@@ -74,13 +73,4 @@ pub struct Edit {
     pub old: String,
     pub new: String,
     pub replace_all: bool,
-}
-
-/// An earlier write to take back. `None` stands for no file.
-#[derive(Debug)]
-pub struct Undo {
-    pub id: String,
-    pub before: Option<FileText>,
-    pub after: Option<FileText>,
-    pub made_folders: usize,
 }

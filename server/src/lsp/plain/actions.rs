@@ -11,7 +11,7 @@ use tower_lsp::lsp_types::{
 use super::document::size;
 use super::{PlainEditor, inert};
 use crate::lsp::messages::request;
-use crate::review::{Answer, Decision, Review};
+use crate::review::{Answer, Decision, Draft, Review};
 
 const SHOW: &str = "writegate.show";
 const REJECT: &str = "writegate.reject";
@@ -63,7 +63,7 @@ impl PlainEditor {
             (Ok(id), None) => self.show(&id).await,
             (Ok(id), Some(decision)) => {
                 let comment = params.arguments.get(1).and_then(Value::as_str).map(str::to_owned);
-                self.decide(&id, Answer { comment, ..decision.into() })
+                self.decide(&id, Answer { decision, draft: Draft { comment, ..Draft::default() } })
             }
         };
         // Helix only logs a command's error.

@@ -10,7 +10,7 @@ use tower_lsp::lsp_types::{
 
 use super::PlainEditor;
 use super::habits::Habits;
-use crate::broker::blocking;
+use crate::host::blocking;
 use crate::lsp::documents::Document;
 use crate::lsp::messages::request;
 use crate::lsp::positions::Units;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::habits::Habits;
-use crate::broker::Gate;
+use crate::host::Host;
 use crate::outcome::Note;
 use crate::review::Review;
 use crate::text::{self, printable};
@@ -14,13 +14,13 @@ pub struct DiffFile(PathBuf);
 
 impl DiffFile {
     /// `folder` is the workspace folder that the review belongs to.
-    pub fn create(gate: &Gate, review: &Review, habits: Habits, folder: Option<&Path>) -> io::Result<Self> {
-        let presence = gate.presence().map_err(io::Error::other)?;
+    pub fn create(host: &Host, review: &Review, habits: Habits, folder: Option<&Path>) -> io::Result<Self> {
+        let presence = host.presence().map_err(io::Error::other)?;
         let (extension, content) = match folder.filter(|_| habits == Habits::Eglot) {
             Some(folder) => ("review", for_emacs(&render(review, habits), folder)),
             None => ("diff", render(review, habits)),
         };
-        let file = Self(gate.places.run.join(format!("{}.{}.{extension}", presence.id, review.id)));
+        let file = Self(host.places.run.join(format!("{}.{}.{extension}", presence.id, review.id)));
         fs::write(&file.0, content)?;
         #[cfg(unix)]
         fs::set_permissions(&file.0, std::os::unix::fs::PermissionsExt::from_mode(0o400))?;
@@ -39,9 +39,9 @@ impl Drop for DiffFile {
 }
 
 /// The review that a path is, or once was, the diff of.
-pub fn review_id<'a>(gate: &Gate, path: &'a Path) -> Option<&'a str> {
+pub fn review_id<'a>(host: &Host, path: &'a Path) -> Option<&'a str> {
     let (process, id) = path.file_stem()?.to_str()?.split_once('.')?;
-    (process == gate.presence().ok()?.id).then_some(id)
+    (process == host.presence().ok()?.id).then_some(id)
 }
 
 /// "+3 -1, 2 warnings"

@@ -26,10 +26,14 @@ use self::queue::{Queue, REACTION_TIME};
 use super::documents::Documents;
 use super::messages::request;
 use super::{file_path, file_uri};
-use crate::broker::{Activity, Gate, blocking};
+use crate::broker::Activity;
 use crate::guard::real_path;
-use crate::outcome::{Outcome, Problem, Status};
-use crate::review::{Answer, Buffer, Decision, Review, Reviewer, ReviewerKind, Written};
+use crate::host::{Host, blocking};
+use crate::outcome::{Problem, Status};
+use crate::review::{
+    Answer, Buffer, Buffers, Decision, OpenFile, Response, Review, Reviewer, ReviewerKind, ReviewerRequests, Settled,
+    Showing, Written,
+};
 use crate::text::printable;
 
 /// How long typing must have paused before a diff or a question may take the keys.
@@ -41,7 +45,7 @@ pub struct PlainEditor {
     client: Client,
     documents: Arc<Documents>,
     activity: Arc<Activity>,
-    gate: Arc<Gate>,
+    host: Arc<Host>,
     habits: Habits,
     /// Held by the one review that is put to the person unasked. It is handed on in order of arrival.
     turn: tokio::sync::Mutex<()>,
@@ -68,11 +72,12 @@ impl PlainEditor {
         client: Client,
         documents: Arc<Documents>,
         activity: Arc<Activity>,
-        gate: Arc<Gate>,
+        host: Arc<Host>,
+        _requests: ReviewerRequests,
         editor: &InitializeParams,
     ) -> Self {
         let (turn, making_diff, state) = Default::default();
-        Self { client, documents, activity, gate, habits: Habits::of(editor), turn, making_diff, state }
+        Self { client, documents, activity, host, habits: Habits::of(editor), turn, making_diff, state }
     }
 
     pub fn note_open(&self, uri: &Url) {
@@ -91,7 +96,7 @@ impl PlainEditor {
     }
 
     fn review_of(&self, uri: &Url) -> Option<String> {
-        document::review_id(&self.gate, &file_path(uri)?).map(str::to_owned)
+        document::review_id(&self.host, &file_path(uri)?).map(str::to_owned)
     }
 
     async fn tell(&self, kind: MessageType, news: &str) {
@@ -152,10 +157,10 @@ impl PlainEditor {
     }
 
     async fn make_diff(&self, review: Arc<Review>) -> Result<DiffFile, String> {
-        let (gate, habits, folders) = (self.gate.clone(), self.habits, self.activity.folders());
+        let (host, habits, folders) = (self.host.clone(), self.habits, self.activity.folders());
         blocking(move || {
             let folder = folders.iter().find(|folder| review.file.starts_with(real_path(folder))).or(folders.first());
-            DiffFile::create(&gate, &review, habits, folder.map(AsRef::as_ref))
+            DiffFile::create(&host, &review, habits, folder.map(AsRef::as_ref))
                 .map_err(|error| format!("Could not prepare the diff of {}: {error}.", review.name))
         })
         .await
@@ -182,28 +187,51 @@ impl PlainEditor {
     }
 }
 
+impl PlainEditor {
+    async fn review_file(&self, review: Arc<Review>, closed: &CancellationToken) -> Option<Answer> {
+        let decided = self.state().queue.push(review.clone());
+        let answer = tokio::select! {
+            biased;
+            () = closed.cancelled() => None,
+            answer = decided => answer.ok(),
+            never = self.present(&review) => match never {},
+        };
+        if answer.is_none() {
+            self.state().queue.decide(&review.id, Decision::Rejected.into());
+        } else if let Some(uri) = self.way_back(&review) {
+            closed.run_until_cancelled(self.open(uri)).await;
+        }
+        answer
+    }
+}
+
 #[async_trait]
 impl Reviewer for PlainEditor {
     fn kind(&self) -> ReviewerKind {
         ReviewerKind::PlainEditor
     }
 
-    async fn review(&self, review: Arc<Review>, withdrawn: CancellationToken) -> Answer {
-        let decided = self.state().queue.push(review.clone());
-        let answer = tokio::select! {
-            biased;
-            () = withdrawn.cancelled() => None,
-            answer = decided => answer.ok(),
-            never = self.present(&review) => match never {},
-        };
-        let Some(answer) = answer else {
-            self.state().queue.decide(&review.id, Decision::Undecided.into());
-            return Decision::Undecided.into();
-        };
-        if let Some(uri) = self.way_back(&review) {
-            withdrawn.run_until_cancelled(self.open(uri)).await;
+    async fn review(&self, showing: Showing) -> Response {
+        let mut answers = Vec::new();
+        for file in &showing.set.files {
+            let Some(answer) = self.review_file(file.clone(), &showing.closed).await else { return Response::Later };
+            answers.push(answer);
         }
-        answer
+        Response::Decided { answers, rest: None }
+    }
+
+    async fn did_settle(&self, settled: &Settled) {
+        let advice = self.state().advice.remove(&settled.id).unwrap_or_default();
+        let has_failed = matches!(settled.status, Status::Conflict | Status::Refused);
+        let kind = if has_failed { MessageType::ERROR } else { MessageType::INFO };
+        self.tell(kind, format!("{} {advice}", settled.message).trim_end()).await;
+    }
+}
+
+#[async_trait]
+impl Buffers for PlainEditor {
+    fn open_files(&self) -> Vec<OpenFile> {
+        self.documents.open_files()
     }
 
     fn buffer(&self, file: &Path) -> Option<Buffer> {
@@ -214,19 +242,12 @@ impl Reviewer for PlainEditor {
         self.documents.note_write(written);
     }
 
-    async fn did_write(&self, written: Written) -> Vec<Problem> {
+    async fn did_write(&self, written: Written) -> Option<Vec<Problem>> {
         // This stands if the editor takes too long and the update is cut off.
         self.state().advice.insert(written.id.clone(), buffer::OUTDATED);
         let advice = self.update_buffer(&written).await;
         self.state().advice.insert(written.id, advice.unwrap_or_default());
-        Vec::new()
-    }
-
-    async fn did_settle(&self, outcome: &Outcome) {
-        let advice = outcome.review_id.as_ref().and_then(|id| self.state().advice.remove(id)).unwrap_or_default();
-        let has_failed = matches!(outcome.status, Status::Conflict | Status::Refused);
-        let kind = if has_failed { MessageType::ERROR } else { MessageType::INFO };
-        self.tell(kind, format!("{} {advice}", outcome.news()).trim_end()).await;
+        None
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{append_params, database, entries, id, written};
 use crate::support::{Editor, Sandbox, accept, reject, write_params};
 
-const MOST_PENDING_REVIEWS: usize = writegate::broker::MOST_PENDING_REVIEWS;
+const MOST_PENDING_REVIEWS: usize = writegate::ledger::MAX_PENDING_REVIEWS;
 
 #[test]
 fn eight_processes_make_a_thousand_writes_and_appends() {

@@ -1,0 +1,136 @@
+//! How news of the ledger gets around, in this process and to the others. Nobody polls.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use tokio::sync::broadcast;
+use tokio_util::sync::CancellationToken;
+
+use crate::apply::{self, Settled};
+use crate::editors::Roster;
+use crate::host::{Host, blocking};
+use crate::ledger::{Entry, Excerpt, Part, Record};
+use crate::outcome::Operation;
+use crate::{presence, socket};
+
+/// One that falls further behind than this reads the ledger instead.
+const MAX_UNREAD_NEWS: usize = 256;
+
+pub struct Bus {
+    pub host: Arc<Host>,
+    news: broadcast::Sender<News>,
+    /// Each fires when its process has ended.
+    watched: Mutex<HashMap<String, CancellationToken>>,
+}
+
+#[derive(Clone, Default)]
+pub struct News {
+    /// The review that has changed. Without one, only reviewers need to look.
+    pub id: Option<String>,
+    /// How it ended, if that was in this process. It stands even if the ledger could not record it.
+    pub entry: Option<Arc<Entry>>,
+}
+
+impl Bus {
+    pub fn new(host: Arc<Host>) -> Arc<Self> {
+        Arc::new(Self { host, news: broadcast::Sender::new(MAX_UNREAD_NEWS), watched: Mutex::default() })
+    }
+
+    pub fn subscribe(&self) -> broadcast::Receiver<News> {
+        self.news.subscribe()
+    }
+
+    pub fn tell_this_process(&self, news: News) {
+        let _ = self.news.send(news);
+    }
+
+    /// Tells the calls that wait for the review, and the reviewers of its workspace.
+    pub async fn publish(&self, record: &Record) {
+        self.send(News { id: Some(record.id().to_owned()), entry: None }, record.origin.caller.scope.folders.clone())
+            .await;
+    }
+
+    pub async fn publish_end(&self, entry: Arc<Entry>) {
+        let (id, workspace) = (entry.record.id().to_owned(), entry.record.origin.caller.scope.folders.clone());
+        self.send(News { id: Some(id), entry: Some(entry) }, workspace).await;
+    }
+
+    /// Tells the reviewers of a workspace that its grants or its queue have changed.
+    pub async fn publish_to(&self, workspace: Vec<PathBuf>) {
+        self.send(News::default(), workspace).await;
+    }
+
+    async fn send(&self, news: News, workspace: Vec<PathBuf>) {
+        let (host, id) = (self.host.clone(), news.id.clone());
+        let others = blocking(move || {
+            let mut processes: Vec<_> =
+                Roster::read(&host.places).near(&workspace).map(|it| it.process.clone()).collect();
+            processes.extend(id.and_then(|id| host.ledger().ok()?.waiters(&id).ok()).into_iter().flatten());
+            let own = host.process();
+            processes.retain(|process| Some(process) != own.as_ref());
+            processes.sort();
+            processes.dedup();
+            processes
+        });
+        // The others come first, since a command exits as soon as its own call has its outcome.
+        socket::wake(&self.host.places, others.await, news.id.as_deref()).await;
+        self.tell_this_process(news);
+    }
+
+    /// Lets the editors finish with a write, and records what they found.
+    pub async fn conclude(&self, settled: Settled) -> Arc<Entry> {
+        let Settled { mut entry, updates } = settled;
+        let found = updates.problems().await;
+        if found.is_empty() {
+            return entry.into();
+        }
+        let is_checked = |position| found.binary_search_by_key(&position, |(position, _)| *position).is_ok();
+        let needs_no_check = |file: &crate::ledger::FileRecord| file.facts.operation == Some(Operation::Removed);
+        let is_all_checked = entry.accepted().all(|(position, file)| needs_no_check(file) || is_checked(position));
+        entry.record.is_checked = is_all_checked;
+        let mut excerpts = Vec::new();
+        for (position, problems) in found.iter().filter(|(_, problems)| !problems.is_empty()) {
+            excerpts.extend(serde_json::to_string(problems).map(|json| Excerpt::new(*position, Part::Problems, json)));
+        }
+        let (host, entry) = (self.host.clone(), Arc::new(entry));
+        blocking(move || {
+            if let Err(refusal) = host.ledger().and_then(|ledger| Ok(ledger.save_problems(&entry.record, &excerpts)?)) {
+                tracing::warn!("{}", refusal.cause);
+            }
+            entry
+        })
+        .await
+    }
+
+    /// Ends the proposals that nobody else will, and says so.
+    pub async fn recover(&self) {
+        let host = self.host.clone();
+        match blocking(move || apply::recover(&host, None)).await {
+            Ok(ended) => self.publish_all(&ended).await,
+            Err(refusal) => tracing::debug!("{}", refusal.cause),
+        }
+    }
+
+    pub async fn publish_all(&self, records: &[Record]) {
+        for record in records {
+            self.publish(record).await;
+        }
+    }
+
+    /// Fires when the process has ended, however it did.
+    pub fn end_of(&self, process: &str) -> CancellationToken {
+        let mut watched = self.watched.lock().unwrap_or_else(PoisonError::into_inner);
+        watched.retain(|_, ended| !ended.is_cancelled());
+        let ended = watched.entry(process.to_owned()).or_insert_with(|| {
+            let (ended, places, process) = (CancellationToken::new(), self.host.places.clone(), process.to_owned());
+            let firing = ended.clone();
+            let watch = move || presence::wait_until_gone(&places, &process).map(|()| firing.cancel());
+            if let Err(error) = std::thread::Builder::new().spawn(watch) {
+                tracing::warn!("could not watch another process: {error}");
+            }
+            ended
+        });
+        ended.clone()
+    }
+}

@@ -1,0 +1,118 @@
+//! Acts on a person's answer: on this review, and on the rest of its task or folder.
+
+use std::path::PathBuf;
+
+use super::grants;
+use crate::apply::{Applied, Applier};
+use crate::approval::Approval;
+use crate::change::{ChangeSet, Resolution};
+use crate::config::relative_glob;
+use crate::editors::{Editors, Roster};
+use crate::host::Host;
+use crate::ledger::{self, Entry, Extras, Record, Revision, State};
+use crate::outcome::Refusal;
+use crate::policy::Grant;
+use crate::review::{Answer, Buffers, Decision, Rest, ReviewerKind};
+
+pub struct Decided {
+    pub set: ChangeSet,
+    pub revision: Revision,
+    /// Each with its file's position.
+    pub answers: Vec<(usize, Answer)>,
+    pub rest: Option<Rest>,
+    pub reviewer: ReviewerKind,
+    /// The reviewer's real folders.
+    pub folders: Vec<PathBuf>,
+    pub process: String,
+    pub buffers: Option<std::sync::Arc<dyn Buffers>>,
+}
+
+pub struct Consequences {
+    pub applied: Applied,
+    /// That of the review if it is to be shown again.
+    pub revision: Revision,
+    pub grant: Option<Grant>,
+    /// The other reviews of the task, if they were rejected too.
+    pub rejected: Vec<Record>,
+}
+
+impl Decided {
+    pub fn carry_out(self, host: &Host) -> Consequences {
+        let Self { set, mut revision, answers, rest, reviewer, folders, process, buffers } = self;
+        let has_accepted = answers.iter().any(|(_, answer)| answer.decision == Decision::Accepted);
+        let (id, anchor) = (set.origin.id.clone(), set.common_path().unwrap_or_default());
+        let editors = Editors::new(host, Roster::read(&host.places), &set.origin.caller.scope.folders, buffers);
+        let mut applied = Applier::new(host, &editors).apply(Approval::by_person(set, answers, reviewer), revision);
+
+        if let Applied::ShowAgain(set) = &applied {
+            let mut entry = Entry::of(set, State::Pending { holder: Some(process) }, revision);
+            match host.ledger().map(|ledger| ledger.save(&mut entry, set, &Extras::default())) {
+                Ok(Err(ledger::Error::Superseded)) => applied = Applied::Superseded,
+                // If it could not be saved, the next answer finds that out.
+                _ => revision = entry.record.revision,
+            }
+        }
+        let mut consequences = Consequences { applied, revision, grant: None, rejected: Vec::new() };
+        // An answer that came too late counts for nothing, and neither does what came with it.
+        if let Some(rest) = rest.filter(|_| !matches!(consequences.applied, Applied::Superseded)) {
+            let folders = folders.into_iter().filter(|folder| anchor.starts_with(folder)).collect();
+            if let Err(refusal) = consequences.add_rest(host, &id, rest, has_accepted, folders) {
+                tracing::warn!("{}", refusal.cause);
+            }
+        }
+        consequences
+    }
+}
+
+impl Consequences {
+    fn add_rest(
+        &mut self,
+        host: &Host,
+        id: &str,
+        rest: Rest,
+        has_accepted: bool,
+        folders: Vec<PathBuf>,
+    ) -> Result<(), Refusal> {
+        let Some(record) = host.ledger()?.record(id)? else { return Ok(()) };
+        let grant = match rest {
+            Rest::RejectTask => return self.reject_task(host, &record),
+            Rest::AllowTask if record.origin.has_lasting_task() => grants::for_task(&record),
+            Rest::AllowGlob(glob) if relative_glob(&glob).is_ok() && !folders.is_empty() => {
+                grants::for_glob(&glob, folders, None)
+            }
+            Rest::AllowTask | Rest::AllowGlob(_) => return Ok(()),
+        };
+        if has_accepted {
+            grants::add(host, &grant)?;
+            self.grant = Some(grant);
+        }
+        Ok(())
+    }
+
+    fn reject_task(&mut self, host: &Host, decided: &Record) -> Result<(), Refusal> {
+        let (ledger, key) = (host.ledger()?, decided.origin.task_key());
+        if let Applied::Settled(settled) = &mut self.applied
+            && settled.entry.record.state == State::Done(Resolution::Rejected)
+        {
+            settled.entry.record.state = State::Done(Resolution::RejectedWithTask);
+            ledger.save_state(&mut settled.entry.record)?;
+        }
+        let mut ended = ledger.grants()?;
+        ended
+            .retain(|grant| matches!(&grant.covers, crate::policy::Covers::Task { key: theirs, .. } if *theirs == key));
+        ledger.revoke(&ended)?;
+        for mut record in ledger
+            .pending()?
+            .into_iter()
+            .filter(|record| record.origin.task_key() == key && record.id() != decided.id())
+        {
+            record.end(Resolution::RejectedWithTask);
+            record.decided_by.clone_from(&decided.decided_by);
+            match ledger.save_state(&mut record) {
+                Err(ledger::Error::Superseded) => {}
+                saved => self.rejected.push(saved.map(|()| record)?),
+            }
+        }
+        Ok(())
+    }
+}

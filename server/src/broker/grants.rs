@@ -1,0 +1,132 @@
+//! Making, listing and ending grants, and releasing the reviews that a new one covers.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::bus::Bus;
+use crate::apply::{Applied, Applier};
+use crate::approval::Approval;
+use crate::change::{ChangeSet, Facts, Origin, Way};
+use crate::editors::{Editors, Roster};
+use crate::guard::{overlap, real_path};
+use crate::host::{Host, blocking};
+use crate::ledger::{Entry, Extras, Record, State};
+use crate::outcome::Refusal;
+use crate::policy::{self, Allowance, Covers, Grant, Standing, TASK_GRANT_IDLE, Verdict};
+use crate::presence::{self, random_id};
+use crate::review::Buffers;
+
+/// Those that hold now, in any workspace.
+pub fn live(host: &Host) -> Result<Vec<Grant>, Refusal> {
+    let Some(ledger) = host.existing_ledger()? else { return Ok(Vec::new()) };
+    let mut grants = ledger.grants()?;
+    grants.retain(|grant| grant.process().is_none_or(|process| presence::is_alive(&host.places, process)));
+    Ok(grants)
+}
+
+pub fn within(host: &Host, workspace: &[PathBuf]) -> Result<Vec<Grant>, Refusal> {
+    let mut grants = live(host)?;
+    grants.retain(|grant| overlap(&grant.workspace, workspace));
+    Ok(grants)
+}
+
+pub fn for_glob(glob: &str, workspace: Vec<PathBuf>, expires: Option<Timestamp>) -> Grant {
+    Grant { id: random_id(), workspace, covers: Covers::Glob(glob.trim().to_owned()), expires }
+}
+
+pub(super) fn for_task(record: &Record) -> Grant {
+    let Origin { caller, task, .. } = &record.origin;
+    let covers = Covers::Task {
+        key: record.origin.task_key(),
+        task: task.clone(),
+        caller_id: caller.id.clone(),
+        caller_name: caller.name.clone(),
+        process: record.caller_process.clone().filter(|_| caller.way == Way::Mcp),
+    };
+    let workspace = caller.scope.folders.iter().map(|folder| real_path(folder)).collect();
+    Grant { id: random_id(), workspace, covers, expires: Some(Timestamp::now() + TASK_GRANT_IDLE) }
+}
+
+/// It takes the place of one that covers the same.
+pub(super) fn add(host: &Host, grant: &Grant) -> Result<(), Refusal> {
+    let ledger = host.ledger()?;
+    let mut replaced = ledger.grants()?;
+    replaced.retain(|other| other.covers == grant.covers && other.workspace == grant.workspace);
+    ledger.revoke(&replaced)?;
+    Ok(ledger.add_grant(grant)?)
+}
+
+/// A new prompt in an agent's conversation ends the task before it.
+pub(super) fn end_earlier_tasks(host: &Host, grants: &[Grant], origin: &Origin) -> Result<(), Refusal> {
+    let is_earlier = |grant: &&Grant| matches!(&grant.covers, Covers::Task { caller_id, task, .. } if *caller_id == origin.caller.id && *task != origin.task);
+    let ended: Vec<_> = grants.iter().filter(|_| origin.caller.way == Way::Hook).filter(is_earlier).cloned().collect();
+    if ended.is_empty() { Ok(()) } else { Ok(host.ledger()?.revoke(&ended)?) }
+}
+
+/// A grant that holds now, and lets the whole set through.
+pub(super) fn covering(host: &Host, set: &ChangeSet) -> Option<Grant> {
+    let grants = live(host).ok()?;
+    let standing = Standing { grants: &grants, task_key: &set.origin.task_key(), ..Standing::default() };
+    match policy::decide(&set.files.iter().map(|file| &file.facts).collect::<Vec<_>>(), &standing, || true) {
+        Verdict::Allow(Allowance::Grant { id, .. }) => grants.into_iter().find(|grant| grant.id == id),
+        _ => None,
+    }
+}
+
+/// Writes the waiting reviews that the grant covers, oldest first, and gives how many.
+pub(super) async fn release(bus: &Arc<Bus>, buffers: Option<Arc<dyn Buffers>>, grant: Grant) -> usize {
+    let (host, workspace) = (bus.host.clone(), grant.workspace.clone());
+    let waiting = blocking(move || Ok::<_, Refusal>(host.ledger()?.pending()?)).await.unwrap_or_default();
+    let mut concluding = Vec::new();
+    for record in waiting.into_iter().filter(|record| overlap(&record.origin.caller.scope.folders, &workspace)) {
+        let (host, buffers, grant, id) = (bus.host.clone(), buffers.clone(), grant.clone(), record.id().to_owned());
+        match blocking(move || release_one(&host, buffers, grant, &id)).await {
+            Ok(Some(Applied::Settled(settled))) => {
+                bus.tell_this_process(Default::default());
+                let bus = bus.clone();
+                // An editor may take seconds to look for errors, and the next write need not wait for that.
+                concluding.push(tokio::spawn(async move { bus.publish_end(bus.conclude(*settled).await).await }));
+            }
+            Ok(Some(Applied::ShowAgain(_))) => bus.publish(&record).await,
+            Ok(_) => {}
+            Err(refusal) => tracing::warn!("{} was not released: {}", record.id(), refusal.cause),
+        }
+    }
+    futures::future::join_all(concluding).await.len()
+}
+
+fn release_one(
+    host: &Host,
+    buffers: Option<Arc<dyn Buffers>>,
+    grant: Grant,
+    id: &str,
+) -> Result<Option<Applied>, Refusal> {
+    let (ledger, config) = (host.ledger()?, host.config()?);
+    let Some(entry) = ledger.entry(id)?.filter(|entry| entry.record.is_pending()) else { return Ok(None) };
+    // What the person has begun to work on is theirs to decide.
+    let is_touched = |facts: &Facts| facts.comment.is_some() || !facts.line_comments.is_empty();
+    if entry.files.iter().any(|file| file.has_typed_text() || is_touched(&file.facts)) {
+        return Ok(None);
+    }
+    // It may have been revoked while those before this one were written.
+    if ledger.grants()?.iter().all(|other| other.id != grant.id) {
+        return Ok(None);
+    }
+    let origin = &entry.record.origin;
+    let grants: Vec<_> = [grant].into_iter().chain(live(host)?).collect();
+    let changed = entry.files.iter().filter(|file| file.old.is_some() || file.new.is_some());
+    let facts: Vec<_> = changed.map(|file| &file.facts).collect();
+    let standing = Standing { grants: &grants, task_key: &origin.task_key(), ..Standing::default() };
+    let Verdict::Allow(allowance) = policy::decide(&facts, &standing, || true) else { return Ok(None) };
+
+    let set = ledger.change_set(&entry, &host.guard.pass(&origin.caller.scope, &config))?;
+    let editors = Editors::new(host, Roster::read(&host.places), &origin.caller.scope.folders, buffers);
+    let applied = Applier::new(host, &editors).apply(Approval::by_policy(set, allowance), entry.record.revision);
+    if let Applied::ShowAgain(set) = &applied {
+        let state = State::Pending { holder: entry.record.holder().map(str::to_owned) };
+        ledger.save(&mut Entry::of(set, state, entry.record.revision), set, &Extras::default())?;
+    }
+    Ok(Some(applied))
+}

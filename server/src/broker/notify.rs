@@ -1,0 +1,27 @@
+//! Runs the user's `notify` command when a review starts to wait.
+
+use std::process::{Command, Stdio};
+
+use crate::host::Host;
+use crate::ledger::Record;
+use crate::report;
+
+/// It is not waited for, so a broken one holds nothing up.
+pub fn run(host: &Host, record: &Record) {
+    let Ok(config) = host.config() else { return };
+    let Some((program, arguments)) = config.notify.split_first() else { return };
+    let summary = record.origin.summary.as_ref().map(|summary| format!(": {summary}")).unwrap_or_default();
+    // It starts with our own word, so that the agent's can't pass for an option.
+    let message = format!("writegate: {}{summary}", report::title(record, &[]));
+
+    let mut command = Command::new(program);
+    // Not in the workspace, whose files must not decide what runs.
+    command.args(arguments).arg(crate::text::printable(&message)).current_dir(&host.places.state);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    match command.spawn() {
+        Ok(mut child) => drop(std::thread::Builder::new().spawn(move || child.wait())),
+        Err(error) => tracing::warn!("could not run the notify command {program}: {error}"),
+    }
+}

@@ -1,0 +1,134 @@
+//! A repeat of a call joins its review, until the caller has had the outcome.
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
+
+use crate::change::{Caller, Kind, Resolution, Way};
+use crate::clearance::Clearance;
+use crate::host::Host;
+use crate::ledger::{Entry, Record, Retry, State};
+use crate::outcome::Refusal;
+use crate::tools::{Call, Intent, Proposal};
+use crate::{presence, store, text};
+
+/// After this, a repeat of a call whose outcome nobody collected is a new write.
+const OUTCOME_WAITS_FOR: SignedDuration = SignedDuration::from_hours(1);
+/// No agent gives up on a call sooner than this, so an equal append within it is a second one.
+const MIN_AGENT_TIMEOUT: SignedDuration = SignedDuration::from_secs(10);
+
+/// What it means for a call to come twice.
+#[derive(Clone, Debug)]
+pub struct Repeat {
+    /// A hash of the call.
+    call: String,
+    /// Making it twice is not the same as making it once.
+    is_append: bool,
+    /// It says what a whole file is to hold.
+    is_whole_text: bool,
+}
+
+impl Repeat {
+    pub fn hash(call: &Call) -> String {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(call.name.as_bytes());
+        hash_value(&mut hasher, &call.arguments);
+        hasher.finalize().to_hex().to_string()
+    }
+
+    pub fn of(call: String, proposal: &Proposal) -> Self {
+        let has =
+            |is_such: fn(&Intent) -> bool| proposal.steps.iter().filter_map(|step| step.intent.as_ref()).any(is_such);
+        Self {
+            call,
+            is_append: has(|intent| matches!(intent, Intent::Append { .. })),
+            is_whole_text: has(|intent| matches!(intent, Intent::Write { .. } | Intent::Overwrite { .. })),
+        }
+    }
+
+    pub fn of_undo(target: String) -> Self {
+        Self { call: target, is_append: false, is_whole_text: true }
+    }
+
+    /// An agent that restarts has a new MCP server, so there its name stands for it.
+    pub fn key(&self, caller: &Caller) -> String {
+        let id =
+            if caller.way == Way::Mcp { format!("{} {:?}", caller.name, caller.scope.base) } else { caller.id.clone() };
+        Caller { id, ..caller.clone() }.key_with(&self.call)
+    }
+
+    pub fn is_repeat_of(&self, host: &Host, caller: &Caller, earlier: &Retry) -> bool {
+        let is_alive = |process: &String| presence::is_alive(&host.places, process);
+        let Record { origin, state, caller_process, .. } = &earlier.record;
+        let age = Timestamp::now().duration_since(origin.time);
+        if origin.caller.id != caller.id && caller_process.as_ref().is_some_and(is_alive) {
+            return false;
+        }
+        let is_abandoned = !earlier.waiters.iter().any(is_alive);
+        match state {
+            State::Pending { .. } | State::Applying { .. } if origin.undoes.is_some() => true,
+            // An agent may give up on a call without saying so.
+            State::Pending { .. } if caller.way == Way::Mcp && (!self.is_append || age > MIN_AGENT_TIMEOUT) => true,
+            State::Done(Resolution::Cancelled(_) | Resolution::Unchanged) | State::AwaitingAgent => false,
+            State::Done(_) => is_abandoned && age < OUTCOME_WAITS_FOR && origin.undoes.is_none(),
+            State::Pending { .. } | State::Applying { .. } => is_abandoned,
+        }
+    }
+
+    /// Whether "written" would still be a true answer to this call.
+    pub fn is_still_written(&self, host: &Host, entry: &Entry) -> bool {
+        files_hold(host, entry, self.is_whole_text).unwrap_or(false)
+    }
+}
+
+/// Whether each file is as the write left it or, unless `exactly`, at least still has its change.
+pub fn files_hold(host: &Host, entry: &Entry, exactly: bool) -> Result<bool, Refusal> {
+    let (ledger, config) = (host.ledger()?, host.config()?);
+    let pass = host.guard.pass(&entry.record.origin.caller.scope, &config);
+    let taken: std::collections::HashSet<_> =
+        entry.accepted().filter(|(_, it)| it.new.is_some()).map(|(_, it)| &it.facts.place.path).collect();
+    for (position, file) in entry.accepted() {
+        let Some(change) = ledger.change(entry, position, &Clearance::ask(&pass, &file.facts)?)? else { continue };
+        let now = store::read(&pass.check_entry(&file.facts.place.path)?, config.max_file_size)?;
+        let holds = match (change.new_version().map(|new| &new.state.content), now) {
+            (None, now) => now.is_none_or(|now| now.kind == Kind::Folder) || taken.contains(&file.facts.place.path),
+            (Some(_), None) => false,
+            (Some(new), Some(now)) if now.bytes == *new.bytes() => true,
+            (Some(new), Some(now)) => {
+                let old = change.old_version().map(|old| old.state.content.shown_text()).unwrap_or_default();
+                let has_change = |new: &text::FileText| {
+                    let now = text::normalize(text::decode_lossy(&now.bytes, Some(new.charset.encoding)).into_owned());
+                    text::has_change(&now, &old, &new.text.lf)
+                };
+                !exactly && new.text().is_some_and(has_change)
+            }
+        };
+        if !holds {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// Its own encoding of the value, which is quicker than JSON's escapes and the same in every version.
+fn hash_value(hasher: &mut blake3::Hasher, value: &Value) {
+    let mut text = |mark: &[u8], text: &str| {
+        hasher.update(mark).update(&(text.len() as u64).to_le_bytes()).update(text.as_bytes());
+    };
+    match value {
+        Value::String(string) => text(b"\"", string),
+        Value::Array(items) => {
+            text(b"[", &items.len().to_string());
+            items.iter().for_each(|item| hash_value(hasher, item));
+        }
+        Value::Object(members) => {
+            text(b"{", &members.len().to_string());
+            let mut members: Vec<_> = members.iter().collect();
+            members.sort_by_key(|(name, _)| *name);
+            for (name, member) in members {
+                hash_value(hasher, &name.as_str().into());
+                hash_value(hasher, member);
+            }
+        }
+        other => text(b"=", &other.to_string()),
+    }
+}

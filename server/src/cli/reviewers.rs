@@ -1,0 +1,58 @@
+//! `doctor`'s look at who reviews a folder.
+
+use crate::broker::with_workspace;
+use crate::change::Caller;
+use crate::editors::{Editors, Roster, Running};
+use crate::guard::real_path;
+use crate::host::Host;
+use crate::setup::Finding;
+
+/// The reviewer that a write of this caller's would go to, and what is wrong with those near it. It blocks.
+pub fn examine(host: &Host, caller: Caller) -> (Option<Running>, Vec<Finding>) {
+    let roster = Roster::read(&host.places);
+    let scope = with_workspace(host, &roster, caller, None).scope;
+    let anchors: Vec<_> = [&scope.base].into_iter().chain(&scope.folders).map(|path| real_path(path)).collect();
+    let editors = Editors::new(host, roster, &anchors, None);
+
+    let mut findings = Vec::new();
+    for folders in &editors.roster.incompatible {
+        let folders: Vec<_> = folders.iter().map(|folder| folder.to_string_lossy()).collect();
+        findings.push(Finding::new(
+            format!(
+                "The editor on {} runs another version of writegate than this {}, so it gets no reviews, and can't write.",
+                folders.join(", "),
+                env!("CARGO_PKG_VERSION")
+            ),
+            "Update it, and restart the editor. VS Code's extension carries its own writegate, so install the new .vsix.",
+        ));
+    }
+    let pending = host.ledger().ok().and_then(|ledger| ledger.pending().ok()).unwrap_or_default();
+    for reviewer in editors.roster.near(&anchors) {
+        let (name, pid) = (&reviewer.about.name, reviewer.about.pid);
+        if !editors.is_answering(&reviewer.process) || is_editor_stopped(pid) {
+            let held = pending.iter().filter(|record| record.holder() == Some(&reviewer.process)).count();
+            findings.push(Finding::new(
+                format!("{name} (process {pid}) is suspended. Reviews that wait there: {held}."),
+                "Resume it, or run `writegate review` here, which takes them over.",
+            ));
+        }
+    }
+    (editors.reviewer(&anchors, None).cloned(), findings)
+}
+
+/// Ctrl-Z stops an editor, but not the server that it started.
+#[cfg(unix)]
+fn is_editor_stopped(server: u32) -> bool {
+    let ps = |column: &str, pid: &str| {
+        let output = std::process::Command::new("ps").args(["-o", column, "-p", pid]).output().ok()?;
+        Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    };
+    // Neovim's server is the child of a process of its own, below the one that has the terminal.
+    let ancestors = std::iter::successors(ps("ppid=", &server.to_string()), |pid| ps("ppid=", pid));
+    ancestors.take(2).any(|pid| ps("state=", &pid).is_some_and(|state| state.starts_with('T')))
+}
+
+#[cfg(windows)]
+fn is_editor_stopped(_server: u32) -> bool {
+    false
+}

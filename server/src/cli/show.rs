@@ -1,0 +1,154 @@
+//! `writegate show`.
+
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::output::{self, BOLD, DIM, local_time, printable_lines, status_style};
+use super::{Context, Result, log};
+use crate::change::Fate;
+use crate::ledger::{Entry, Part};
+use crate::outcome::{Operation, Status};
+use crate::report::{self, Archive, Audience};
+use crate::terminal;
+use crate::text::printable;
+
+const PARTS: [&str; 6] = ["before", "after", "proposed", "typed", "unsaved", "late_draft"];
+
+/// Show one proposal, with its diff
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Examples:\n  writegate show k3x9q2mf7a\n  writegate show k3x9q2mf7a --part typed > rescued.txt"
+)]
+pub struct Args {
+    /// The outcome's review_id, as `log` lists it; with -N at its end, the Nth file of a set
+    id: String,
+    /// Print only this text, byte for byte
+    #[arg(long, value_parser = PossibleValuesParser::new(PARTS).try_map(|name| name.parse::<Part>()))]
+    part: Option<Part>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result {
+    let archive = Archive::open(&context.host)?;
+    let (entry, position) = archive.find(&args.id)?;
+    let only = position.or((entry.files.len() == 1).then_some(0));
+    if let Some(part) = args.part {
+        let id = entry.record.id();
+        let position =
+            only.ok_or_else(|| format!("entry {id} has {} files; name one, such as {id}-1", entry.files.len()))?;
+        let bytes = archive
+            .part(&entry, position, part)?
+            .ok_or_else(|| format!("entry {} has no {part} text", args.id.trim()))?;
+        return output::print_bytes(&bytes).map(|()| ExitCode::SUCCESS);
+    }
+    let positions: Vec<_> =
+        (0..entry.files.len()).filter(|&position| only.is_none_or(|only| only == position)).collect();
+    if context.json {
+        let texts = only.map(|position| archive.texts(&entry, position)).transpose()?;
+        // A file that has come to be forbidden is refused, even if all that is kept of it is a preview.
+        only.map(|position| archive.part(&entry, position, Part::Diff)).transpose()?;
+        let mut shown = log::as_json(&context.host, &entry, Some(Audience::Person));
+        shown["texts"] = serde_json::to_value(texts)?;
+        return output::print_json(&shown).map(|()| ExitCode::SUCCESS);
+    }
+
+    let mut text = heading(&entry, only);
+    for position in positions {
+        match changes(&archive, &entry, position) {
+            Ok(changes) if only.is_some() => text += &changes,
+            Err(error) if only.is_some() => return Err(error),
+            // One file that has come to be forbidden does not hide the others.
+            shown => {
+                let file = &entry.files[position];
+                let (id, name) = (entry.record.origin.file_id(position), printable(&file.facts.place.name));
+                text += &format!(
+                    "\n{BOLD}{id}  {name}{BOLD:#}  {DIM}{}{DIM:#}\n",
+                    printable(&report::describe_file(&entry.record, file))
+                );
+                text += &labelled(&notes(&entry, position));
+                text += &shown.unwrap_or_else(|error| printable_lines(&output::explain(&*error)) + "\n");
+            }
+        }
+    }
+    output::print(text.trim_end()).map(|()| ExitCode::SUCCESS)
+}
+
+fn heading(entry: &Entry, only: Option<usize>) -> String {
+    let (record, origin) = (&entry.record, &entry.record.origin);
+    let mut facts = Vec::new();
+    if let Some(file) = only.map(|position| &entry.files[position]) {
+        facts.push(("File", file.facts.place.path.display().to_string()));
+    }
+    facts.extend(origin.summary.iter().map(|summary| ("Summary", summary.clone())));
+    facts.push(("When", local_time(origin.time)));
+    facts.push(("Caller", format!("{} ({})", origin.caller.name, origin.tool)));
+    facts.extend(origin.has_lasting_task().then(|| ("Task", origin.task.clone())));
+    facts.extend(origin.undoes.iter().map(|undone| ("Undoes", undone.name.clone())));
+    facts.extend(record.decided_by.iter().map(|by| ("Decided by", by.clone())));
+    facts.push(("Outcome", outcome_in_brief(entry, only)));
+    facts.extend(only.into_iter().flat_map(|position| notes(entry, position)));
+
+    let status =
+        only.map_or(report::status_of(record), |position| report::status_of_file(record, &entry.files[position]));
+    let (id, style) = (only.map_or(origin.id.clone(), |position| origin.file_id(position)), status_style(status));
+    format!("{BOLD}{id}{BOLD:#}  {style}{status}{style:#}\n{}", labelled(&facts))
+}
+
+fn outcome_in_brief(entry: &Entry, only: Option<usize>) -> String {
+    let Some(file) = only.map(|position| &entry.files[position]).filter(|_| entry.record.is_written()) else {
+        return report::news(entry, &[]);
+    };
+    if file.facts.operation == Some(Operation::Modified) && file.facts.added + file.facts.removed == 0 {
+        return "No line's text changed; its line ends or its mode may have.".to_owned();
+    }
+    report::describe_file(&entry.record, file)
+}
+
+fn notes(entry: &Entry, position: usize) -> Vec<(&'static str, String)> {
+    let facts = &entry.files[position].facts;
+    let mut notes = Vec::new();
+    notes.extend(report::comments(facts).map(|comments| ("Comment", comments)));
+    notes.extend(facts.cleanups.iter().map(|cleanup| ("Cleaned up", cleanup.code.to_string())));
+    notes.extend(facts.warnings.iter().map(|warning| ("Warning", warning.message.clone())));
+    notes
+}
+
+fn labelled(facts: &[(&str, String)]) -> String {
+    let indented = |value: &str| printable_lines(value).replace('\n', &format!("\n{:12}", ""));
+    facts.iter().map(|(label, value)| format!("{DIM}{label:10}{DIM:#}  {}\n", indented(value))).collect()
+}
+
+fn changes(archive: &Archive, entry: &Entry, position: usize) -> Result<String> {
+    let (file, id) = (&entry.files[position], entry.record.origin.file_id(position));
+    let texts = archive.texts(entry, position)?;
+    let is_written = entry.record.is_written() && file.facts.fate == Fate::Accepted;
+    let unsaved = texts.unsaved.as_deref().map(|unsaved| (texts.before.as_deref().unwrap_or_default(), unsaved));
+    let diffs = [
+        (if is_written { "The change" } else { "The change, which was not written" }, Some(texts.sides(is_written))),
+        ("The user's edits to the proposal", texts.proposed.as_deref().zip(texts.typed.as_deref())),
+        ("Unsaved text in the editor at the time", unsaved),
+    ];
+    let mut text = String::new();
+    for (title, sides) in diffs {
+        if let Some((old, new)) = sides.filter(|(old, new)| old != new) {
+            text += &format!("\n{BOLD}{title}{BOLD:#}\n{}", terminal::paint_diff(&file.facts.place.name, old, new));
+        }
+    }
+    if let Some(diff) = archive.part(entry, position, Part::Diff)? {
+        let title =
+            if report::status_of(&entry.record) == Status::Preview { "The preview" } else { "What it clashed with" };
+        text += &format!("\n{BOLD}{title}{BOLD:#}\n{}\n", printable_lines(&String::from_utf8_lossy(&diff)));
+    }
+    if texts.typed.is_some() && !is_written {
+        text += &format!("\n{DIM}`writegate show {id} --part typed` prints the edited text.{DIM:#}\n");
+    }
+    if archive
+        .part(entry, position, Part::LateDraft)?
+        .is_some_and(|late| Some(&late[..]) != texts.typed.as_deref().map(str::as_bytes))
+    {
+        text += &format!(
+            "\n{DIM}`writegate show {id} --part late_draft` prints what was typed after it had moved on.{DIM:#}\n"
+        );
+    }
+    Ok(text)
+}

@@ -1,0 +1,92 @@
+//! `writegate status`.
+
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use super::output::{self, BOLD, DIM, local_time};
+use super::{Context, Result};
+use crate::broker::grants;
+use crate::editors::{Announcement, Roster};
+use crate::guard::overlap;
+use crate::report;
+use crate::review::WorkspaceStatus;
+use crate::text::printable;
+
+/// The first line says how many there are in all.
+const MAX_LISTED_REVIEWS: usize = 20;
+
+/// Say what waits in this workspace, who reviews, and which grants hold
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example, for a prompt or a tmux status line:\n  writegate status --short")]
+pub struct Args {
+    /// Print only the counts, and nothing if all are zero
+    #[arg(long)]
+    short: bool,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    #[serde(flatten)]
+    status: &'a WorkspaceStatus,
+    reviewers: Vec<&'a Announcement>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result {
+    let (host, folders) = (&context.host, context.own_workspace()?);
+    // Outside any workspace, it speaks of them all.
+    let is_here = |theirs: &[std::path::PathBuf]| {
+        folders.is_empty()
+            || folders.iter().any(|own| theirs.iter().any(|other| own.starts_with(other) || other.starts_with(own)))
+    };
+    let mut pending = host.existing_ledger()?.map(|ledger| ledger.pending()).transpose()?.unwrap_or_default();
+    pending.retain(|record| is_here(&record.anchors));
+    let mut grants = grants::live(host)?;
+    grants.retain(|grant| folders.is_empty() || overlap(&grant.workspace, &folders));
+    let roster = Roster::read(&host.places);
+    let status = report::workspace_status(&pending, &grants, &folders, &roster, None);
+    let reviewers = roster.reviewers.iter().map(|it| &it.about).filter(|about| is_here(&about.folders)).collect();
+
+    let report = Report { status: &status, reviewers };
+    if context.json {
+        output::print_json(&report)?;
+    } else if !args.short {
+        output::print(report.lines().join("\n"))?;
+    } else if let Some(counts) = report.counts() {
+        output::print(counts)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Report<'_> {
+    /// "2 waiting, 1 grant"
+    fn counts(&self) -> Option<String> {
+        let (waiting, grants) = (self.status.pending.len(), self.status.grants.len());
+        let mut counts = Vec::new();
+        counts.extend((waiting > 0).then(|| format!("{waiting} waiting")));
+        counts.extend((grants > 0).then(|| format!("{grants} grant{}", if grants == 1 { "" } else { "s" })));
+        (!counts.is_empty()).then(|| counts.join(", "))
+    }
+
+    fn lines(&self) -> Vec<String> {
+        let mut lines = vec![self.counts().unwrap_or_else(|| "Nothing waits".to_owned())];
+        for review in self.status.pending.iter().take(MAX_LISTED_REVIEWS) {
+            let summary = review.summary.as_ref().map(|summary| format!(": {summary}")).unwrap_or_default();
+            let holder = review.held_by.as_ref().map(|name| format!("  {DIM}in {name}{DIM:#}")).unwrap_or_default();
+            lines.push(format!(
+                "{BOLD}{}{BOLD:#}  {}{holder}",
+                review.id,
+                printable(&format!("{}{summary}", review.title))
+            ));
+        }
+        for grant in &self.status.grants {
+            let until = grant.expires.map(|time| format!(", until {}", local_time(time))).unwrap_or_default();
+            lines.push(format!("{BOLD}{}{BOLD:#}  {}{until}", grant.id, printable(&grant.description)));
+        }
+        lines.extend(self.reviewers.iter().map(|it| format!("{DIM}Reviewer: {} (process {}){DIM:#}", it.name, it.pid)));
+        if self.reviewers.is_empty() {
+            lines.push(format!("{DIM}No reviewer is open. `writegate review` starts one here.{DIM:#}"));
+        }
+        lines
+    }
+}

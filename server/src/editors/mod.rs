@@ -1,0 +1,177 @@
+//! The editors and terminals around a call: which has unsaved text in a file, which reviews, and telling them of
+//! a write. All but `Updates::problems` blocks, so it runs off the thread that answers messages.
+
+mod roster;
+mod updates;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::runtime::Handle;
+
+pub use roster::{Announcement, Roster, Running};
+pub use updates::{BufferUpdates, Updates, WrittenFile};
+
+use crate::host::Host;
+use crate::outcome::Refusal;
+use crate::review::{Buffer, Buffers, OpenFile, ReviewerKind};
+use crate::socket::{Connection, Description, Reply, Request};
+use crate::text::Encoding;
+
+/// A process that takes longer than this over a question is suspended, and is passed over.
+const MAX_ANSWER_TIME: Duration = Duration::from_secs(8);
+
+/// It asks each editor once, so it serves one look at the files.
+pub struct Editors<'a> {
+    host: &'a Host,
+    pub roster: Roster,
+    /// The processes near the caller's workspace, apart from this one.
+    near: Vec<String>,
+    /// This process's own editor.
+    own: Option<Arc<dyn Buffers>>,
+    own_process: String,
+    /// `None` for one that did not answer.
+    views: RefCell<HashMap<String, Option<Rc<View>>>>,
+}
+
+/// An editor's answer.
+struct View {
+    last_used: i64,
+    open_files: HashMap<PathBuf, OpenFile>,
+}
+
+/// What the editors have of one file.
+#[derive(Default)]
+pub struct Opened {
+    pub encoding: Option<Encoding>,
+    pub unsaved: Option<Unsaved>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Unsaved {
+    pub buffer: Buffer,
+    /// The editor's.
+    pub process: String,
+}
+
+impl<'a> Editors<'a> {
+    pub fn new(host: &'a Host, roster: Roster, workspace: &[PathBuf], own: Option<Arc<dyn Buffers>>) -> Self {
+        let own_process = host.process().unwrap_or_default();
+        let near =
+            roster.near(workspace).map(|it| it.process.clone()).filter(|process| *process != own_process).collect();
+        Self { host, roster, near, own, own_process, views: RefCell::default() }
+    }
+
+    /// Asks afresh from now on, except those that did not answer.
+    pub fn forget(&self) {
+        self.views.borrow_mut().retain(|_, view| view.is_none());
+    }
+
+    /// If several have unsaved text, this process's own editor wins, and then the one last used.
+    pub fn opened(&self, file: &Path) -> Result<Opened, Refusal> {
+        let mut having: Vec<_> = self.concerned_with(file).into_iter().filter(|(_, view)| view.has(file)).collect();
+        having.sort_by_key(|(process, view)| {
+            (view.open_files[file].has_unsaved_text, **process == self.own_process, view.last_used)
+        });
+        let Some((process, view)) = having.pop() else { return Ok(Opened::default()) };
+        let open = &view.open_files[file];
+        let encoding = open.encoding.as_deref().and_then(Encoding::for_label);
+        let buffer = if open.has_unsaved_text { self.buffer(process, file)? } else { None };
+        let unsaved =
+            buffer.filter(Buffer::has_unsaved_text).map(|buffer| Unsaved { buffer, process: process.to_owned() });
+        Ok(Opened { encoding, unsaved })
+    }
+
+    /// The process that should review: the one whose unsaved text is in the set, else the best for the first of
+    /// the anchors that any holds.
+    pub fn reviewer(&self, anchors: &[PathBuf], with_unsaved_text: Option<&str>) -> Option<&Running> {
+        let answering: Vec<_> = self.roster.reviewers.iter().filter(|it| self.near.contains(&it.process)).collect();
+        let answering: Vec<_> = answering.into_iter().filter_map(|it| Some((it, self.view(&it.process)?))).collect();
+        for anchor in anchors {
+            let holding: Vec<_> = answering.iter().filter(|(it, _)| it.depth(anchor).is_some()).collect();
+            let has_terminal = holding.iter().any(|(it, _)| it.about.kind == ReviewerKind::Terminal);
+            let best = holding.into_iter().max_by_key(|(it, view)| {
+                let is_passed_over = has_terminal && it.about.kind == ReviewerKind::PlainEditor;
+                (Some(it.process.as_str()) == with_unsaved_text, !is_passed_over, it.depth(anchor), view.last_used)
+            });
+            if let Some((reviewer, _)) = best {
+                return Some(reviewer);
+            }
+        }
+        None
+    }
+
+    /// Whether it answers, as a suspended one does not.
+    pub fn is_answering(&self, process: &str) -> bool {
+        self.view(process).is_some()
+    }
+
+    /// The editors near the workspace, and those that hold the file.
+    fn concerned_with(&self, file: &Path) -> Vec<(&str, Rc<View>)> {
+        let own = self.own.as_ref().map(|_| self.own_process.as_str());
+        let others = self.roster.reviewers.iter().filter(|it| {
+            let is_concerned = self.near.contains(&it.process) || it.depth(file).is_some();
+            is_concerned && it.about.kind != ReviewerKind::Terminal && it.process != self.own_process
+        });
+        let processes = own.into_iter().chain(others.map(|it| it.process.as_str()));
+        processes.filter_map(|process| Some((process, self.view(process)?))).collect()
+    }
+
+    fn view(&self, process: &str) -> Option<Rc<View>> {
+        if let Some(known) = self.views.borrow().get(process) {
+            return known.clone();
+        }
+        let description = match &self.own {
+            Some(own) if process == self.own_process => {
+                Some(Description { last_used: 0, open_files: own.open_files() })
+            }
+            _ => match self.ask(process, &Request::Describe) {
+                Ok((Reply::Description(description), _)) => Some(description),
+                _ => None,
+            },
+        };
+        let view = description.map(|Description { last_used, open_files }| {
+            Rc::new(View {
+                last_used,
+                open_files: open_files.into_iter().map(|open| (open.file.clone(), open)).collect(),
+            })
+        });
+        self.views.borrow_mut().insert(process.to_owned(), view.clone());
+        view
+    }
+
+    fn buffer(&self, process: &str, file: &Path) -> Result<Option<Buffer>, Refusal> {
+        if let Some(own) = self.own.as_ref().filter(|_| process == self.own_process) {
+            return Ok(own.buffer(file));
+        }
+        let failed = |cause: &dyn std::fmt::Display| {
+            Refusal::io(format!("get the unsaved text of {} from the editor", file.display()), cause)
+        };
+        match self.ask(process, &Request::Buffer { file: file.to_owned() }).map_err(|error| failed(&error))?.0 {
+            Reply::Buffer(buffer) => Ok(buffer),
+            Reply::Error(cause) => Err(failed(&cause)),
+            _ => Err(failed(&"it gave another answer")),
+        }
+    }
+
+    fn ask(&self, process: &str, request: &Request) -> std::io::Result<(Reply, Connection)> {
+        Handle::current().block_on(async {
+            let mut connection = Connection::send(&self.host.places, process, request).await?;
+            Ok((connection.reply(self.patience()).await?, connection))
+        })
+    }
+
+    fn patience(&self) -> Duration {
+        self.host.patience.min(MAX_ANSWER_TIME)
+    }
+}
+
+impl View {
+    fn has(&self, file: &Path) -> bool {
+        self.open_files.contains_key(file)
+    }
+}

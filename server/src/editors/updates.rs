@@ -1,0 +1,156 @@
+//! Brings editors' buffers up to date after a write, and gathers the errors that are new.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::join_all;
+use tokio::runtime::Handle;
+
+use super::Editors;
+use crate::change::{ChangeSet, Facts, Fate};
+use crate::outcome::{Operation, Problem};
+use crate::review::{Buffers, ReviewerKind, Written};
+use crate::socket::{Connection, Reply, Request};
+
+/// How long an editor gets to update its buffers and report problems.
+const MAX_UPDATE_TIME: Duration = Duration::from_secs(5);
+/// An editor has to open a file to check it, so it is asked to for only so many.
+const MAX_CLOSED_FILES: usize = 20;
+
+/// The new errors of each file that was checked, by its position.
+type Problems = Vec<(usize, Vec<Problem>)>;
+
+/// One file of a set that is written.
+pub struct WrittenFile<'a> {
+    pub position: usize,
+    pub id: String,
+    pub facts: &'a Facts,
+}
+
+/// What one editor still has to be told.
+pub struct BufferUpdates {
+    buffers: Arc<dyn Buffers>,
+    files: Vec<(usize, Written)>,
+}
+
+/// The updates that go on once the write lock is released.
+#[derive(Default)]
+pub struct Updates {
+    own: Option<BufferUpdates>,
+    others: Vec<Connection>,
+    patience: Duration,
+}
+
+impl Editors<'_> {
+    /// Called under the write lock, so that the next write knows which of a buffer's text is saved.
+    pub fn note_write(&self, set: &ChangeSet) -> Updates {
+        let mut updates = Updates { patience: self.patience(), ..Updates::default() };
+        let written = set.files.iter().enumerate().filter(|(_, file)| file.facts.fate == Fate::Accepted);
+        if let Some(own) = &self.own {
+            let files = written.clone().map(|(position, file)| WrittenFile {
+                position,
+                id: set.origin.file_id(position),
+                facts: &file.facts,
+            });
+            let texts = |position: usize| Some((set.files[position].proposed(), set.files[position].buffer.clone()));
+            updates.own = Some(BufferUpdates::note(own.clone(), &self.own_process, files, true, texts));
+        }
+
+        let paths: Vec<_> = written.flat_map(|(_, file)| file.facts.places()).map(|place| &place.path).collect();
+        let mut told: Vec<_> = self.roster.reviewers.iter().filter(|it| it.process != self.own_process).collect();
+        told.retain(|it| self.near.contains(&it.process) || paths.iter().any(|path| it.depth(path).is_some()));
+        let editors = told.iter().filter(|it| it.about.kind != ReviewerKind::Terminal && self.own.is_none());
+        let editors =
+            editors.filter_map(|it| Some((it, paths.first().and_then(|path| it.depth(path)), self.view(&it.process)?)));
+        let checker =
+            editors.max_by_key(|(it, depth, view)| (it.about.kind == ReviewerKind::Editor, *depth, view.last_used));
+        let checker = checker.map(|(it, ..)| it.process.clone());
+
+        for reviewer in told {
+            let is_editor = reviewer.about.kind != ReviewerKind::Terminal;
+            let has_one_open =
+                is_editor && self.view(&reviewer.process).is_some_and(|view| paths.iter().any(|path| view.has(path)));
+            let checks_closed_files = checker.as_ref() == Some(&reviewer.process);
+            let request = Request::Wrote { id: set.origin.id.clone(), checks_closed_files };
+            if has_one_open || checks_closed_files {
+                updates.others.extend(self.ask(&reviewer.process, &request).map(|(_, connection)| connection));
+            } else {
+                let _ = Handle::current().block_on(Connection::send(&self.host.places, &reviewer.process, &request));
+            }
+        }
+        updates
+    }
+}
+
+impl Updates {
+    pub async fn problems(self) -> Problems {
+        let own = async {
+            match self.own {
+                Some(own) => own.finish().await,
+                None => Vec::new(),
+            }
+        };
+        let other = async |mut connection: Connection| match connection.reply(self.patience).await {
+            Ok(Reply::Problems(problems)) => problems,
+            _ => Vec::new(),
+        };
+        let (mut problems, others) = tokio::join!(own, join_all(self.others.into_iter().map(other)));
+        problems.extend(others.into_iter().flatten());
+        // Two editors may have checked one file.
+        problems.sort_by_key(|(position, found)| (*position, found.is_empty()));
+        problems.dedup_by_key(|(position, _)| *position);
+        problems
+    }
+}
+
+impl BufferUpdates {
+    /// `texts` gives a file's new text, and the buffer whose unsaved text went into it. `process` is the editor's.
+    pub fn note<'a>(
+        buffers: Arc<dyn Buffers>,
+        process: &str,
+        written: impl Iterator<Item = WrittenFile<'a>>,
+        checks_closed_files: bool,
+        texts: impl Fn(usize) -> Option<(Arc<String>, Option<Arc<String>>)>,
+    ) -> Self {
+        let open: HashSet<PathBuf> = buffers.open_files().into_iter().map(|open| open.file).collect();
+        let mut closed_left = if checks_closed_files { MAX_CLOSED_FILES } else { 0 };
+        let mut files = Vec::new();
+        for WrittenFile { position, id, facts } in written {
+            let mut written = Written {
+                id,
+                file: facts.place.path.clone(),
+                from: facts.from.as_ref().map(|from| from.path.clone()),
+                removed: facts.operation == Some(Operation::Removed),
+                buffer: None,
+                had_unsaved_text: false,
+                text: Arc::default(),
+            };
+            let open_as = facts.places().find(|place| open.contains(&place.path));
+            if let Some(buffer) = open_as.and_then(|place| buffers.buffer(&place.path)) {
+                let Some((text, taken)) = texts(position) else { continue };
+                written.had_unsaved_text = buffer.has_unsaved_text();
+                // Unsaved text that the write did not take in counts as typed since.
+                written.buffer =
+                    taken.filter(|_| facts.unsaved_from.as_deref() == Some(process)).or(Some(buffer.saved));
+                written.text = text;
+                buffers.note_write(&written);
+            } else if closed_left > 0 {
+                closed_left -= 1;
+            } else {
+                continue;
+            }
+            files.push((position, written));
+        }
+        Self { buffers, files }
+    }
+
+    pub async fn finish(self) -> Problems {
+        let update = async |(position, written)| {
+            let problems = tokio::time::timeout(MAX_UPDATE_TIME, self.buffers.did_write(written)).await;
+            Some((position, problems.ok()??))
+        };
+        join_all(self.files.into_iter().map(update)).await.into_iter().flatten().collect()
+    }
+}

@@ -1,0 +1,16 @@
+//! Makes a `ChangeSet` of a call or an undo. It reads files, and changes none.
+
+mod assess;
+mod folders;
+mod net;
+mod steps;
+mod stop;
+mod tree;
+mod undo;
+
+pub use assess::assess_path;
+pub use net::{NetChange, Write, net_changes, scope_of};
+pub use steps::from_proposal;
+pub use stop::Stop;
+pub use tree::Context;
+pub use undo::from_writes;

@@ -1,0 +1,168 @@
+//! What a series of writes adds up to: one change for each file. `diff` prints it, and an undo inverts it.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+
+use crate::change::{Content, FileChange, FileState, FolderChange, Version};
+use crate::clearance::Clearance;
+use crate::guard::{Pass, Scope};
+use crate::ledger::{Entry, Ledger, Part};
+use crate::outcome::Refusal;
+use crate::snapshot::storable;
+use crate::text::{self, Merge};
+
+/// A written set, and which of its files count.
+pub struct Write {
+    pub entry: Entry,
+    pub positions: Vec<usize>,
+}
+
+pub struct NetChange {
+    /// The file as it would be without these writes, but with what the person changed between them.
+    pub old: Option<Version>,
+    /// As the last of them left it.
+    pub new: Option<Version>,
+    /// Whether they only added to its end, or took that back.
+    pub is_at_tail: bool,
+    pub others_work: OthersWork,
+}
+
+/// How what the person changed between two writes relates to those.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum OthersWork {
+    Apart,
+    Close,
+    /// It can't be told from them, so `old` lacks it.
+    Entangled,
+}
+
+/// The workspace that the writes were checked against.
+pub fn scope_of(writes: &[Write]) -> Scope {
+    let mut scope = Scope { base: PathBuf::new(), folders: Vec::new() };
+    for folder in writes.iter().flat_map(|write| &write.entry.record.origin.caller.scope.folders) {
+        if !scope.folders.contains(folder) {
+            scope.folders.push(folder.clone());
+        }
+    }
+    // Calls from a folder and from one inside it have the outer one's names.
+    let all = scope.folders.clone();
+    scope.folders.retain(|folder| !all.iter().any(|other| other != folder && folder.starts_with(other)));
+    scope.base = scope.folders.first().cloned().unwrap_or_default();
+    scope
+}
+
+/// `writes` has the oldest first.
+pub fn net_changes(
+    ledger: &Ledger,
+    pass: &Pass,
+    writes: &[Write],
+) -> Result<(Vec<NetChange>, Vec<FolderChange>), Refusal> {
+    let mut net = Net::default();
+    for Write { entry, positions } in writes {
+        let mut changes = Vec::new();
+        for &position in positions {
+            let facts = &entry.files[position].facts;
+            let clearance = Clearance::ask(pass, facts)?;
+            let Some(change) = ledger.change(entry, position, &clearance)? else { continue };
+            let unsaved = ledger.string(entry.record.id(), position, Part::Unsaved, &clearance)?;
+            let old = with_unsaved_text(&change, unsaved)?;
+            // A set's files all start from the tree before it, so each is looked up before any has moved.
+            let earlier = old.as_ref().and_then(|old| net.living.remove(&old.place.path));
+            changes.push((earlier, old, change.new_version().cloned(), facts.is_at_tail));
+        }
+        for (earlier, old, new, is_at_tail) in changes {
+            net.add(earlier, NetChange { old, new, is_at_tail, others_work: OthersWork::Apart });
+        }
+        for change in &entry.record.folders {
+            // The first change to a folder says whether it was there before them all.
+            net.folders.entry(change.path().clone()).or_insert_with(|| change.clone());
+        }
+    }
+    net.changes.retain(|change| {
+        let side = |version: &Option<Version>| version.as_ref().map(|it| (it.place.path.clone(), it.state.clone()));
+        side(&change.old) != side(&change.new)
+    });
+    Ok((net.changes, net.folders.into_values().collect()))
+}
+
+/// Unsaved text that went into a write was the person's, so that is what the file was before it.
+fn with_unsaved_text(change: &FileChange, unsaved: Option<String>) -> Result<Option<Version>, Refusal> {
+    let like = change.versions().find_map(|version| Some((version, version.state.content.text()?)));
+    let Some((unsaved, (version, file))) = unsaved.zip(like) else { return Ok(change.old_version().cloned()) };
+    let file = text::FileText { text: file.text.revised(unsaved.into()), charset: file.charset };
+    let content = storable(&version.place.name, file, u64::MAX)?;
+    Ok(Some(Version { place: version.place.clone(), state: FileState { content, mode: version.state.mode } }))
+}
+
+#[derive(Default)]
+struct Net {
+    changes: Vec<NetChange>,
+    /// The change that has left a file at each path, and the one that has deleted it there.
+    living: HashMap<PathBuf, usize>,
+    deleted: HashMap<PathBuf, usize>,
+    folders: BTreeMap<PathBuf, FolderChange>,
+}
+
+impl Net {
+    fn add(&mut self, earlier: Option<usize>, later: NetChange) {
+        // A file that is made where one was deleted is a new version of that.
+        let recreated =
+            later.new.as_ref().filter(|_| later.old.is_none()).and_then(|new| self.deleted.remove(&new.place.path));
+        let index = match earlier.or(recreated) {
+            Some(index) => {
+                self.changes[index].follow_with(later);
+                index
+            }
+            None => {
+                self.changes.push(later);
+                self.changes.len() - 1
+            }
+        };
+        match &self.changes[index] {
+            NetChange { new: Some(new), .. } => self.living.insert(new.place.path.clone(), index),
+            NetChange { old: Some(old), .. } => self.deleted.insert(old.place.path.clone(), index),
+            _ => None,
+        };
+    }
+}
+
+impl NetChange {
+    fn follow_with(&mut self, later: Self) {
+        if let (Some(left), Some(found)) = (&self.new, &later.old) {
+            let (left, found) = (left.state.clone(), &found.state);
+            if left.content != found.content {
+                let others_work = self.carry_back(&left.content, &found.content);
+                self.others_work = self.others_work.max(others_work);
+            }
+            // A new file's mode was not known when it was recorded.
+            if let Some(old) = self.old.as_mut().filter(|_| matches!(left.mode, crate::change::Mode::Exactly(_))) {
+                old.state.mode = old.state.mode.with_change(left.mode, found.mode);
+            }
+        }
+        self.is_at_tail &= later.is_at_tail;
+        self.new = later.new;
+    }
+
+    /// Makes the person's change from `left` to `found` to the old version too.
+    fn carry_back(&mut self, left: &Content, found: &Content) -> OthersWork {
+        let Some(old) = &mut self.old else { return OthersWork::Entangled };
+        let (Some(left), Some(found), Some(original)) = (left.text(), found.text(), old.state.content.text()) else {
+            return OthersWork::Entangled;
+        };
+        let (merged, others_work) = match text::merge(&left.text.lf, &found.text.lf, &original.text.lf) {
+            Merge::Clean(merged) => (merged, OthersWork::Apart),
+            Merge::Close(merged) => (merged, OthersWork::Close),
+            Merge::Overlap => return OthersWork::Entangled,
+        };
+        let has_new_form = found.text.ends.describe() != left.text.ends.describe() || found.charset != left.charset;
+        let form = if has_new_form { found } else { original };
+        let file = text::FileText { text: form.text.revised(merged.into()), charset: form.charset };
+        match storable(&old.place.name, file, u64::MAX) {
+            Ok(content) => {
+                old.state.content = content;
+                others_work
+            }
+            Err(_) => OthersWork::Entangled,
+        }
+    }
+}

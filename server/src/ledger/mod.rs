@@ -1,0 +1,96 @@
+//! All lasting state: reviews, drafts, grants, retry keys and history. It is one SQLite database, which all of a
+//! user's writegate processes share, and any of them can move a review on.
+
+pub mod attendance;
+mod blobs;
+mod delta;
+mod error;
+mod grants;
+mod lock;
+mod migrate;
+mod prune;
+mod query;
+mod record;
+mod save;
+mod schema;
+mod texts;
+mod waiting;
+
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use rusqlite::{Connection, Transaction, TransactionBehavior};
+
+use crate::places::Places;
+pub use error::{Error, MAX_PENDING_REVIEWS};
+pub use lock::WriteLock;
+pub use query::{Filter, Selection};
+pub use record::{Entry, Excerpt, FileRecord, Headline, Part, Record, Revision, State, anchors};
+pub use save::Extras;
+pub use waiting::{Retry, WaiterId};
+
+pub struct Ledger {
+    writer: Mutex<Connection>,
+    /// So that a large write holds up no read. It is closed last, since it knows whether the format is still ours.
+    reader: Mutex<Connection>,
+    file: PathBuf,
+    identity: schema::FileIdentity,
+}
+
+/// Whether a transaction must survive a power cut. Every one survives the end of its process.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Durability {
+    Synced,
+    Buffered,
+}
+
+impl Ledger {
+    /// `patience` is how long it waits for another process's transaction.
+    pub fn open(places: &Places, patience: Duration) -> Result<Self, Error> {
+        let mut writer = schema::connect(places, patience)?;
+        if schema::known_version(&writer)? < schema::VERSION {
+            migrate::to_current_format(&mut writer, places, patience)?;
+        }
+        let (reader, file) = (schema::connect(places, patience)?, places.history_file());
+        Ok(Self { writer: writer.into(), reader: reader.into(), identity: schema::identity(&file)?, file })
+    }
+
+    /// False once the database has been deleted, or upgraded by a newer writegate.
+    pub fn is_current(&self) -> bool {
+        schema::identity(&self.file).is_ok_and(|identity| identity == self.identity)
+            && schema::known_version(&self.reader()).is_ok_and(|version| version == schema::VERSION)
+    }
+
+    /// Makes a write that changes nothing, to find out whether a real one would work.
+    pub fn check_writable(&self) -> Result<(), Error> {
+        self.write(Durability::Synced, |transaction| {
+            Ok(transaction.pragma_update(None, "user_version", schema::VERSION)?)
+        })
+    }
+
+    fn reader(&self) -> MutexGuard<'_, Connection> {
+        self.reader.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn writer(&self) -> MutexGuard<'_, Connection> {
+        self.writer.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn write<T>(
+        &self,
+        durability: Durability,
+        work: impl FnOnce(&Transaction) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let mut connection = self.writer();
+        connection.pragma_update(
+            None,
+            "synchronous",
+            if durability == Durability::Synced { "FULL" } else { "NORMAL" },
+        )?;
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let result = work(&transaction)?;
+        transaction.commit()?;
+        Ok(result)
+    }
+}

@@ -1,0 +1,107 @@
+//! Keeps history within its age and size, at a cost that does not grow with it.
+
+use jiff::{SignedDuration, Timestamp};
+use rusqlite::{Connection, OptionalExtension, params};
+
+use super::error::Error;
+use super::record::Record;
+use super::{Durability, Ledger, blobs};
+use crate::config::Config;
+
+struct Limits<'a> {
+    oldest: i64,
+    max_size: u64,
+    /// The entry that was just made. It always stays.
+    newest: &'a Record,
+}
+
+impl Ledger {
+    /// Drops entries until history is within its limits again after `newest`. Those that hold neither a write nor a
+    /// person's work go first, and only a write pushes out a write.
+    pub fn prune(&self, config: &Config, newest: &Record) -> Result<(), Error> {
+        let age = SignedDuration::from_hours(24 * i64::from(config.history_max_days));
+        let oldest = Timestamp::now().checked_sub(age).unwrap_or(Timestamp::MIN).as_microsecond();
+        let limits = Limits { oldest, max_size: config.history_max_size, newest };
+        if next_to_drop(&self.writer(), &limits)?.is_none() {
+            return Ok(());
+        }
+        self.write(Durability::Buffered, |transaction| {
+            while let Some(seq) = next_to_drop(transaction, &limits)? {
+                drop_review(transaction, seq)?;
+            }
+            // Free pages are soon used again, so the file is only shrunk when it is well over the limit.
+            let file_size = pragma(transaction, "page_count")? * pragma(transaction, "page_size")?;
+            if file_size > limits.max_size.saturating_add(limits.max_size / 8) {
+                return_free_pages(transaction)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Removes every entry that is done, and overwrites the room that they took.
+    pub fn erase(&self) -> Result<(), Error> {
+        self.writer().execute_batch("PRAGMA secure_delete = ON")?;
+        self.write(Durability::Synced, |transaction| {
+            transaction.execute_batch("DELETE FROM reviews WHERE state IS NULL; DELETE FROM mistakes;")?;
+            // An open review's text may be stored as its difference from one that is to be erased.
+            for seq in numbers(
+                transaction,
+                "SELECT seq FROM blobs WHERE base IS NOT NULL AND seq IN (SELECT blob FROM texts)",
+            )? {
+                blobs::detach(transaction, seq)?;
+            }
+            for seq in
+                numbers(transaction, "DELETE FROM blobs WHERE seq NOT IN (SELECT blob FROM texts) RETURNING seq")?
+            {
+                blobs::delete_pieces(transaction, seq)?;
+            }
+            Ok(())
+        })?;
+        let connection = self.writer();
+        connection.execute_batch("VACUUM")?;
+        let is_blocked: bool = connection.query_one("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+        if is_blocked { Err(Error::InUse) } else { Ok(()) }
+    }
+}
+
+fn next_to_drop(connection: &Connection, limits: &Limits) -> Result<Option<i64>, Error> {
+    let first = |condition: &str, before: i64| {
+        let query = format!(
+            "SELECT seq FROM reviews WHERE {condition} AND time < ? AND state IS NULL AND id != ? ORDER BY time LIMIT 1"
+        );
+        connection.prepare_cached(&query)?.query_one(params![before, limits.newest.id()], |row| row.get(0)).optional()
+    };
+    if let Some(seq) = first("1", limits.oldest)? {
+        return Ok(Some(seq));
+    }
+    let pages = pragma(connection, "page_count")?.saturating_sub(pragma(connection, "freelist_count")?);
+    if pages * pragma(connection, "page_size")? <= limits.max_size {
+        return Ok(None);
+    }
+    match first("NOT is_precious", i64::MAX)? {
+        None if limits.newest.is_written() => Ok(first("1", i64::MAX)?),
+        cheap => Ok(cheap),
+    }
+}
+
+fn drop_review(connection: &Connection, seq: i64) -> Result<(), Error> {
+    let used = numbers(connection, &format!("SELECT DISTINCT blob FROM texts WHERE review = {seq}"))?;
+    connection.prepare_cached("DELETE FROM reviews WHERE seq = ?")?.execute([seq])?;
+    used.into_iter().try_for_each(|blob| blobs::release(connection, blob))
+}
+
+pub(super) fn return_free_pages(connection: &Connection) -> Result<(), Error> {
+    let mut vacuum = connection.prepare("PRAGMA incremental_vacuum")?;
+    let mut freed = vacuum.query([])?;
+    while freed.next()?.is_some() {}
+    Ok(())
+}
+
+fn numbers(connection: &Connection, query: &str) -> Result<Vec<i64>, Error> {
+    Ok(connection.prepare(query)?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+}
+
+fn pragma(connection: &Connection, name: &str) -> rusqlite::Result<u64> {
+    let value: i64 = connection.prepare_cached(&format!("PRAGMA {name}"))?.query_one([], |row| row.get(0))?;
+    Ok(value.unsigned_abs())
+}

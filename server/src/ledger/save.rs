@@ -1,0 +1,188 @@
+//! Saving a proposal, and moving it from one state to the next.
+
+use jiff::Timestamp;
+use rusqlite::{Connection, OptionalExtension, params};
+
+use super::error::{Error, MAX_PENDING_REVIEWS};
+use super::record::{Entry, Excerpt, FileRecord, Record, Revision, State};
+use super::texts::TextWriter;
+use super::waiting::{self, WaiterId};
+use super::{Durability, Ledger, grants};
+use crate::change::{ChangeSet, Fate, Resolution, split_id};
+use crate::guard::real_path;
+
+/// What is saved along with an entry.
+#[derive(Default)]
+pub struct Extras<'a> {
+    pub excerpts: &'a [Excerpt],
+    /// By which a repeat of the call finds it.
+    pub retry_key: Option<&'a str>,
+    /// The process that waits for it from now on. Without that, an equal call would take it for abandoned.
+    pub waiter: Option<&'a str>,
+}
+
+impl Ledger {
+    /// Saves the entry with the set's texts, unless it has moved on since `entry.record.revision`. One that is about
+    /// to be written, or that holds the person's own text, is on disk when this returns.
+    pub fn save(&self, entry: &mut Entry, set: &ChangeSet, extras: &Extras) -> Result<Option<WaiterId>, Error> {
+        let is_approved = matches!(
+            entry.record.state,
+            State::Applying { .. } | State::AwaitingAgent | State::Done(Resolution::WrittenDifferently)
+        );
+        let has_persons_work = entry.files.iter().any(FileRecord::has_typed_text);
+        let durability = if is_approved || has_persons_work { Durability::Synced } else { Durability::Buffered };
+        let (revision, waiter) = self.write(durability, |transaction| {
+            let (seq, revision) = save_record(transaction, &entry.record, has_persons_work)?;
+            if entry.record.is_pending() && entry.record.revision == Revision::UNSAVED {
+                ensure_room_to_wait(transaction, seq)?;
+            }
+            for (position, file) in entry.files.iter().enumerate() {
+                save_file(transaction, seq, position, file)?;
+            }
+            for (position, file) in set.files.iter().enumerate() {
+                TextWriter::new(transaction, seq, position).write_file(file, is_approved)?;
+            }
+            save_excerpts(transaction, seq, extras.excerpts)?;
+            if let Some(key) = extras.retry_key {
+                transaction
+                    .prepare_cached("UPDATE reviews SET retry_key = ? WHERE seq = ?")?
+                    .execute(params![key, seq])?;
+            }
+            let waiter = extras.waiter.map(|process| waiting::add_waiter(transaction, seq, process)).transpose()?;
+            Ok((revision, waiter))
+        })?;
+        entry.record.revision = revision;
+        Ok(waiter)
+    }
+
+    /// Saves a change of the record alone, unless it has moved on since `record.revision`.
+    pub fn save_state(&self, record: &mut Record) -> Result<(), Error> {
+        record.revision =
+            self.write(Durability::Buffered, |transaction| Ok(save_record(transaction, record, false)?.1))?;
+        Ok(())
+    }
+
+    /// Adds what an editor found after a write. It changes no state, so it needs no revision.
+    pub fn save_problems(&self, record: &Record, problems: &[Excerpt]) -> Result<(), Error> {
+        self.write(Durability::Buffered, |transaction| {
+            let Some(seq) = seq_of(transaction, record.id())? else { return Ok(()) };
+            transaction
+                .prepare_cached("UPDATE reviews SET record = ? WHERE seq = ? AND state IS NULL")?
+                .execute(params![serde_json::to_string(record)?, seq])?;
+            save_excerpts(transaction, seq, problems)
+        })
+    }
+}
+
+pub(super) fn seq_of(connection: &Connection, id: &str) -> Result<Option<i64>, Error> {
+    Ok(connection
+        .prepare_cached("SELECT seq FROM reviews WHERE id = ?")?
+        .query_one([id], |row| row.get(0))
+        .optional()?)
+}
+
+pub(super) fn save_record(
+    connection: &Connection,
+    record: &Record,
+    is_precious: bool,
+) -> Result<(i64, Revision), Error> {
+    let origin = &record.origin;
+    let workspace: Vec<_> = origin.caller.scope.folders.iter().map(|folder| real_path(folder)).collect();
+    let next = Revision(record.revision.0 + 1);
+    let seq = connection
+        .prepare_cached(
+            "INSERT INTO reviews (id, revision, time, state, is_written, is_precious, is_undo, ends_with_caller, task,
+                 task_key, grant_id, workspace, record)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?5 OR ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)
+             ON CONFLICT (id) DO UPDATE SET revision = ?2, time = ?3, state = ?4, is_written = ?5,
+                 is_precious = is_precious OR ?5 OR ?6, grant_id = ?11, record = ?13
+             WHERE revision = ?2 - 1 RETURNING seq",
+        )?
+        .query_one(
+            params![
+                origin.id,
+                next.0,
+                origin.time.as_microsecond(),
+                record.state.column(),
+                record.is_written(),
+                // After a failure, the old bytes may be needed.
+                is_precious || matches!(record.state, State::Applying { .. } | State::AwaitingAgent),
+                origin.undoes.is_some(),
+                origin.ends_with_caller,
+                origin.task,
+                origin.task_key(),
+                record.grant,
+                serde_json::to_string(&workspace)?,
+                serde_json::to_string(record)?,
+            ],
+            |row| row.get(0),
+        )
+        .optional()?
+        .ok_or(Error::Superseded)?;
+    if record.is_written() {
+        follow_write(connection, record)?;
+    }
+    Ok((seq, next))
+}
+
+fn ensure_room_to_wait(connection: &Connection, seq: i64) -> Result<(), Error> {
+    let mut count = connection.prepare_cached(
+        "SELECT count(*) FROM reviews WHERE state = 'pending' AND workspace = (SELECT workspace FROM reviews WHERE seq = ?)",
+    )?;
+    let waiting: u32 = count.query_one([seq], |row| row.get(0))?;
+    if waiting as usize > MAX_PENDING_REVIEWS { Err(Error::TooManyPending) } else { Ok(()) }
+}
+
+pub(super) fn save_file(connection: &Connection, review: i64, position: usize, file: &FileRecord) -> Result<(), Error> {
+    let facts = &file.facts;
+    connection
+        .prepare_cached(
+            "INSERT INTO files (review, position, path, from_path, is_accepted, record) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+             ON CONFLICT DO UPDATE SET is_accepted = ?5, record = ?6",
+        )?
+        .execute(params![
+            review,
+            position as i64,
+            facts.place.path.to_string_lossy(),
+            facts.from.as_ref().map(|from| from.path.to_string_lossy()),
+            facts.fate == Fate::Accepted,
+            serde_json::to_string(file)?,
+        ])?;
+    Ok(())
+}
+
+pub(super) fn save_excerpts(connection: &Connection, review: i64, excerpts: &[Excerpt]) -> Result<(), Error> {
+    for Excerpt { position, part, text } in excerpts {
+        TextWriter::new(connection, review, *position).set(*part, Some(text.as_bytes().into()))?;
+    }
+    Ok(())
+}
+
+/// A write keeps its task's grant alive. An undo ends the grants of what it takes back, and marks that as undone.
+fn follow_write(connection: &Connection, record: &Record) -> Result<(), Error> {
+    if record.origin.has_lasting_task() {
+        grants::renew_for_task(connection, &record.origin.task_key(), Timestamp::now())?;
+    }
+    let Some(undone) = &record.origin.undoes else { return Ok(()) };
+    for id in &undone.ids {
+        grants::end_for_review(connection, &split_id(id).0)?;
+    }
+    if record.is_partial { Ok(()) } else { mark_undone(connection, &undone.ids) }
+}
+
+/// Undoing an undo brings back what that took away, and so on down the chain.
+fn mark_undone(connection: &Connection, ids: &[String]) -> Result<(), Error> {
+    let mut to_mark: Vec<_> = ids.iter().map(|id| (id.clone(), true)).collect();
+    while let Some((id, is_undone)) = to_mark.pop() {
+        let (id, position) = split_id(&id);
+        let mut select = connection.prepare_cached("SELECT seq, record FROM reviews WHERE id = ?")?;
+        let found = select.query_one([id], |row| Ok((row.get::<_, i64>(0)?, row.get::<_, String>(1)?))).optional()?;
+        let Some((seq, json)) = found else { continue };
+        connection
+            .prepare_cached("UPDATE files SET is_undone = ?1 WHERE review = ?2 AND (?3 IS NULL OR position = ?3)")?
+            .execute(params![is_undone, seq, position.map(|position| position as i64)])?;
+        let undoes = serde_json::from_str::<Record>(&json)?.origin.undoes;
+        to_mark.extend(undoes.into_iter().flat_map(|undone| undone.ids).map(|id| (id, !is_undone)));
+    }
+    Ok(())
+}

@@ -1,0 +1,149 @@
+//! The database's format, and connecting to it.
+
+use std::path::Path;
+use std::time::Duration;
+use std::{fs, io};
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OpenFlags};
+
+use super::error::Error;
+use super::lock;
+use crate::places::{Places, create_private_folder};
+
+/// Kept in `PRAGMA user_version`.
+pub const VERSION: i32 = 2;
+
+/// No table has the name of one of format 1, so a write by an older process that is still running fails.
+pub const TABLES: &str = "
+    CREATE TABLE reviews (
+        seq              INTEGER PRIMARY KEY,
+        id               TEXT NOT NULL UNIQUE,
+        revision         INTEGER NOT NULL,
+        time             INTEGER NOT NULL,  -- microseconds since 1970
+        state            TEXT,              -- NULL once done
+        is_written       INTEGER NOT NULL,
+        is_precious      INTEGER NOT NULL,  -- it can be undone, or holds a person's work
+        is_undo          INTEGER NOT NULL,
+        ends_with_caller INTEGER NOT NULL,
+        task             TEXT NOT NULL,
+        task_key         TEXT NOT NULL,
+        grant_id         TEXT,
+        workspace        TEXT NOT NULL,     -- JSON: real paths
+        caller_process   TEXT,
+        retry_key        TEXT,              -- NULL once the caller has had the outcome
+        record           TEXT NOT NULL      -- JSON
+    );
+    CREATE INDEX reviews_by_time ON reviews (time);
+    CREATE INDEX reviews_by_task ON reviews (task);
+    CREATE INDEX reviews_open ON reviews (state) WHERE state IS NOT NULL;
+    CREATE INDEX reviews_cheap ON reviews (time) WHERE NOT is_precious;
+    CREATE INDEX reviews_retried ON reviews (retry_key) WHERE retry_key IS NOT NULL;
+    CREATE TABLE files (
+        review      INTEGER NOT NULL REFERENCES reviews ON DELETE CASCADE,
+        position    INTEGER NOT NULL,
+        path        TEXT NOT NULL,
+        from_path   TEXT,
+        is_accepted INTEGER NOT NULL,
+        is_undone   INTEGER NOT NULL DEFAULT 0,
+        record      TEXT NOT NULL,  -- JSON
+        PRIMARY KEY (review, position)
+    ) WITHOUT ROWID;
+    CREATE INDEX files_by_path ON files (path);
+    CREATE INDEX files_by_old_path ON files (from_path) WHERE from_path IS NOT NULL;
+    CREATE TABLE texts (
+        review   INTEGER NOT NULL REFERENCES reviews ON DELETE CASCADE,
+        position INTEGER NOT NULL,
+        part     TEXT NOT NULL,
+        blob     INTEGER NOT NULL,
+        PRIMARY KEY (review, position, part)
+    ) WITHOUT ROWID;
+    CREATE INDEX texts_by_blob ON texts (blob);
+    CREATE TABLE blobs (
+        seq   INTEGER PRIMARY KEY,
+        hash  BLOB NOT NULL UNIQUE,  -- BLAKE3 of the content
+        base  INTEGER,               -- if set, the pieces hold the difference from that blob
+        depth INTEGER NOT NULL       -- how many differences lead here from a whole blob
+    );
+    CREATE INDEX blobs_by_base ON blobs (base) WHERE base IS NOT NULL;
+    CREATE TABLE pieces (
+        seq   INTEGER PRIMARY KEY,  -- the blob's seq times 2^20, plus the piece's number
+        bytes BLOB NOT NULL         -- an LZ4 block, after its size
+    );
+    CREATE TABLE waiters (
+        seq     INTEGER PRIMARY KEY AUTOINCREMENT,
+        review  INTEGER NOT NULL REFERENCES reviews ON DELETE CASCADE,
+        process TEXT NOT NULL
+    );
+    CREATE INDEX waiters_by_review ON waiters (review);
+    CREATE TABLE grants (
+        id       TEXT PRIMARY KEY,
+        task_key TEXT,
+        expires  INTEGER,
+        record   TEXT NOT NULL  -- JSON
+    );
+    CREATE TABLE mistakes (
+        caller TEXT PRIMARY KEY,
+        count  INTEGER NOT NULL,
+        time   INTEGER NOT NULL
+    );";
+
+pub fn connect(places: &Places, patience: Duration) -> Result<Connection, Error> {
+    create_private_folder(&places.state)?;
+    let file = places.history_file();
+    if !file.try_exists()? {
+        let _lock = lock::for_format(places, patience)?;
+        create(&file)?;
+    }
+    // SQLite would open it read-only, and make its journal files read-only for good.
+    #[cfg(unix)]
+    rustix::fs::access(&file, rustix::fs::Access::WRITE_OK).map_err(io::Error::from)?;
+    let connection = Connection::open_with_flags(&file, OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE)?;
+    connection.busy_timeout(patience)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    connection
+        .execute_batch("PRAGMA foreign_keys = ON; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 4194304;")?;
+    Ok(connection)
+}
+
+/// Makes an empty, private file, unless another process just has.
+fn create(file: &Path) -> io::Result<()> {
+    if file.try_exists()? {
+        return Ok(());
+    }
+    // Remove stale WAL files: they would corrupt the new database, and hold text that was meant to be erased.
+    for journal in ["db-wal", "db-shm"] {
+        match fs::remove_file(file.with_extension(journal)) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+    }
+    let mut options = fs::File::options();
+    // SQLite gives its journal files the database's mode.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create_new(true).open(file).map(drop)
+}
+
+/// The format, which is 0 for an empty database.
+pub fn known_version(connection: &Connection) -> Result<i32, Error> {
+    let version = connection.prepare_cached("PRAGMA user_version")?.query_one([], |row| row.get(0))?;
+    if (0..=VERSION).contains(&version) {
+        return Ok(version);
+    }
+    // Closing would otherwise move the newer writegate's journal into the file.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    Err(Error::Newer(version))
+}
+
+pub type FileIdentity = u64;
+
+#[cfg(unix)]
+pub fn identity(file: &Path) -> io::Result<FileIdentity> {
+    Ok(std::os::unix::fs::MetadataExt::ino(&fs::metadata(file)?))
+}
+
+#[cfg(windows)]
+pub fn identity(file: &Path) -> io::Result<FileIdentity> {
+    Ok(std::os::windows::fs::MetadataExt::creation_time(&fs::metadata(file)?))
+}

@@ -1,0 +1,308 @@
+//! The review protocol's messages. `docs/protocol.md` describes them.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tower_lsp::lsp_types::notification::Notification;
+use tower_lsp::lsp_types::request::Request;
+use tower_lsp::lsp_types::{TextEdit, Url};
+
+use crate::outcome::{Cleanup, Note, Operation, Status, Warning};
+use crate::review::{LineComment, WorkspaceStatus};
+
+/// The version, which both sides announce.
+pub const VERSION: u64 = 1;
+
+macro_rules! to_client {
+    (requests { $($request:ident($params:ty) = $method:literal,)* } notifications { $($notification:ident($payload:ty) = $name:literal,)* }) => {
+        $(pub enum $request {}
+        impl Request for $request {
+            type Params = $params;
+            /// It is read with care, so that an answer which can't be read is told from none.
+            type Result = Value;
+            const METHOD: &'static str = $method;
+        })*
+        $(pub enum $notification {}
+        impl Notification for $notification {
+            type Params = $payload;
+            const METHOD: &'static str = $name;
+        })*
+    };
+}
+
+to_client! {
+    requests {
+        ApplyEdit(ReviewParams) = "workspace/applyEdit",
+        DidWrite(DidWriteParams) = "writegate/didWrite",
+    }
+    notifications {
+        CloseReview(CloseReviewParams) = "writegate/closeReview",
+        DidChangeReview(DidChangeReviewParams) = "writegate/didChangeReview",
+        DidChangeStatus(WorkspaceStatus) = "writegate/didChangeStatus",
+        DidSettle(DidSettleParams) = "writegate/didSettle",
+    }
+}
+
+/// `workspace/applyEdit`, with a field that `lsp_types` has no room for.
+#[derive(Serialize, Deserialize)]
+pub struct ReviewParams {
+    pub label: String,
+    pub edit: WorkspaceEdit,
+    pub review: Review,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkspaceEdit {
+    pub document_changes: Vec<DocumentChange>,
+    pub change_annotations: Value,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub enum DocumentChange {
+    Create { kind: String, uri: Url, annotation_id: String },
+    Edit { text_document: Value, edits: Vec<AnnotatedEdit> },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AnnotatedEdit {
+    #[serde(flatten)]
+    pub edit: TextEdit,
+    pub annotation_id: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Review {
+    pub id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub set: Option<PlaceInSet>,
+    pub path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    pub uri: Url,
+    pub base: Arc<String>,
+    pub caller: String,
+    pub task: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+    pub operation: Operation,
+    pub added: usize,
+    pub removed: usize,
+    pub first_line: usize,
+    pub is_editable: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub draft: Option<Arc<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub draft_comment: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub draft_line_comments: Option<Vec<LineComment>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub as_sent: Option<Arc<String>>,
+    pub warnings: Vec<Warning>,
+    pub cleanups: Vec<Cleanup>,
+    pub cleanup_notes: Vec<Note<Cleanup>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub form_change: Option<String>,
+    pub notes: Vec<String>,
+    pub is_outside_workspace: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder_glob: Option<String>,
+    pub can_allow_task: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PlaceInSet {
+    pub id: String,
+    /// From 0.
+    pub index: usize,
+    pub count: usize,
+}
+
+/// The `review` field of the answer to `workspace/applyEdit`.
+#[derive(Deserialize)]
+pub struct ReviewAnswer {
+    pub decision: Decision,
+    pub text: Option<Arc<String>>,
+    pub comment: Option<String>,
+    pub line_comments: Option<Vec<LineComment>>,
+    pub allow: Option<Allow>,
+    pub reject: Option<Task>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    Accepted,
+    Rejected,
+    Later,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Allow {
+    Task(Task),
+    Glob { glob: String },
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Task {
+    Task,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct CloseReviewParams {
+    pub id: String,
+    pub message: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct DidChangeReviewParams {
+    pub id: String,
+    pub notes: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct DidSettleParams {
+    pub id: String,
+    pub path: String,
+    pub status: Status,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub set: Option<SettledSet>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SettledSet {
+    pub id: String,
+    pub message: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct DidWriteParams {
+    pub id: String,
+    pub uri: Url,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_uri: Option<Url>,
+    pub removed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub buffer: Option<BufferTexts>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct BufferTexts {
+    pub before: Arc<String>,
+    pub after: Arc<String>,
+}
+
+#[derive(Deserialize)]
+pub struct DidWriteResult {
+    pub errors: Option<ErrorsAroundWrite>,
+    /// The new errors, from a client that works them out itself.
+    pub problems: Option<Vec<Value>>,
+}
+
+#[derive(Deserialize)]
+pub struct ErrorsAroundWrite {
+    pub before: Vec<LineError>,
+    pub after: Vec<LineError>,
+}
+
+#[derive(Deserialize)]
+pub struct LineError {
+    pub line: usize,
+    pub message: String,
+    /// The text of its line.
+    #[serde(default)]
+    pub text: String,
+}
+
+#[derive(Deserialize)]
+pub struct BufferStateParams {
+    pub uri: Url,
+    pub version: i32,
+    pub modified: bool,
+    pub encoding: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct SaveDraftParams {
+    pub id: String,
+    pub text: Option<Arc<String>>,
+    pub comment: Option<String>,
+    pub line_comments: Option<Vec<LineComment>>,
+}
+
+#[derive(Deserialize)]
+pub struct MergeParams {
+    pub base: String,
+    pub ours: String,
+    pub theirs: String,
+}
+
+#[derive(Serialize)]
+pub struct MergeResult {
+    pub text: String,
+}
+
+#[derive(Deserialize)]
+pub struct IdParams {
+    pub id: String,
+}
+
+#[derive(Deserialize)]
+pub struct RevokeGrantParams {
+    pub id: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct UndoParams {
+    pub id: Option<String>,
+    pub task: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct HistoryParams {
+    pub limit: Option<usize>,
+}
+
+#[derive(Serialize)]
+pub struct HistoryRow {
+    pub id: String,
+    pub review_id: String,
+    pub time: Timestamp,
+    pub caller: String,
+    pub task: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+    pub path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    pub uri: Option<Url>,
+    pub status: Status,
+    pub operation: Option<Operation>,
+    pub description: String,
+    pub decided_by: Option<String>,
+    pub added: usize,
+    pub removed: usize,
+    pub can_undo: bool,
+    pub is_undone: bool,
+    pub has_draft: bool,
+}
+
+#[derive(Serialize)]
+pub struct HistoryEntry {
+    pub before: String,
+    pub after: String,
+    /// Why there is no diff, if there is none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub typed: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comment: Option<String>,
+}

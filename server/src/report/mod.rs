@@ -1,0 +1,15 @@
+//! Words an entry for a model or a person, caps its size, and withholds what must be. Nothing else builds text that
+//! leaves writegate about a proposal.
+
+mod disclose;
+mod for_agent;
+mod for_person;
+mod outcome;
+mod shown;
+mod summary;
+
+pub use disclose::{Archive, Audience, Texts};
+pub use for_person::{comments, describe_file, explain, news, settled, size_of_change, title, workspace_status};
+pub use outcome::{fit_for_model, outcome, status_of, status_of_file};
+pub use shown::{name_within, review_set};
+pub use summary::summary;

@@ -1,0 +1,133 @@
+//! A set as a reviewer shows it.
+
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::sync::Arc;
+
+use crate::change::{ChangeSet, Concern, Content, FileChange, Place, ProposedFile, Version};
+use crate::review::{Review, ReviewSet};
+use crate::text::{FileText, printable};
+
+/// `positions` picks the files, and `folders` is the reviewer's workspace, as real paths.
+pub fn review_set(set: &ChangeSet, positions: &[usize], folders: &[PathBuf]) -> ReviewSet {
+    let origin = &set.origin;
+    let review = |&position: &usize| {
+        let file = &set.files[position];
+        let facts = &file.facts;
+        let is_shown_again = facts.concerns.contains(&Concern::CloseMerge);
+        let remark = "The file has other changes close to this one. This is the two together.";
+        Arc::new(Review {
+            id: origin.file_id(position),
+            caller: origin.caller.name.clone(),
+            name: name_within(&facts.place, folders),
+            from: facts.from.as_ref().map(|from| name_within(from, folders)),
+            file: facts.place.path.clone(),
+            operation: facts.operation.unwrap_or_else(|| file.change.operation()),
+            base: file.base.clone(),
+            proposed: file.proposed(),
+            hunks: file.hunks.clone(),
+            is_editable: file.is_editable(),
+            draft: file.draft(),
+            as_sent: file.as_sent.clone(),
+            warnings: facts.warnings.clone(),
+            cleanups: facts.cleanups.clone(),
+            form_change: form_change(file, folders),
+            remarks: is_shown_again.then(|| remark.to_owned()).into_iter().collect(),
+            is_outside_workspace: facts.is_outside_workspace == Some(true),
+            folder_glob: folder_glob(file, folders),
+        })
+    };
+    ReviewSet {
+        id: origin.id.clone(),
+        caller: origin.caller.name.clone(),
+        task: origin.task.clone(),
+        summary: origin.summary.clone(),
+        is_set: origin.is_set,
+        can_allow_task: origin.has_lasting_task() && !origin.caller.is_guest,
+        files: positions.iter().map(review).collect(),
+    }
+}
+
+/// The name by which someone in this workspace knows the file. The caller's name for it might pass a worktree's
+/// file off as the person's own.
+pub fn name_within(place: &Place, folders: &[PathBuf]) -> String {
+    let path = match folders {
+        [] => return place.name.clone(),
+        [only] => place.path.strip_prefix(only).unwrap_or(&place.path),
+        _ => &place.path,
+    };
+    printable(&with_slashes(path))
+}
+
+fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+/// A file at the top of the workspace stands for its neighbours alone, not for the whole project.
+fn folder_glob(file: &ProposedFile, folders: &[PathBuf]) -> Option<String> {
+    let is_never_covered =
+        |concern: &Concern| matches!(concern, Concern::Sensitive(_) | Concern::Guest | Concern::Undo);
+    if file.facts.concerns.iter().any(is_never_covered) || file.facts.is_outside_workspace != Some(false) {
+        return None;
+    }
+    let folder = folders.iter().find_map(|root| file.facts.place.path.strip_prefix(root).ok())?.parent()?;
+    Some(if folder.as_os_str().is_empty() {
+        "*".to_owned()
+    } else {
+        format!("{}/**", globset::escape(&with_slashes(folder)))
+    })
+}
+
+/// All that the diff can't show.
+fn form_change(file: &ProposedFile, folders: &[PathBuf]) -> Option<String> {
+    let (old, new) = (file.change.old_version(), file.change.new_version());
+    let mut changes = Vec::new();
+    if let FileChange::Rename { old, .. } = &file.change {
+        changes.push(format!("renamed from {}", name_within(&old.place, folders)));
+    }
+    let described = |version: Option<&Version>| version.and_then(|version| describe(&version.state.content));
+    match (described(old), described(new)) {
+        (Some(old), Some(new)) if old != new => changes.push(format!("from {old} to {new}")),
+        (_, Some(new)) => changes.push(new),
+        (Some(old), None) if new.is_some() => changes.push(format!("in place of {old}")),
+        (Some(old), None) => changes.push(format!("deletes {old}")),
+        (None, None) => {}
+    }
+    let is_executable = |version: Option<&Version>| {
+        version.is_some_and(|version| version.state.content != Content::Folder && version.state.mode.is_executable())
+    };
+    match (is_executable(old), is_executable(new)) {
+        (false, true) => changes.push("made executable".to_owned()),
+        (true, false) if new.is_some() => changes.push("no longer executable".to_owned()),
+        _ => {}
+    }
+    if let Some(new) = new.and_then(|new| new.state.content.text()) {
+        let old = old.and_then(|old| old.state.content.text());
+        changes.extend(line_end_change(old, new));
+        changes.extend(
+            old.filter(|old| old.charset.has_bom != new.charset.has_bom)
+                .map(|old| if old.charset.has_bom { "the BOM is removed" } else { "a BOM is added" }.to_owned()),
+        );
+    }
+    (!changes.is_empty()).then(|| changes.join("; "))
+}
+
+fn describe(content: &Content) -> Option<String> {
+    match content {
+        Content::Text(_) => None,
+        Content::Binary(bytes) => Some(format!("a binary file of {} bytes", bytes.len())),
+        Content::Link(target) => Some(format!("a link to {}", printable(&String::from_utf8_lossy(target)))),
+        Content::Folder => Some("a folder with no files".to_owned()),
+    }
+}
+
+fn line_end_change(old: Option<&FileText>, new: &FileText) -> Option<String> {
+    let (new, ends) = (&new.text, new.text.ends.describe());
+    match old.map(|old| &old.text).filter(|old| old.has_line_end()) {
+        _ if !new.has_line_end() => None,
+        Some(old) => {
+            (old.revised(new.lf.clone()).ends != new.ends).then(|| format!("{} to {ends}", old.ends.describe()))
+        }
+        // The diff shows a lone CR as a line end, and most programs don't take it for one.
+        None => ends.ends_with("CR").then(|| format!("{ends} line ends")),
+    }
+}

@@ -1,0 +1,161 @@
+//! A checked path as it is at one moment, on disk and in the editors.
+
+use std::sync::Arc;
+
+use crate::change::{Conflict, Content, FileState, Kind, Resolution};
+use crate::editors::{Editors, Unsaved};
+use crate::guard::CheckedPath;
+use crate::outcome::{Reason, Refusal};
+use crate::store::{self, Stored};
+use crate::text::{self, DecodeError, Encoding, FileText};
+
+/// How to read a path.
+pub struct Reader<'a> {
+    pub editors: &'a Editors<'a>,
+    pub size_limit: u64,
+    pub takes_in_unsaved_text: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    /// `None` if nothing is there.
+    pub state: Option<FileState>,
+    /// The file's text, with any unsaved text that is taken in.
+    pub base: Arc<String>,
+    pub unsaved: Option<Unsaved>,
+    pub is_hard_linked: bool,
+    pub is_read_only: bool,
+    /// The encoding that the call or the editor states.
+    pub encoding: Option<Encoding>,
+}
+
+impl Reader<'_> {
+    /// `known` is what the path is likely to hold, which spares decoding it again.
+    pub fn read(
+        &self,
+        path: &CheckedPath,
+        stated: Option<Encoding>,
+        known: Option<&Content>,
+    ) -> Result<(Snapshot, Option<Stored>), Resolution> {
+        let stored = store::read(path, self.size_limit)?;
+        let opened = self.editors.opened(&path.target().real)?;
+        let encoding = stated.or(opened.encoding);
+        let state = stored.as_ref().map(|stored| {
+            let known = known.filter(|known| known.kind() == stored.kind && *known.bytes() == stored.bytes).cloned();
+            FileState {
+                content: known.unwrap_or_else(|| Content::of(stored.kind, &stored.bytes, encoding)),
+                mode: stored.mode,
+            }
+        });
+
+        let saved = state.as_ref().map(|state| state.content.shown_text()).unwrap_or_default();
+        let mut unsaved =
+            opened.unsaved.filter(|_| state.as_ref().is_none_or(|state| state.content.kind() == Kind::File));
+        let mut base = saved.clone();
+        if let Some(Unsaved { buffer, .. }) = &unsaved
+            && state.as_ref().is_none_or(|state| state.content.text().is_some())
+        {
+            let name = path.target().name.clone();
+            let with_unsaved =
+                buffer.laid_over(&saved).ok_or(Resolution::Conflict { name, conflict: Conflict::UnsavedText })?;
+            if with_unsaved == saved {
+                unsaved = None;
+            } else if self.takes_in_unsaved_text {
+                base = with_unsaved;
+            }
+        }
+        let is_hard_linked = stored.as_ref().is_some_and(|stored| stored.is_hard_linked);
+        let is_read_only = stored.as_ref().is_some_and(|stored| stored.is_read_only);
+        Ok((Snapshot { state, base, unsaved, is_hard_linked, is_read_only, encoding }, stored))
+    }
+}
+
+impl Snapshot {
+    pub fn saved_text(&self) -> Arc<String> {
+        self.state.as_ref().map(|state| state.content.shown_text()).unwrap_or_default()
+    }
+
+    /// The unsaved text that is part of `base`.
+    pub fn taken_in(&self) -> Option<&Unsaved> {
+        self.unsaved.as_ref().filter(|_| self.base != self.saved_text())
+    }
+
+    /// Whether unsaved text that is not taken in would be lost if the file became `new`, or went.
+    pub fn would_strand_unsaved_text(&self, new: Option<&Content>) -> bool {
+        let Some(Unsaved { buffer, .. }) = self.unsaved.as_ref().filter(|_| self.taken_in().is_none()) else {
+            return false;
+        };
+        new.and_then(Content::text).is_none_or(|new| buffer.laid_over(&new.text.lf).is_none())
+    }
+
+    pub fn ensure_writable(&self, name: &str) -> Result<(), Refusal> {
+        if self.is_read_only {
+            let advice = "Ask the user to make it writable, if it is meant to change.";
+            return Err(Refusal::new(Reason::ReadOnly, format!("{name} is read-only."), advice));
+        }
+        Ok(())
+    }
+}
+
+/// The content as text that can be edited, or why it is not.
+pub fn as_text<'a>(name: &str, content: &'a Content, encoding: Option<Encoding>) -> Result<&'a FileText, Refusal> {
+    let bytes = match content {
+        Content::Text(file) => return Ok(file),
+        Content::Binary(bytes) => bytes,
+        Content::Folder => return Err(crate::guard::not_a_file(name)),
+        Content::Link(_) => {
+            let advice = "Change the file that it leads to, in a call of its own.";
+            return Err(Refusal::new(
+                Reason::NotAFile,
+                format!("{name} is a link that this call moves or makes."),
+                advice,
+            ));
+        }
+    };
+    Err(match FileText::decode(bytes, encoding) {
+        Ok(_) | Err(DecodeError::Binary) => Refusal::new(
+            Reason::NotText,
+            format!("{name} is a binary file."),
+            "These tools write text only. If it is UTF-16 without a BOM, pass encoding: \"utf-16le\".",
+        ),
+        Err(DecodeError::Malformed(encoding)) => Refusal::new(
+            Reason::Encoding,
+            format!("{name} is not valid {}.", encoding.name()),
+            "Pass its encoding, such as encoding: \"windows-1252\", \"gbk\" or \"shift_jis\".",
+        ),
+        Err(DecodeError::NotReversible(encoding)) => Refusal::new(
+            Reason::Encoding,
+            format!("{name} has bytes that would change if it were written back as {}.", encoding.name()),
+            "Pass another encoding, or ask the user to convert the file to UTF-8.",
+        ),
+    })
+}
+
+/// A new text as content, if it can be stored.
+pub fn storable(name: &str, file: FileText, size_limit: u64) -> Result<Content, Refusal> {
+    let raw = file.text.raw();
+    // The file would be binary from then on.
+    if let Some(offset) = memchr::memchr(0, raw.as_bytes()) {
+        let cause = format!("The new text of {name} has a NUL character (line {}).", text::line_at(&raw, offset));
+        return Err(Refusal::new(Reason::NotText, cause, "These tools write text only. Leave it out, or escape it."));
+    }
+    let size = file.charset.encode(&raw).map(|bytes| bytes.len()).map_err(|offset| {
+        let missing = raw[offset..].chars().next().map_or(0, u32::from);
+        let (encoding, line) = (file.charset.encoding.name(), text::line_at(&raw, offset));
+        Refusal::new(
+            Reason::Encoding,
+            format!("{name} is in {encoding}, which lacks U+{missing:04X} (line {line})."),
+            "Leave that character out, or pass the right encoding, or ask the user to convert the file to UTF-8.",
+        )
+    })?;
+    if size as u64 > size_limit {
+        return Err(Refusal::too_large(format!("The new text of {name}"), size_limit));
+    }
+    Ok(Content::Text(file))
+}
+
+/// A unified diff, for an excerpt.
+pub fn unified_diff(name: &str, old: &str, new: &str) -> String {
+    const CONTEXT_LINES: usize = 3;
+    text::unified(name, &text::sections(old, new, &text::diff(old, new), CONTEXT_LINES))
+}

@@ -1,0 +1,82 @@
+//! What is to be written: for each path, what it holds now and what it is to hold.
+
+use std::borrow::Cow;
+
+use super::Stored;
+use crate::change::{FolderChange, Kind, Mode};
+use crate::guard::CheckedPath;
+
+pub struct Plan<'a> {
+    /// No two have the same path.
+    pub steps: Vec<Step<'a>>,
+    /// Every folder to make, those above new files included, and those to remove.
+    pub folders: &'a [FolderChange],
+    /// Each of `folders` is one of these paths, or lies on the way to one.
+    pub handles: Vec<&'a CheckedPath>,
+}
+
+/// `None` stands for nothing at that path.
+pub struct Step<'a> {
+    pub path: &'a CheckedPath,
+    /// From `temporary_name`.
+    pub temporary: String,
+    pub before: Option<&'a Stored>,
+    pub after: Option<NewFile<'a>>,
+}
+
+pub struct NewFile<'a> {
+    pub kind: Kind,
+    pub bytes: Cow<'a, [u8]>,
+    pub mode: Mode,
+    /// The file that it is a new version of, at this path or another. It gets that one's attributes.
+    pub source: Option<(&'a CheckedPath, &'a Stored)>,
+    /// If it only adds to the end of the file, or only takes from it, that is done in place.
+    pub is_at_tail: bool,
+}
+
+pub(super) enum Method<'a> {
+    Remove,
+    /// A temporary file is renamed to the path.
+    Replace(&'a NewFile<'a>),
+    /// A hard link to the source is renamed to the path, so it stays the same file.
+    Move(&'a NewFile<'a>),
+    /// The file itself is changed, from this to that.
+    InPlace(&'a Stored, &'a NewFile<'a>),
+}
+
+/// Named after the review and the path's place in it, so that it can be found after a kill.
+pub fn temporary_name(id: &str, position: usize) -> String {
+    if position == 0 { format!(".writegate-{id}.tmp") } else { format!(".writegate-{id}-{position}.tmp") }
+}
+
+impl Step<'_> {
+    pub(super) fn method(&self) -> Method<'_> {
+        let Some(after) = &self.after else { return Method::Remove };
+        let Some((path, source)) =
+            after.source.filter(|(_, source)| source.kind == Kind::File && after.kind == Kind::File)
+        else {
+            return Method::Replace(after);
+        };
+        let has_same_bytes = source.bytes == *after.bytes;
+        if path.target().real != self.path.target().real {
+            return if has_same_bytes && source.mode == after.mode {
+                Method::Move(after)
+            } else {
+                Method::Replace(after)
+            };
+        }
+        let is_tail =
+            after.is_at_tail && (after.bytes.starts_with(&source.bytes) || source.bytes.starts_with(&after.bytes));
+        let is_mode_alone = has_same_bytes && source.mode != after.mode;
+        if is_mode_alone || is_tail || source.is_hard_linked {
+            Method::InPlace(source, after)
+        } else {
+            Method::Replace(after)
+        }
+    }
+
+    /// What the path holds, unless that is a folder, which goes before the step is taken.
+    pub(super) fn old_file(&self) -> Option<&Stored> {
+        self.before.filter(|before| before.kind != Kind::Folder)
+    }
+}

@@ -1,0 +1,80 @@
+//! Reads what a checked path holds.
+
+use std::ffi::OsString;
+use std::io::{self, Read};
+
+use cap_fs_ext::DirExt;
+use cap_std::fs::{Metadata, OpenOptions};
+
+use super::folders::Folders;
+use super::stamp::Stamp;
+use super::{Stored, attributes, open};
+use crate::change::{Kind, Mode};
+use crate::guard::{CheckedPath, not_a_file};
+use crate::outcome::Refusal;
+
+/// A link is not followed, and a folder has no bytes.
+pub fn read(path: &CheckedPath, limit: u64) -> Result<Option<Stored>, Refusal> {
+    let name = &path.target().name;
+    let failed = |error| Refusal::io(format!("read {name}"), error);
+    let folders = Folders::open(path).map_err(failed)?;
+    let Some(folder) = folders.innermost() else { return Ok(None) };
+    let metadata = match folder.symlink_metadata(folders.file_name) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        metadata => metadata.map_err(failed)?,
+    };
+    let other = |kind, bytes, mode| {
+        Ok(Some(Stored { kind, bytes, mode, is_hard_linked: false, is_read_only: false, stamp: Stamp::of(&metadata) }))
+    };
+    if metadata.is_symlink() {
+        let target = folder.read_link_contents(folders.file_name).map_err(failed)?;
+        return other(Kind::Link, target.into_os_string().into_encoded_bytes(), Mode::Default);
+    }
+    if metadata.is_dir() {
+        return other(Kind::Folder, Vec::new(), attributes::mode_of(&metadata));
+    }
+    if !metadata.is_file() {
+        return Err(not_a_file(name));
+    }
+
+    let file = match open(folder, folders.file_name, OpenOptions::new().read(true)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        file => file.map_err(failed)?,
+    };
+    let metadata = Metadata::from_file(&file).map_err(failed)?;
+    if !metadata.is_file() {
+        return Err(not_a_file(name));
+    }
+    if metadata.len() > limit {
+        return Err(Refusal::too_large(name, limit));
+    }
+    let stamp = Stamp::of(&metadata);
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    // It may be growing.
+    if file.take(limit.saturating_add(1)).read_to_end(&mut bytes).map_err(failed)? as u64 > limit {
+        return Err(Refusal::too_large(name, limit));
+    }
+    Ok(Some(Stored {
+        kind: Kind::File,
+        bytes,
+        mode: attributes::mode_of(&metadata),
+        is_hard_linked: cap_fs_ext::MetadataExt::nlink(&metadata) > 1,
+        is_read_only: metadata.permissions().readonly() || !attributes::may_write(folder, folders.file_name),
+        stamp,
+    }))
+}
+
+/// The names in a folder, in order, and no more than `limit` of them.
+pub fn list(path: &CheckedPath, limit: usize) -> io::Result<Vec<OsString>> {
+    let folders = Folders::open(path)?;
+    let entries = folders.existing()?.open_dir_nofollow(folders.file_name)?.entries()?;
+    let mut names = entries.take(limit).map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
+    names.sort();
+    Ok(names)
+}
+
+/// How many folders a write would have to make.
+pub fn missing_folders(path: &CheckedPath) -> Result<usize, Refusal> {
+    let folders = Folders::open(path).map_err(|error| Refusal::io(format!("check {}", path.target().name), error))?;
+    Ok(folders.missing())
+}

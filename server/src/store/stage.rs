@@ -1,0 +1,102 @@
+//! The temporary files. All are written and synced before any path changes, so a full disk stops a set while
+//! nothing has to be put back.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use cap_std::fs::OpenOptions;
+
+use super::folders::Folders;
+use super::plan::{NewFile, Step};
+use super::stamp::reopen;
+use super::{WriteError, attributes, open};
+use crate::change::{Kind, Mode};
+
+/// A file system commits the syncs that wait at one time together, so more threads than cores still help.
+const MAX_THREADS: usize = 16;
+const MIN_FILES_PER_THREAD: usize = 8;
+
+/// A step, and how many folders above its own its temporary file goes: that one may not exist yet.
+pub struct Staged<'a> {
+    pub step: &'a Step<'a>,
+    pub levels_up: usize,
+}
+
+/// On failure it gives the position of the step at fault.
+pub fn write_all(files: &[(&Staged, &NewFile)]) -> Result<(), (usize, WriteError)> {
+    let next = AtomicUsize::new(0);
+    let work = || {
+        loop {
+            let position = next.fetch_add(1, Ordering::Relaxed);
+            let Some((staged, file)) = files.get(position) else { return Ok(()) };
+            if let Err(error) = write(staged, file) {
+                next.store(files.len(), Ordering::Relaxed);
+                return Err((position, error));
+            }
+        }
+    };
+    thread::scope(|scope| {
+        // If the system has no more threads to give, this one does it all.
+        let wanted = (files.len() / MIN_FILES_PER_THREAD).min(MAX_THREADS);
+        let others: Vec<_> =
+            (1..wanted).filter_map(|_| thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
+        let mut result = work();
+        for other in others {
+            result = result.and(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        result
+    })
+}
+
+/// Stages a moved file as a second name of itself. Across file systems, or on one with no hard links, it is copied.
+pub fn link(staged: &Staged, file: &NewFile) -> Result<(), WriteError> {
+    let Some((source, _)) = file.source else { return write(staged, file) };
+    let (from, to) = (Folders::open(source)?, Folders::open(staged.step.path)?);
+    match from.existing()?.hard_link(from.file_name, to.above(staged.levels_up)?, &staged.step.temporary) {
+        Ok(()) => Ok(()),
+        Err(_) => write(staged, file),
+    }
+}
+
+fn write(staged: &Staged, new: &NewFile) -> Result<(), WriteError> {
+    let folders = Folders::open(staged.step.path)?;
+    let (folder, temporary) = (folders.above(staged.levels_up)?, &staged.step.temporary);
+    if new.kind == Kind::Link {
+        return Ok(create_link(folder, &new.bytes, temporary.as_ref())?);
+    }
+    let source = new.source.filter(|(_, source)| source.kind == Kind::File);
+    let mut options = OpenOptions::new();
+    // The old file may be private, so the new one is until it has its mode.
+    #[cfg(unix)]
+    cap_std::fs::OpenOptionsExt::mode(
+        &mut options,
+        match new.mode {
+            Mode::Default if source.is_none() => 0o666,
+            Mode::DefaultExecutable if source.is_none() => 0o777,
+            _ => 0o600,
+        },
+    );
+    let mut file = open(folder, temporary.as_ref(), options.write(true).create_new(true))?;
+    file.write_all(&new.bytes)?;
+    if let Some((path, stored)) = source {
+        let from = Folders::open(path)?;
+        attributes::copy(&reopen(from.existing()?, from.file_name, stored, OpenOptions::new().read(true))?, &file)?;
+    }
+    let has_its_mode = source.map_or(!matches!(new.mode, Mode::Exactly(_)), |(_, stored)| stored.mode == new.mode);
+    if !has_its_mode {
+        attributes::set_mode(&file, new.mode)?;
+    }
+    Ok(file.sync_all()?)
+}
+
+#[cfg(unix)]
+fn create_link(folder: &cap_std::fs::Dir, target: &[u8], name: &Path) -> io::Result<()> {
+    folder.symlink_contents(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(target), name)
+}
+
+#[cfg(windows)]
+fn create_link(folder: &cap_std::fs::Dir, target: &[u8], name: &Path) -> io::Result<()> {
+    cap_fs_ext::DirExt::symlink(folder, str::from_utf8(target).map_err(io::Error::other)?, name)
+}

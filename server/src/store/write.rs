@@ -1,0 +1,263 @@
+//! Carries out a plan: stage every file, look at the old ones once more, change every path, and sync the folders.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::ops::Bound;
+use std::path::Path;
+use std::time::Duration;
+
+use cap_fs_ext::DirExt;
+
+use super::folders::{self, Folders};
+use super::plan::{Method, NewFile, Plan, Step};
+use super::stage::{self, Staged};
+use super::stamp::{ensure_same_bytes, ensure_same_marks, ensure_same_stamp};
+use super::{Stored, WriteError, in_place};
+use crate::approval::Permit;
+use crate::change::FolderChange;
+use crate::guard::CheckedPath;
+
+/// The name of the path at fault, and what went wrong.
+pub type Failure = (String, WriteError);
+
+pub fn write(_permit: &Permit, plan: &Plan) -> Result<(), Failure> {
+    let mut steps = Vec::with_capacity(plan.steps.len());
+    for step in &plan.steps {
+        let levels_up = Folders::open(step.path).map_err(|error| at(step)(error.into()))?.missing();
+        steps.push(Staged { step, levels_up });
+    }
+    let handles = plan.handles.iter().map(|&path| (path.target().real.as_path(), path)).collect();
+    let mut writer = Writer { plan, steps: &steps, handles, has_changed_a_path: false, made_folders: Vec::new() };
+
+    if let Err((name, error)) = writer.stage().and_then(|()| writer.change_paths()) {
+        writer.clear_up();
+        return Err(match error {
+            WriteError::Failed(error) if writer.has_changed_a_path => (name, WriteError::Torn(error)),
+            WriteError::ChangedMeanwhile if writer.has_changed_a_path => {
+                (name, WriteError::Torn(io::Error::other(error)))
+            }
+            error => (name, error),
+        });
+    }
+    writer.remove_folders(|_| true);
+    writer.sync_folders();
+    Ok(())
+}
+
+/// Removes what a killed write left behind. It may be in any folder on the way to the path.
+pub fn remove_temporary(_permit: &Permit, path: &CheckedPath, temporary: &str) -> io::Result<()> {
+    for folder in Folders::open(path)?.all() {
+        if folder.symlink_metadata(temporary).is_ok() {
+            folder.remove_file_or_symlink(temporary)?;
+        }
+    }
+    Ok(())
+}
+
+struct Writer<'a> {
+    plan: &'a Plan<'a>,
+    steps: &'a [Staged<'a>],
+    handles: BTreeMap<&'a Path, &'a CheckedPath>,
+    has_changed_a_path: bool,
+    made_folders: Vec<&'a Path>,
+}
+
+impl<'a> Writer<'a> {
+    fn stage(&self) -> Result<(), Failure> {
+        let mut copies = Vec::new();
+        let mut moves = Vec::new();
+        for staged in self.steps {
+            match staged.step.method() {
+                Method::Replace(file) => copies.push((staged, file)),
+                Method::Move(file) => moves.push((staged, file)),
+                Method::Remove | Method::InPlace(..) => {}
+            }
+        }
+        stage::write_all(&copies).map_err(|(position, error)| at(copies[position].0.step)(error))?;
+        // This comes before the links, which alter the stamps.
+        for Staged { step, .. } in self.steps {
+            ensure_unchanged(step).map_err(at(step))?;
+        }
+        for (staged, file) in moves {
+            stage::link(staged, file).map_err(at(staged.step))?;
+        }
+        Ok(())
+    }
+
+    /// Removals come last, since they are the hardest to put back, unless they are in the way.
+    fn change_paths(&mut self) -> Result<(), Failure> {
+        let (removals, puts): (Vec<_>, Vec<_>) = self.steps.iter().partition(|staged| staged.step.after.is_none());
+        let new_files: BTreeSet<_> = puts.iter().map(|staged| staged.step.path.target().real.as_path()).collect();
+        let is_in_the_way = |path: &Path| {
+            let next = new_files.range::<Path, _>((Bound::Included(path), Bound::Unbounded)).next();
+            next.is_some_and(|new| new.starts_with(path)) || path.ancestors().any(|above| new_files.contains(above))
+        };
+        let (first, last): (Vec<_>, Vec<_>) =
+            removals.into_iter().partition(|staged| is_in_the_way(&staged.step.path.target().real));
+
+        self.take_steps(&first)?;
+        self.has_changed_a_path |= self.remove_folders(|path| path.ancestors().any(|above| new_files.contains(above)));
+        self.create_folders()?;
+        self.take_steps(&puts)?;
+        self.take_steps(&last)
+    }
+
+    fn take_steps(&mut self, steps: &[&Staged]) -> Result<(), Failure> {
+        for staged in steps {
+            take_step(staged).map_err(at(staged.step))?;
+            self.has_changed_a_path = true;
+        }
+        Ok(())
+    }
+
+    /// Parents first.
+    fn create_folders(&mut self) -> Result<(), Failure> {
+        let mut wanted = BTreeMap::new();
+        for change in self.plan.folders {
+            if let FolderChange::Create { path, mode } = change {
+                wanted.insert(path.as_path(), *mode);
+            }
+        }
+        for (path, mode) in wanted {
+            self.made_folders.push(path);
+            let made = self.open_above(path).and_then(|folders| folders.create_folder(mode));
+            made.map_err(|error| (path.display().to_string(), error.into()))?;
+        }
+        Ok(())
+    }
+
+    /// Children first. One that is not empty stays. Gives whether any went.
+    fn remove_folders(&self, is_due: impl Fn(&Path) -> bool) -> bool {
+        let mut due = BTreeSet::new();
+        for change in self.plan.folders {
+            if let FolderChange::Remove { path, .. } = change
+                && is_due(path)
+            {
+                due.insert(path);
+            }
+        }
+        let mut has_removed = false;
+        for path in due.into_iter().rev() {
+            has_removed |= self.open_above(path).and_then(|folders| folders.remove_empty_folder()).is_ok();
+        }
+        has_removed
+    }
+
+    /// The change is already visible, so a failure here can't be reported as "nothing was written".
+    fn sync_folders(&self) {
+        let renamed = self.steps.iter().filter(|staged| !matches!(staged.step.method(), Method::InPlace(..)));
+        let changed = renamed
+            .map(|staged| &staged.step.path.target().real)
+            .chain(self.plan.folders.iter().map(FolderChange::path));
+        let mut synced = BTreeSet::new();
+        for path in changed {
+            if synced.insert(path.parent())
+                && let Err(error) = self.open_above(path).and_then(|above| folders::sync(above.deepest()))
+            {
+                tracing::warn!("{} is written, but its folder could not be synced: {error}", path.display());
+            }
+        }
+    }
+
+    fn clear_up(&self) {
+        for Staged { step, levels_up } in self.steps {
+            if step.after.is_some()
+                && let Ok(folders) = Folders::open(step.path)
+            {
+                let _ = folders.above(*levels_up).and_then(|folder| folder.remove_file_or_symlink(&step.temporary));
+            }
+        }
+        for path in self.made_folders.iter().rev() {
+            let _ = self.open_above(path).and_then(|folders| folders.remove_empty_folder());
+        }
+    }
+
+    fn open_above(&self, path: &Path) -> io::Result<Folders<'a>> {
+        let next = self.handles.range::<Path, _>((Bound::Included(path), Bound::Unbounded)).next();
+        let (_, handle) = next.filter(|(real, _)| real.starts_with(path)).ok_or(io::ErrorKind::PermissionDenied)?;
+        Folders::open_above(handle, path)
+    }
+}
+
+fn at(step: &Step) -> impl Fn(WriteError) -> Failure {
+    |error| (step.path.target().name.clone(), error)
+}
+
+/// An append is exempt: it is meant to follow whatever has been added.
+fn ensure_unchanged(step: &Step) -> Result<(), WriteError> {
+    let is_append = matches!(step.method(), Method::InPlace(before, after) if tail_of(before, after).is_some());
+    let Some(before) = step.old_file().filter(|_| !is_append) else { return Ok(()) };
+    let folders = Folders::open(step.path)?;
+    let folder = folders.innermost().ok_or(WriteError::ChangedMeanwhile)?;
+    ensure_same_bytes(folder, folders.file_name, Some(before))?;
+    ensure_same_stamp(folder, folders.file_name, Some(before))
+}
+
+fn take_step(staged: &Staged) -> Result<(), WriteError> {
+    let step = staged.step;
+    let folders = Folders::open(step.path)?;
+    let (folder, name) = (folders.existing()?, folders.file_name);
+    match step.method() {
+        Method::InPlace(before, after) => change_in_place(&folders, before, after),
+        Method::Remove => retry_while_blocked(cfg!(windows), || {
+            ensure_same_marks(folder, name, step.old_file())?;
+            Ok(folder.remove_file_or_symlink(name)?)
+        }),
+        Method::Replace(_) | Method::Move(_) => retry_while_blocked(cfg!(windows), || {
+            ensure_same_marks(folder, name, step.old_file())?;
+            Ok(folders.above(staged.levels_up)?.rename(&step.temporary, folder, name)?)
+        }),
+    }
+}
+
+fn change_in_place(folders: &Folders, before: &Stored, after: &NewFile) -> Result<(), WriteError> {
+    let has_new_bytes = before.bytes != *after.bytes;
+    if let Some(tail) = tail_of(before, after) {
+        in_place::append(folders, before, tail)?;
+    } else if has_new_bytes && before.bytes.starts_with(&after.bytes) {
+        in_place::truncate(folders, before, after.bytes.len())?;
+    } else if has_new_bytes {
+        in_place::rewrite(folders, before, &after.bytes)?;
+    }
+    if before.mode == after.mode {
+        return Ok(());
+    }
+    match in_place::change_mode(folders, before, after.mode) {
+        Err(error) if has_new_bytes => Err(WriteError::Torn(io::Error::other(error))),
+        result => result,
+    }
+}
+
+fn tail_of<'a>(before: &Stored, after: &'a NewFile) -> Option<&'a [u8]> {
+    after.bytes.strip_prefix(&before.bytes[..]).filter(|tail| after.is_at_tail && !tail.is_empty())
+}
+
+/// On Windows, scanners and indexers open a new file for a moment, which blocks the rename.
+fn retry_while_blocked(on_windows: bool, mut rename: impl FnMut() -> Result<(), WriteError>) -> Result<(), WriteError> {
+    const SHARING_VIOLATION: i32 = 32;
+    let is_blocked = |error: &io::Error| {
+        error.kind() == io::ErrorKind::PermissionDenied || error.raw_os_error() == Some(SHARING_VIOLATION)
+    };
+    for pause in (0..11).map(|attempt| Duration::from_millis(1 << attempt)) {
+        match rename() {
+            Err(WriteError::Failed(error)) if on_windows && is_blocked(&error) => std::thread::sleep(pause),
+            result => return result,
+        }
+    }
+    rename()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_briefly_blocked_rename_is_retried_on_windows_only() {
+        for on_windows in [true, false] {
+            let mut results =
+                vec![Ok(()), Err(io::ErrorKind::PermissionDenied.into()), Err(io::Error::from_raw_os_error(32))];
+            let result = retry_while_blocked(on_windows, || Ok(results.pop().unwrap()?));
+            assert_eq!((result.is_ok(), results.len()), if on_windows { (true, 0) } else { (false, 2) });
+        }
+    }
+}
