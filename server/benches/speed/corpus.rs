@@ -76,7 +76,7 @@ pub fn version(text: &str, number: u64) -> String {
 }
 
 /// Of these changes, half edit a line, a quarter add one and a quarter remove one.
-fn with_one_change_in(block_size: usize, text: &str, seed: u64) -> String {
+pub fn with_one_change_in(block_size: usize, text: &str, seed: u64) -> String {
     let (mut random, mut result) = (Rng::with_seed(seed), String::with_capacity(text.len()));
     let lines: Vec<_> = text.split_inclusive('\n').collect();
     for (index, block) in lines.chunks(block_size).enumerate() {

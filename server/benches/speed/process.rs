@@ -76,8 +76,18 @@ impl Process {
         Ok(started)
     }
 
-    /// Reads one message without parsing it, and gives the time of its last byte.
+    /// Reads one message without parsing it, and gives the time of its last byte. News of the queue is passed over.
     pub fn receive(&mut self) -> Result<Instant> {
+        loop {
+            let time = self.receive_any()?;
+            let start = String::from_utf8_lossy(&self.received[..self.received.len().min(100)]);
+            if !start.contains(r#""method":"writegate/didChangeStatus""#) {
+                return Ok(time);
+            }
+        }
+    }
+
+    fn receive_any(&mut self) -> Result<Instant> {
         self.received.clear();
         ensure(self.output.read_until(b'\n', &mut self.received)? > 0, "the server has ended")?;
         if let Protocol::Lsp = self.protocol {

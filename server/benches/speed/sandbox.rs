@@ -5,11 +5,10 @@ use std::process::Command;
 use std::{env, fs};
 
 use tempfile::TempDir;
-use writegate::history::{History, Part};
 use writegate::places::Places;
 
 use crate::process::output_of;
-use crate::{Result, SCRATCH, ensure};
+use crate::{Result, SCRATCH, WRITEGATE, ensure};
 
 /// Writes below `auto/` need no review. Otherwise every setting is the default.
 const CONFIG: &str = "auto_approve = [\"auto/**\"]\n";
@@ -63,16 +62,16 @@ impl Sandbox {
         ensure(fs::read(self.workspace.join(name))? == text.as_bytes(), format!("{name} has the wrong text"))
     }
 
-    pub fn history(&self) -> Result<History> {
-        Ok(History::open(&self.places)?)
+    pub fn history_length(&self) -> Result<usize> {
+        let log = output_of(self.command(WRITEGATE).args(["log", "--json"]))?;
+        Ok(serde_json::from_str::<Vec<serde::de::IgnoredAny>>(&log)?.len())
     }
 
     /// Checks that this write is in history with both of its sides.
     pub fn ensure_recorded(&self, id: &str, before: &str, after: &str) -> Result {
-        let history = self.history()?;
-        for (part, text) in [(Part::Before, before), (Part::After, after)] {
-            let is_kept = history.part(id, part)?.is_some_and(|bytes| bytes == text.as_bytes());
-            ensure(is_kept, format!("history lacks the text {part} the write {id}"))?;
+        for (part, text) in [("before", before), ("after", after)] {
+            let kept = output_of(self.command(WRITEGATE).args(["show", id, "--part", part]))?;
+            ensure(kept == text, format!("history lacks the text {part} the write {id}"))?;
         }
         Ok(())
     }

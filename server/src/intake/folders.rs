@@ -97,9 +97,9 @@ impl Tree<'_> {
             return Ok(false);
         }
         for child in self.children(folder)? {
-            if !self.is_free(&child)
-                && !(self.folders.contains_key(&child) && self.is_emptied(&self.pass.check_entry(&child)?)?)
-            {
+            let is_emptied_folder =
+                self.folders.contains_key(&child) && self.is_emptied(&self.pass.check_entry(&child)?)?;
+            if !self.is_free(&child) && !is_emptied_folder {
                 return Ok(false);
             }
         }

@@ -185,7 +185,7 @@ fn names(entry: &Entry, is_such: impl Fn(&Facts) -> bool) -> Option<String> {
         entry.files.iter().filter(|file| is_such(&file.facts)).map(|file| file.facts.place.name.as_str()).collect();
     match all.len() {
         0 => None,
-        ..=MAX_NAMES => Some(all.join(", ")),
+        1..=MAX_NAMES => Some(all.join(", ")),
         count => Some(format!("{} and {} more", all[..MAX_NAMES].join(", "), count - MAX_NAMES)),
     }
 }

@@ -58,7 +58,7 @@ fn an_answer_after_a_cancel_writes_nothing() {
 }
 
 #[test]
-fn the_server_ends_with_its_editor_and_tells_those_who_wait() {
+fn the_server_ends_with_its_editor_and_leaves_its_review_to_the_next() {
     let endings: [fn(&mut Editor); 3] =
         [Editor::hang_up, |editor| editor.notify("exit", json!(null)), |editor| editor.process.kill().unwrap()];
     for end in endings {
@@ -68,8 +68,13 @@ fn the_server_ends_with_its_editor_and_tells_those_who_wait() {
         editor.next_review();
         end(&mut editor);
         wait_until("the server ends", || editor.process.try_wait().unwrap().is_some());
-        assert_eq!(caller.json()["status"], "cancelled");
-        assert_eq!(sandbox.json(&["write", "a"], "x\n")["reason"], "no_reviewer");
+        assert_eq!(sandbox.json(&["write", "b"], "x\n")["reason"], "no_reviewer");
+        let mut next = Editor::start(&sandbox);
+        let shown = next.next_review();
+        next.decide(&shown, accept());
+        assert_eq!(caller.json()["status"], "written");
+        next.hang_up();
+        next.process.wait().unwrap();
         assert_eq!(std::fs::read_dir(sandbox.state.join("run")).unwrap().count(), 0, "the socket is left behind");
     }
 }

@@ -76,9 +76,9 @@ fn a_retry_joins_and_a_repeat_after_the_outcome_is_a_new_write() {
 fn a_retry_after_a_silent_time_out_joins_the_call_that_still_waits() {
     let sandbox = Sandbox::new();
     let (mut editor, mut agent) = (Editor::start(&sandbox), Agent::start(&sandbox, &["--timeout", "3"]));
-    let first = agent.begin("file_write", append(&sandbox));
+    let first = agent.begin("write_to_file", write_params("a", "x\n"));
     let shown = editor.next_review();
-    let retry = agent.begin("file_write", append(&sandbox));
+    let retry = agent.begin("write_to_file", write_params("a", "x\n"));
     assert_eq!([first, retry].map(|id| agent.outcome(id)["review_id"].take()), [shown.id(); 2]);
     assert!(editor.unread("workspace/applyEdit").is_empty());
 }

@@ -148,7 +148,7 @@ fn mistakes_count_across_the_calls_of_a_script() {
 #[cfg(unix)]
 mod on_unix {
     use std::io::{BufRead, BufReader, Write};
-    use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+    use std::os::unix::fs::PermissionsExt;
     use std::os::unix::net::UnixStream;
 
     use super::*;
@@ -187,8 +187,9 @@ mod on_unix {
     }
 
     fn socket_of(sandbox: &Sandbox) -> std::path::PathBuf {
-        let mut entries = fs::read_dir(sandbox.state.join("run")).unwrap().map(Result::unwrap);
-        entries.find(|entry| entry.file_type().unwrap().is_socket()).unwrap().path()
+        // A call that waits has a socket too, but only a reviewer announces its folders.
+        let mut files = fs::read_dir(sandbox.state.join("run")).unwrap().map(|entry| entry.unwrap().path());
+        files.find(|file| file.extension().is_some_and(|it| it == "folders")).unwrap().with_extension("sock")
     }
 
     #[test]
@@ -206,12 +207,12 @@ mod on_unix {
         let answer = json!({"id": shown.request_id, "result": accept()}).to_string();
         for line in [b"\xff{".as_slice(), br#""\ud83d""#, &b"[".repeat(10_000), answer.as_bytes()] {
             stream.write_all(&[line, b"\n"].concat()).unwrap();
-            assert!(replies.next().unwrap().unwrap().contains("malformed_call"));
+            assert!(replies.next().unwrap().unwrap().contains("can't be read"));
         }
-        writeln!(stream, "{}", json!({"refresh": {"id": shown.id()}})).unwrap();
-        assert_eq!(replies.next().unwrap().unwrap(), r#"{"done":false}"#);
+        writeln!(stream, "{}", json!({"wrote": {"id": shown.id(), "checks_closed_files": true}})).unwrap();
+        assert!(replies.next().unwrap().unwrap().contains("no such write"));
         let _ = stream.write_all(&vec![b' '; 3 << 20]);
-        assert!(replies.next().unwrap().unwrap().contains("too_large"));
+        assert!(replies.next().unwrap().unwrap().contains("too large"));
 
         assert!(!sandbox.ws.join("a").exists());
         editor.decide(&shown, accept());

@@ -5,8 +5,7 @@ use std::fs::File;
 use std::process::Command;
 use std::time::Instant;
 
-use jiff::SignedDuration;
-use writegate::history::{Entry, Filter, Part};
+use rusqlite::{Connection, params};
 
 use super::diff::ordinary;
 use crate::corpus::{Corpus, version};
@@ -31,7 +30,7 @@ pub fn beside_an_empty_workspace(corpus: &Corpus) -> Result<Vec<Row>> {
     add_files(crowded)?;
     crowded.put(".kilocodeignore", &(0..RULES).map(|number| ignore_rule(number) + "\n").collect::<String>())?;
     crowded.commit()?;
-    add_history(crowded, source)?;
+    add_history(crowded)?;
     let proposals = [ordinary(crowded, corpus, 200)?, ordinary(&sandboxes[1], corpus, 200)?];
 
     let mut editors = [Editor::start(crowded)?, Editor::start(&sandboxes[1])?];
@@ -50,7 +49,8 @@ pub fn beside_an_empty_workspace(corpus: &Corpus) -> Result<Vec<Row>> {
         sandbox.ensure_holds(NAME, &text).map(|()| seconds)
     })?;
     let log = alternate(40, |side, _| time_command(sandboxes[side].command(WRITEGATE).arg("log")))?;
-    ensure(crowded.history()?.entry(&entry_id(ENTRIES - 1))?.is_some(), "the oldest history entry was dropped")?;
+    // It fails if the oldest entry was dropped.
+    output_of(crowded.command(WRITEGATE).args(["show", &entry_id(ENTRIES - 1)]))?;
 
     let measures = [
         ("Diff of 200 lines, with 100,000 files, 1,000 ignore rules and 100,000 history entries", diff),
@@ -102,19 +102,24 @@ fn entry_id(number: usize) -> String {
 }
 
 /// Copies of a real entry, one every ten seconds into the past. Real writes would take minutes.
-fn add_history(sandbox: &Sandbox, source: &str) -> Result {
-    let history = sandbox.history()?;
-    let real = history.list(&Filter::All, 1)?.pop().ok_or("the first write left no history")?;
-    let lines: Vec<_> = source.split_inclusive('\n').map(str::as_bytes).collect();
+fn add_history(sandbox: &Sandbox) -> Result {
+    let mut database = Connection::open(sandbox.places.history_file())?;
+    let copies = database.transaction()?;
     for number in (0..ENTRIES).rev() {
-        let entry = Entry {
-            id: entry_id(number),
-            time: real.time.checked_sub(SignedDuration::from_secs(10 * (number as i64 + 1)))?,
-            path: sandbox.workspace.join(file_name(number)),
-            ..real.clone()
-        };
-        let [before, after] = [number, number + 1].map(|line| Some(lines[line % lines.len()]));
-        history.save(&entry, &[(Part::Before, before), (Part::After, after)])?;
+        let (age, path) = (10_000_000 * (number as i64 + 1), sandbox.workspace.join(file_name(number)));
+        let review = "INSERT INTO reviews (id, revision, time, is_written, is_precious, is_undo, ends_with_caller, task,
+                task_key, workspace, record)
+            SELECT ?1, revision, time - ?2, 1, 1, 0, 0, ?1, ?1, workspace, replace(record, id, ?1) FROM reviews WHERE seq = 1";
+        copies.prepare_cached(review)?.execute(params![entry_id(number), age])?;
+        let seq = copies.last_insert_rowid();
+        let file =
+            "INSERT INTO files SELECT ?1, 0, ?2, NULL, 1, 0, replace(record, path, ?2) FROM files WHERE review = 1";
+        copies.prepare_cached(file)?.execute(params![seq, path.to_string_lossy()])?;
+        copies
+            .prepare_cached("INSERT INTO texts SELECT ?, 0, part, blob FROM texts WHERE review = 1")?
+            .execute([seq])?;
+        let blob = "INSERT INTO blobs (hash, depth) VALUES (randomblob(32), 0)";
+        copies.prepare_cached(blob)?.execute([])?;
     }
-    Ok(())
+    Ok(copies.commit()?)
 }

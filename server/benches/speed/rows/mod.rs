@@ -5,6 +5,8 @@ mod crowded;
 mod diff;
 mod hard;
 mod resting;
+mod sets;
+mod status;
 mod vscode;
 mod write;
 
@@ -14,11 +16,15 @@ use crate::table::Row;
 
 type Measure = fn(&Corpus) -> Result<Vec<Row>>;
 
-pub const GROUPS: [(&str, Measure); 11] = [
+pub const GROUPS: &[(&str, Measure)] = &[
     ("diff", diff::beside_the_peer),
     ("start", resting::start),
     ("idle", resting::idle),
     ("write", write::beside_the_floor),
+    ("sets", sets::beside_a_plain_loop),
+    ("history", sets::history_of_small_edits),
+    ("size", diff::size_beside_git),
+    ("status", status::with_a_full_queue),
     ("vscode", vscode::until_visible),
     ("million", diff::million_lines),
     ("hard", hard::inputs),

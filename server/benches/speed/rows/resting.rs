@@ -38,7 +38,7 @@ pub fn start(corpus: &Corpus) -> Result<Vec<Row>> {
     })?;
     let row = |command, ours| {
         let measure = format!("Start of `{command}`, to `initialize` answered");
-        Row::time(measure, "The peer", [ours, peer.clone()], Goal::Better(20.0, 100.0))
+        Row::time(measure, "The peer", [ours, peer.clone()], Goal::Better(40.0, 100.0))
     };
     Ok(vec![row("lsp", lsp), row("mcp", mcp)])
 }
@@ -50,7 +50,7 @@ pub fn idle(corpus: &Corpus) -> Result<Vec<Row>> {
     let mut peer = peer::start(&sandbox)?;
     let memory = |measure: &str, ours: &Process, peer: &Agent| -> Result<Row> {
         let sizes = [ours.resident_bytes()?, peer.process.resident_bytes()?].map(Samples::one);
-        Ok(Row::memory(measure, "The peer", sizes, Goal::Better(5.0, 10.0)))
+        Ok(Row::memory(measure, "The peer", sizes, Goal::Better(6.0, 10.0)))
     };
     sleep(SETTLING);
     let mut rows = vec![

@@ -32,7 +32,7 @@ pub fn beside_the_floor(corpus: &Corpus) -> Result<Vec<Row>> {
             let (id, seconds) = match side {
                 0 => editor.time_write(NAME, &text)?,
                 1 => agent.time_write(&sandboxes[1], NAME, &text)?,
-                _ => return time_bare_write(&sandboxes[2].workspace, &text),
+                _ => return time_bare_write(&sandboxes[2].workspace.join(NAME), &text),
             };
             written.push((side, round, id));
             Ok(seconds)
@@ -49,8 +49,7 @@ pub fn beside_the_floor(corpus: &Corpus) -> Result<Vec<Row>> {
 }
 
 /// The least that any durable, atomic write must do.
-fn time_bare_write(workspace: &Path, text: &str) -> Result<f64> {
-    let target = workspace.join(NAME);
+pub fn time_bare_write(target: &Path, text: &str) -> Result<f64> {
     let (temporary, folder) = (target.with_extension("tmp"), target.with_file_name(""));
     let started = Instant::now();
     let mut file = File::create_new(&temporary)?;

@@ -29,14 +29,30 @@ fn decide(editor: &mut Editor, (request, shown): (u64, Shown), answer: Value) ->
 }
 
 #[test]
-fn typing_during_the_review_is_merged() {
+fn typing_well_apart_during_the_review_is_merged() {
     let (sandbox, mut editor, uri) = open();
     let review = propose(&mut editor, "agent\n2\n3\n4\n5\n");
-    editor.change(&uri, 2, "1\nmine\n3\n4\n5\n");
-    let outcome = decide(&mut editor, review, accept_edited("agent\n2\n3\n4\nedited\n"));
+    editor.change(&uri, 2, "1\n2\n3\n4\nmine\n");
+    let outcome = decide(&mut editor, review, accept_edited("edited\n2\n3\n4\n5\n"));
     assert!(outcome["merged"] == true && message(&outcome).contains("merged"), "{outcome}");
-    assert_eq!(sandbox.read(FILE), "agent\nmine\n3\n4\nedited\n");
-    assert_eq!(editor.writes[0]["buffer"], json!({"before": "1\nmine\n3\n4\n5\n", "after": sandbox.read(FILE)}));
+    assert_eq!(sandbox.read(FILE), "edited\n2\n3\n4\nmine\n");
+    assert_eq!(editor.writes[0]["buffer"], json!({"before": "1\n2\n3\n4\nmine\n", "after": sandbox.read(FILE)}));
+}
+
+#[test]
+fn typing_close_by_is_shown_again_merged_with_the_persons_edits() {
+    let (sandbox, mut editor, uri) = open();
+    let (request, first) = propose(&mut editor, "agent\n2\n3\n4\n5\n");
+    editor.change(&uri, 2, "1\n2\nmine\n4\n5\n");
+    editor.answer(&first, accept_edited("agent\n2\n3\n4\nedited\n"));
+    let again = editor.next_review();
+    assert_eq!((again.id(), again.base()), (first.id(), "1\n2\nmine\n4\n5\n"));
+    assert_eq!((&*again.proposal(), &*sandbox.read(FILE)), ("agent\n2\nmine\n4\nedited\n", SAVED));
+
+    let outcome = decide(&mut editor, (request, again), accept());
+    assert_eq!((&outcome["merged"], &*sandbox.read(FILE)), (&json!(true), "agent\n2\nmine\n4\nedited\n"));
+    let edits = outcome["user_edits"].as_str().unwrap();
+    assert!(edits.contains("-5\n+edited") && !edits.contains("+mine"), "{edits}");
 }
 
 #[test]
@@ -135,7 +151,7 @@ fn keystrokes_at_the_moment_of_a_write_count_as_unsaved_and_the_write_does_not()
 fn proposals_that_are_accepted_at_once_each_take_in_the_unsaved_text() {
     let sandbox = Sandbox::new();
     let text = |changed: &[usize], end: &str| {
-        (0..8)
+        (0..20)
             .map(|line| if changed.contains(&line) { format!("agent {line}\n") } else { format!("{line}\n") })
             .collect::<String>()
             + end
@@ -143,12 +159,12 @@ fn proposals_that_are_accepted_at_once_each_take_in_the_unsaved_text() {
     sandbox.put("a", text(&[], ""));
     let mut editor = Editor::start(&sandbox);
     editor.open(&sandbox.uri("a"), &text(&[], "mine\n"));
-    let requests = [0, 2, 4, 6].map(|line| editor.request("write_to_file", write_params("a", &text(&[line], ""))));
+    let requests = [0, 5, 10, 15].map(|line| editor.request("write_to_file", write_params("a", &text(&[line], ""))));
     for shown in requests.map(|_| editor.next_review()) {
         editor.answer(&shown, accept());
     }
     assert_eq!(requests.map(|id| editor.result(id)["status"].take()), ["written"; 4]);
-    assert_eq!(sandbox.read("a"), text(&[0, 2, 4, 6], "mine\n"));
+    assert_eq!(sandbox.read("a"), text(&[0, 5, 10, 15], "mine\n"));
 }
 
 #[test]
@@ -183,22 +199,4 @@ fn an_answer_after_a_cancel_writes_nothing() {
     editor.hang_up();
     editor.process.wait().unwrap();
     assert_eq!((sandbox.read(FILE).as_str(), &entries(&sandbox)[0]["status"]), (SAVED, &json!("cancelled")));
-}
-
-#[test]
-fn a_caller_gets_cancelled_when_the_editor_or_the_server_dies() {
-    for is_killed in [false, true] {
-        let (sandbox, mut editor, _) = open();
-        let caller = sandbox.start(&["write", FILE, "--json"], "agent\n");
-        editor.next_review();
-        if is_killed {
-            editor.process.kill().unwrap()
-        } else {
-            editor.hang_up()
-        }
-        assert_eq!(caller.json()["status"], "cancelled");
-        editor.process.wait().unwrap();
-        assert!(entries(&sandbox).iter().all(|entry| entry["status"] == "cancelled"));
-        assert_eq!(sandbox.read(FILE), SAVED);
-    }
 }

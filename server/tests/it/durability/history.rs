@@ -11,6 +11,11 @@ fn ids(sandbox: &Sandbox) -> Vec<String> {
     entries(sandbox).iter().map(|entry| id(entry).to_owned()).collect()
 }
 
+/// Text that does not compress.
+pub fn noise(random: &mut fastrand::Rng, size: usize) -> String {
+    (0..size).map(|_| random.alphanumeric()).collect()
+}
+
 fn is_anywhere_in_history(sandbox: &Sandbox, text: &str) -> bool {
     // Windows can't read the locked bytes of the index, which holds no text.
     let files = ["history.db", "history.db-wal"].map(|name| fs::read(sandbox.state.join(name)).unwrap_or_default());
@@ -23,12 +28,14 @@ fn old_entries_are_pruned() {
         let sandbox = Sandbox::with_config(&format!("auto_approve = ['**']\n{config}"));
         let [old, recent] = ["old.txt", "recent.txt"].map(|name| write(&sandbox, name, "a\n"));
         for (id, hours) in [(&old, days * 24 + 1), (&recent, days * 24 - 1)] {
-            let age = "UPDATE entries SET time = time - ?1 * 3600000000 WHERE id = ?2";
+            let age = "UPDATE reviews SET time = time - ?1 * 3600000000 WHERE id = ?2";
             database(&sandbox).execute(age, (hours, id)).unwrap();
         }
         let new = write(&sandbox, "new.txt", "a\n");
         assert_eq!(ids(&sandbox), [new, recent]);
-        assert_eq!(database(&sandbox).query_one("SELECT count(*) FROM parts", [], |row| row.get(0)), Ok(2));
+        let count =
+            |table| database(&sandbox).query_one(&format!("SELECT count(*) FROM {table}"), [], |row| row.get(0));
+        assert_eq!(["texts", "blobs", "pieces"].map(count), [Ok(2), Ok(1), Ok(1)]);
     }
 }
 
@@ -39,10 +46,12 @@ fn the_oldest_entries_are_pruned_beyond_the_size_but_never_the_newest_or_an_open
     editor.request("write_to_file", write_params("waiting.md", "a\n"));
     let waiting = editor.next_review().id().to_owned();
     wait_until("the review is in history", || ids(&sandbox).contains(&waiting));
-    let mut write = |name: &str, size| written(&editor.call("write_to_file", write_params(name, &"x".repeat(size))));
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut write =
+        |name: &str, size| written(&editor.call("write_to_file", write_params(name, &noise(&mut random, size))));
 
     let made: Vec<_> = (0..12).map(|number| write(&format!("{number}.txt"), 100_000)).collect();
-    assert_eq!(ids(&sandbox), made.iter().rev().take(4).chain([&waiting]).cloned().collect::<Vec<_>>());
+    assert_eq!(ids(&sandbox), made.iter().rev().take(3).chain([&waiting]).cloned().collect::<Vec<_>>());
     let huge = write("huge.txt", 2_000_000);
     assert_eq!(ids(&sandbox), [huge, waiting]);
     write("small.txt", 1);
@@ -65,7 +74,7 @@ fn forget_leaves_no_trace_while_a_server_runs() {
     assert!(is_anywhere_in_history(&sandbox, "swordfish"));
     printed(&sandbox, &["forget", "--yes"]);
     assert!(!is_anywhere_in_history(&sandbox, "swordfish") && !is_anywhere_in_history(&sandbox, &secret));
-    assert!(entries(&sandbox).is_empty());
+    assert_eq!(ids(&sandbox), [shown.id()]);
 
     editor.answer(&shown, accept());
     written(&undo(&sandbox, &written(&editor.result(request))));
@@ -99,7 +108,7 @@ fn a_newer_database_is_refused_and_left_untouched() {
         let id = write(&sandbox, "a.txt", "a\n");
         let newer = database(&sandbox);
         newer.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_journal).unwrap();
-        newer.execute_batch("PRAGMA user_version = 2; CREATE TABLE more (x)").unwrap();
+        newer.execute_batch("PRAGMA user_version = 3; CREATE TABLE more (x)").unwrap();
         drop(newer);
         let bytes =
             || ["history.db", "history.db-wal"].map(|name| fs::read(sandbox.state.join(name)).unwrap_or_default());
@@ -120,7 +129,7 @@ fn a_running_server_stops_writing_once_the_database_is_upgraded() {
     let sandbox = Sandbox::unattended();
     let mut editor = Editor::start(&sandbox);
     written(&editor.call("write_to_file", write_params("a.txt", "a\n")));
-    database(&sandbox).execute_batch("PRAGMA user_version = 2").unwrap();
+    database(&sandbox).execute_batch("PRAGMA user_version = 3").unwrap();
     assert!(message(&editor.call("write_to_file", write_params("a.txt", "b\n"))).contains("newer writegate"));
     assert_eq!(sandbox.read("a.txt"), "a\n");
 }

@@ -4,11 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::thread;
 
 use serde_json::json;
+use writegate::host::Host;
+use writegate::ledger::{MAX_PENDING_REVIEWS, Part};
+use writegate::places::Places;
+use writegate::report::Archive;
 
-use super::{append_params, database, entries, id, written};
-use crate::support::{Editor, Sandbox, accept, reject, write_params};
-
-const MOST_PENDING_REVIEWS: usize = writegate::ledger::MAX_PENDING_REVIEWS;
+use super::{append_params, entries, id, written};
+use crate::support::{Editor, Sandbox, accept, reject, wait_until, write_params};
 
 #[test]
 fn eight_processes_make_a_thousand_writes_and_appends() {
@@ -33,20 +35,18 @@ fn eight_processes_make_a_thousand_writes_and_appends() {
     });
 
     // Replayed in the log's order, each write starts from exactly what the one before left.
-    let (log, database) = (entries(&sandbox), database(&sandbox));
+    let host = Host::new(Places::under(sandbox.home.clone(), &sandbox.state), None);
+    let (log, archive) = (entries(&sandbox), Archive::open(&host).unwrap());
     assert_eq!((reported.len(), log.len()), (1000, 1000));
     let mut files = HashMap::<&str, String>::new();
     for entry in log.iter().rev() {
         let (name, line, is_append) = &reported[&written(entry)];
-        let part = |part| {
-            let query =
-                "SELECT CAST(bytes AS TEXT) FROM parts JOIN entries ON parts.entry = seq WHERE id = ? AND part = ?";
-            database.query_one(query, [id(entry), part], |row| row.get::<_, String>(0)).ok()
-        };
-        assert_eq!(part("before").as_ref(), files.get(name));
+        let (entry, _) = archive.find(id(entry)).unwrap();
+        let part = |part| archive.part(&entry, 0, part).unwrap().map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(part(Part::Before).as_ref(), files.get(name));
         let text = files.entry(name).or_default();
         *text = if *is_append { format!("{text}{line}") } else { line.clone() };
-        assert_eq!(part("after").as_ref(), Some(&*text));
+        assert_eq!(part(Part::After).as_ref(), Some(&*text));
     }
     files.iter().for_each(|(name, text)| assert_eq!(sandbox.read(name), *text));
     assert_eq!(std::fs::read_dir(&sandbox.ws).unwrap().count(), 3);
@@ -54,16 +54,18 @@ fn eight_processes_make_a_thousand_writes_and_appends() {
 
 #[test]
 fn a_full_queue_of_reviews_is_decided_in_any_order_while_the_server_answers() {
-    const { assert!(MOST_PENDING_REVIEWS >= 200) };
+    const { assert!(MAX_PENDING_REVIEWS >= 200) };
     let sandbox = Sandbox::new();
     let mut editor = Editor::start(&sandbox);
-    let requests: HashMap<_, _> = (0..MOST_PENDING_REVIEWS)
+    let requests: HashMap<_, _> = (0..MAX_PENDING_REVIEWS)
         .map(|number| format!("{number}.txt"))
         .map(|name| (name.clone(), editor.request("write_to_file", write_params(&name, &name))))
         .collect();
     let mut reviews: Vec<_> = requests.iter().map(|_| editor.next_review()).collect();
 
     assert_eq!(editor.call("write_to_file", write_params("more.txt", "x"))["reason"], "busy");
+    // An editor's own reviews are shown while they are still being saved.
+    wait_until("all are saved", || sandbox.json(&["status"], "")["pending"].as_array().unwrap().len() == reviews.len());
     assert_eq!(sandbox.json(&["write", "more.txt"], "x")["reason"], "busy");
     assert_eq!(editor.call("write_to_file", write_params("../x.txt", "x"))["reason"], "outside_workspace");
     assert_eq!(editor.call("writegate/history", json!({"limit": 3})).as_array().unwrap().len(), 3);

@@ -7,7 +7,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use super::strace::Strace;
-use super::{append_params, entries, id, message, part, undo, write, written};
+use super::{entries, id, message, part, undo, write, written};
 use crate::support::{Editor, Running, Sandbox, accept, accept_edited, client_capabilities, wait_until, write_params};
 
 const RENAME: &str = "renameat,renameat2";
@@ -54,21 +54,21 @@ fn a_change_just_before_the_rename_is_kept_even_with_the_same_size_and_time() {
     let sandbox = Sandbox::unattended();
     let (path, long_ago) = (sandbox.ws.join("a.txt"), std::time::UNIX_EPOCH);
     let put = |text| File::open(sandbox.put("a.txt", text)).unwrap().set_modified(long_ago).unwrap();
-    put("old\n");
+    put("old\nline\n");
     let strace = Strace::new(&sandbox);
-    let call = json!({"name": "file_write", "arguments": append_params(&sandbox, "a.txt", "agent\n")});
+    let call = json!({"name": "edit_file", "arguments": {"path": "a.txt", "edits": [{"old_string": "line", "new_string": "agent"}]}});
     let running = Running::start(
         &mut strace.command("fchmod", Some("signal=STOP:when=1"), &["call", "--json"]),
         call.to_string(),
     );
     wait_until("it stops", || strace.log().contains("stopped by SIGSTOP"));
-    put("new\n");
+    put("new\nline\n");
     let thread = strace.log().split_whitespace().next().unwrap().parse().unwrap();
     kill_process(Pid::from_raw(thread).unwrap(), Signal::CONT).unwrap();
 
     let id = written(&running.json());
     assert_eq!(fs::read_to_string(path).unwrap(), "new\nagent\n");
-    assert_eq!(part(&sandbox, &id, "before"), b"new\n");
+    assert_eq!(part(&sandbox, &id, "before"), b"new\nline\n");
 }
 
 #[test]
@@ -154,16 +154,17 @@ fn work_on_a_torn_file_is_left_alone() {
 fn a_killed_write_is_settled_rightly_though_the_file_was_edited_before_the_next_start() {
     for (calls, status) in [(RENAME, "cancelled"), ("fsync", "written")] {
         let sandbox = Sandbox::unattended();
-        sandbox.put("a.txt", "1\n2\n3\n");
+        sandbox.put("a.txt", "1\n2\n3\n4\n");
         let strace = Strace::on(&sandbox, [sandbox.ws.clone()]);
-        Running::start(&mut strace.command(calls, Some("signal=KILL"), &["write", "a.txt"]), "agent\n2\n3\n").output();
+        Running::start(&mut strace.command(calls, Some("signal=KILL"), &["write", "a.txt"]), "agent\n2\n3\n4\n")
+            .output();
         assert!(strace.log().contains("killed by SIGKILL"));
         sandbox.put("a.txt", sandbox.read("a.txt") + "mine\n");
 
         let entry = &entries(&sandbox)[0];
         assert_eq!(entry["status"], status);
         assert_eq!(undo(&sandbox, id(entry))["status"], if status == "written" { "written" } else { "refused" });
-        assert_eq!(sandbox.read("a.txt"), "1\n2\n3\nmine\n");
+        assert_eq!(sandbox.read("a.txt"), "1\n2\n3\n4\nmine\n");
         assert_eq!(fs::read_dir(&sandbox.ws).unwrap().count(), 1);
     }
 }

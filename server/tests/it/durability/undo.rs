@@ -62,9 +62,9 @@ fn a_created_file_goes_with_the_empty_folders_made_for_it() {
 #[test]
 fn later_changes_to_other_lines_stay() {
     let cases = [
-        ("1\n2\n3\n", "1\nagent\n3\n", "mine\nagent\n3\nmore\n", "mine\n2\n3\nmore\n"),
-        ("1\n2\r\n3\n4\n", "1\n3\n4\n", "1\n3\n4\nmine\n", "1\n2\r\n3\n4\nmine\n"),
-        ("1\r\n2\n3\r\n4\r\n", "1\n3\n4\n", "1\r\n3\r\n4\r\nmine\r\n", "1\r\n2\n3\r\n4\r\nmine\r\n"),
+        ("1\n2\n3\n4\n5\n", "agent\n2\n3\n4\n5\n", "agent\n2\n3\n4\nmine\nmore\n", "1\n2\n3\n4\nmine\nmore\n"),
+        ("1\n2\r\n3\n4\n5\n", "1\n3\n4\n5\n", "1\n3\n4\n5\nmine\n", "1\n2\r\n3\n4\n5\nmine\n"),
+        ("1\r\n2\n3\r\n4\r\n5\r\n", "1\n3\n4\n5\n", "1\r\n3\r\n4\r\n5\r\nmine\r\n", "1\r\n2\n3\r\n4\r\n5\r\nmine\r\n"),
         ("1\n2\n3\n", "2\n3\n", "2\r\n3\r\n", "1\r\n2\r\n3\r\n"),
     ];
     let sandbox = Sandbox::unattended();
