@@ -2,74 +2,99 @@
 
 use std::ffi::{OsStr, OsString};
 use std::process::ExitStatus;
+use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
 use super::console::Console;
 use super::device::Device;
-use super::draft::Draft;
-use super::inbox::{Event, Stop, Wake};
-use super::session::Mode;
+use super::editor_file::EditorFile;
+use super::inbox::{Event, Mode, Stop, Wake};
+use super::open_review::FileInReview;
 use super::style::{DIM, WARNING, styled};
-use super::ticket::Decision;
-use super::ticket::Ticket;
+
+/// How often an open editor's file is looked at, so that each save becomes a draft.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Hands the terminal to the person's editor. Returns whether the text changed.
-pub fn edit(console: &mut Console, mode: Mode, ticket: &mut Ticket) -> Result<bool, Stop> {
+pub fn edit(console: &mut Console, file: &mut FileInReview) -> Result<bool, Stop> {
     let named = ["VISUAL", "EDITOR"].into_iter().filter_map(env::var_os).find(|editor| !editor.is_empty());
     let editor = named.unwrap_or_else(|| OsString::from(Device::DEFAULT_EDITOR));
+    let mut editor_file = match prepare(file) {
+        Ok(editor_file) => editor_file,
+        Err(error) => {
+            console.print(&styled(WARNING, &format!("Could not write a draft for your editor: {error}.")));
+            return Ok(false);
+        }
+    };
     console.release();
     console.inbox.is_editing = true;
-    let status = run_editor(console, mode, ticket, &editor);
+    let status = run_editor(console, &editor, file, &mut editor_file);
 
-    // Even an editor that failed may have saved first. After an early answer the draft stays unread, and so is kept.
-    let is_answered = mode == Mode::Serving && console.inbox.check().is_err();
-    let changed = if is_answered { Ok(false) } else { read_draft(ticket) };
+    // Even an editor that failed may have saved first.
+    let saved = editor_file.read();
+    let has_changed = saved.as_ref().is_ok_and(|saved| file.revise(saved.text.clone()));
+    file.editor_file = Some(editor_file);
     let resumed = console.take_back();
     console.inbox.is_editing = false;
     resumed?;
+
     let name = editor.display();
-    let problem = match (status, &changed) {
-        (Err(error), _) => Some(format!("Could not start {name}: {error}.")),
-        (_, Err(error)) => Some(format!("Could not read your draft: {error}. Press e to mend it.")),
+    let problem = match (status, saved) {
+        (Err(error), _) => format!("Could not start {name}: {error}."),
+        (_, Err(error)) => format!("Could not read your draft: {error}."),
+        (_, Ok(saved)) if saved.is_lossy => {
+            "Your draft is not UTF-8 text, so \u{fffd} stands for some of it. Press e to mend it.".into()
+        }
         (Ok(status), _) if !status.success() => {
-            Some(format!("{name} failed ({status}). $VISUAL or $EDITOR names the editor."))
+            format!("{name} failed ({status}). $VISUAL or $EDITOR names the editor.")
         }
-        (_, Ok(false)) => {
-            Some("The editor changed nothing. One with its own window must wait, as `code --wait` does.".into())
-        }
-        (_, Ok(true)) => None,
+        _ if has_changed => return Ok(true),
+        _ => "The editor changed nothing. One with its own window must wait, as `code --wait` does.".into(),
     };
-    if let Some(problem) = problem {
-        console.print(&styled(WARNING, &problem));
-    }
-    Ok(changed.unwrap_or(false))
+    console.print(&styled(WARNING, &problem));
+    Ok(has_changed)
 }
 
-fn run_editor(console: &mut Console, mode: Mode, ticket: &mut Ticket, editor: &OsStr) -> io::Result<ExitStatus> {
-    let draft = match &mut ticket.draft {
-        Some(draft) => draft,
-        None => ticket.draft.insert(Draft::new(&ticket.review.file)?),
+fn prepare(file: &mut FileInReview) -> io::Result<EditorFile> {
+    let mut editor_file = match file.editor_file.take() {
+        Some(editor_file) => editor_file,
+        None => EditorFile::new(&file.review.file)?,
     };
-    draft.write(&ticket.text)?;
-    let (mut command, events) = (console.device.editor_command(editor, &draft.file)?, console.inbox.sender());
+    editor_file.write(file.text())?;
+    Ok(editor_file)
+}
+
+fn run_editor(
+    console: &mut Console,
+    editor: &OsStr,
+    file: &mut FileInReview,
+    editor_file: &mut EditorFile,
+) -> io::Result<ExitStatus> {
+    let mut command = console.screen.device.editor_command(editor, &editor_file.path)?;
+    let events = console.inbox.sender();
     console.print(&styled(DIM, "Save the draft and close your editor to come back."));
-    thread::Builder::new().spawn(move || events.send(Event::EditorExited(command.status())))?;
+    thread::Builder::new().spawn(move || drop(events.send(Event::EditorExited(command.status()))))?;
     // The editor is never killed, since it may hold unsaved text. A server answers for a withdrawn review
     // meanwhile; a single call can't, because its process would end and take the editor's terminal away.
-    let mut may_answer = mode == Mode::Serving;
+    let mut may_answer = console.inbox.mode == Mode::Serving;
+    let mut has_saved = false;
     loop {
-        if let Wake::EditorExited(status) = console.inbox.wait(None) {
+        if let Wake::EditorExited(status) = console.inbox.wait(Some(Instant::now() + POLL_INTERVAL)) {
+            // The last save may have taken back an earlier one.
+            if has_saved && editor_file.read().is_ok_and(|saved| saved.text == *file.text()) {
+                file.save_draft(file.text());
+            }
             return status;
+        }
+        if editor_file.has_been_saved()
+            && let Ok(saved) = editor_file.read()
+        {
+            file.save_draft(&saved.text);
+            has_saved = true;
         }
         if may_answer && console.inbox.check().is_err() {
             may_answer = false;
-            let _ = read_draft(ticket);
-            ticket.answer(Decision::Undecided);
+            console.inbox.answer_later();
         }
     }
-}
-
-fn read_draft(ticket: &mut Ticket) -> io::Result<bool> {
-    let text = ticket.draft.as_mut().map(Draft::read).transpose()?;
-    Ok(text.is_some_and(|text| ticket.revise(text)))
 }

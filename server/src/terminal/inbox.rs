@@ -1,21 +1,32 @@
 //! All that the session waits for, on one channel, and the queue of reviews that it keeps up to date.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::io;
 use std::process::ExitStatus;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::keys::{Burst, Key};
-use super::ticket::Decision;
-use super::ticket::Ticket;
+use super::open_review::{OpenReview, Reply};
+use crate::review::{Response, ReviewerRequest, ReviewerRequests, Settled, Showing, WorkspaceStatus};
+
+/// Reviews that join a queue in quick succession ring once.
+const MIN_BELL_GAP: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// The process ends after the answer, so the terminal is held only during a review.
+    OneCall,
+    Serving,
+}
 
 pub enum Event {
-    Arrived(Box<Ticket>),
-    /// With the review's id.
-    Withdrawn(String),
-    /// A line to print between reviews.
-    Notice(String),
+    Arrived(Box<OpenReview>),
+    /// Some review's `closed` token has fired.
+    Withdrawn,
+    NoticesChanged,
+    Status(WorkspaceStatus),
+    Settled(Settled),
     Keys(Burst),
     EditorExited(io::Result<ExitStatus>),
     /// Ctrl-C as a signal, which an editor's user may send to the editor alone.
@@ -27,12 +38,12 @@ pub enum Event {
 pub enum Wake {
     Keys(Burst),
     EditorExited(io::Result<ExitStatus>),
-    /// The queue, the notices or `Inbox::check` may have changed.
+    /// The queue, the status, the notices, the results or `Inbox::check` may have changed.
     Changed,
     TimedOut,
 }
 
-/// Why a review ends without a decision.
+/// Why a review leaves the screen without a decision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
     Withdrawn,
@@ -40,28 +51,46 @@ pub enum Stop {
 }
 
 pub struct Inbox {
+    pub mode: Mode,
+    /// The reviews behind the one on show.
+    pub queue: VecDeque<OpenReview>,
+    pub status: WorkspaceStatus,
+    /// To be printed between reviews.
+    pub results: Vec<Settled>,
+    /// The last line printed on why a review left the screen. Its result may say the same.
+    pub last_reason: Option<String>,
+    /// By their ids, the sets that were accepted here and have not ended, and how many of their files were kept.
+    pub accepted_sets: HashMap<String, usize>,
+    pub is_editing: bool,
     sender: Sender<Event>,
     receiver: Receiver<Event>,
-    /// The reviews behind the one on show.
-    pub queue: VecDeque<Ticket>,
-    pub notices: Vec<String>,
-    pub is_editing: bool,
-    on_show: Option<String>,
-    is_withdrawn: bool,
+    requests: ReviewerRequests,
+    on_show: Option<(Showing, Reply)>,
+    /// The id of the review that the person asked for. It goes first when it arrives.
+    wanted: Option<String>,
+    last_arrival: Option<Instant>,
+    is_bell_due: bool,
     is_closed: bool,
 }
 
 impl Inbox {
-    pub fn new() -> Self {
+    pub fn new(mode: Mode, requests: ReviewerRequests) -> Self {
         let (sender, receiver) = mpsc::channel();
         Self {
+            mode,
+            queue: VecDeque::new(),
+            status: WorkspaceStatus::default(),
+            results: Vec::new(),
+            last_reason: None,
+            accepted_sets: HashMap::new(),
+            is_editing: false,
             sender,
             receiver,
-            queue: VecDeque::new(),
-            notices: Vec::new(),
-            is_editing: false,
+            requests,
             on_show: None,
-            is_withdrawn: false,
+            wanted: None,
+            last_arrival: None,
+            is_bell_due: false,
             is_closed: false,
         }
     }
@@ -71,14 +100,50 @@ impl Inbox {
     }
 
     /// Takes the first review in the queue to show it.
-    pub fn begin_review(&mut self) -> Option<Ticket> {
-        let ticket = self.queue.pop_front()?;
-        self.on_show = Some(ticket.review.id.clone());
-        Some(ticket)
+    pub fn begin_review(&mut self) -> Option<OpenReview> {
+        let review = self.queue.pop_front()?;
+        self.on_show = Some((review.showing.clone(), review.reply.clone()));
+        Some(review)
+    }
+
+    pub fn on_show(&self) -> Option<&Showing> {
+        self.on_show.as_ref().map(|(showing, _)| showing)
+    }
+
+    /// Answers for the review on show, which stays on the screen.
+    pub fn answer_later(&self) {
+        if let Some((_, reply)) = &self.on_show {
+            let _ = reply.send(Response::Later);
+        }
     }
 
     pub fn end_review(&mut self) {
-        (self.on_show, self.is_withdrawn) = (None, false);
+        self.on_show = None;
+    }
+
+    /// Makes this review the next to be shown, wherever it waits.
+    pub fn open(&mut self, id: String) {
+        let place = self.queue.iter().position(|review| review.showing.set.id == id);
+        if let Some(review) = place.and_then(|place| self.queue.remove(place)) {
+            return self.queue.push_front(review);
+        }
+        self.wanted = Some(id.clone());
+        let _ = self.requests.send(ReviewerRequest::Open { id });
+    }
+
+    pub fn revoke_grants(&self) {
+        let _ = self.requests.send(ReviewerRequest::Revoke { id: None });
+    }
+
+    /// For the terminal's title, while anything waits here.
+    pub fn title(&self) -> Option<String> {
+        let first = self.on_show().or(self.queue.front().map(|review| &review.showing))?;
+        let count = self.queue.len() + usize::from(self.on_show.is_some());
+        Some(format!("writegate ({count}): {}", first.set.title()))
+    }
+
+    pub fn take_bell(&mut self) -> bool {
+        std::mem::take(&mut self.is_bell_due)
     }
 
     pub fn close(&mut self) {
@@ -87,11 +152,13 @@ impl Inbox {
 
     /// Whether to go on.
     pub fn check(&self) -> Result<(), Stop> {
-        match (self.is_closed, self.is_withdrawn) {
-            (true, _) => Err(Stop::Closed),
-            (_, true) => Err(Stop::Withdrawn),
-            _ => Ok(()),
+        if self.is_closed {
+            return Err(Stop::Closed);
         }
+        if self.on_show().is_some_and(|showing| showing.closed.is_cancelled()) {
+            return Err(Stop::Withdrawn);
+        }
+        Ok(())
     }
 
     pub fn wait(&mut self, deadline: Option<Instant>) -> Wake {
@@ -104,21 +171,28 @@ impl Inbox {
             Some(Event::Keys(burst)) if burst.keys.contains(&Key::Leave) => self.close(),
             Some(Event::Keys(burst)) => return Wake::Keys(burst),
             Some(Event::EditorExited(status)) => return Wake::EditorExited(status),
-            Some(Event::Arrived(ticket)) => self.queue.push_back(*ticket),
-            Some(Event::Withdrawn(id)) => self.withdraw(&id),
-            Some(Event::Notice(line)) => self.notices.push(line),
+            Some(Event::Arrived(review)) => self.enqueue(*review),
+            // Dropping a review answers "later". Its drafts are saved already.
+            Some(Event::Withdrawn) => self.queue.retain(|review| !review.showing.closed.is_cancelled()),
+            Some(Event::NoticesChanged) => {}
+            Some(Event::Status(status)) => self.status = status,
+            Some(Event::Settled(settled)) => {
+                self.accepted_sets.remove(&settled.id);
+                self.results.push(settled);
+            }
             Some(Event::Interrupted) if self.is_editing => {}
             Some(Event::Interrupted | Event::Closed) => self.close(),
         }
         Wake::Changed
     }
 
-    fn withdraw(&mut self, id: &str) {
-        self.is_withdrawn |= self.on_show.as_deref() == Some(id);
-        let place = self.queue.iter().position(|ticket| ticket.review.id == id);
-        if let Some(mut ticket) = place.and_then(|place| self.queue.remove(place)) {
-            self.notices.extend(ticket.put_away(Decision::Undecided));
-            ticket.answer(Decision::Undecided);
+    fn enqueue(&mut self, review: OpenReview) {
+        if self.wanted.take_if(|id| *id == review.showing.set.id).is_some() {
+            return self.queue.push_front(review);
         }
+        let was_idle = self.on_show.is_none() && self.queue.is_empty();
+        self.is_bell_due |= was_idle || self.last_arrival.is_none_or(|last| last.elapsed() > MIN_BELL_GAP);
+        self.last_arrival = Some(Instant::now());
+        self.queue.push_back(review);
     }
 }

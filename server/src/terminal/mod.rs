@@ -1,46 +1,53 @@
 //! Reviews on the controlling terminal, as a scrolling transcript. Standard input and output are left alone.
 //!
-//! One thread runs the `session`: it takes reviews from the `inbox` and holds a `dialog` about each on the `console`.
+//! One thread runs the `session`. It takes reviews from the `inbox`, and shows each in a `file_view` or a `set_view`.
 
 mod console;
+mod deciding;
 mod device;
-mod dialog;
 mod diff;
-mod draft;
 mod editor;
+mod editor_file;
+mod file_view;
+mod hunk_picker;
 mod inbox;
 mod keys;
+mod line_input;
+mod open_review;
+mod overview;
 mod pager;
-mod picker;
+mod screen;
 mod session;
+mod set_view;
+mod split;
 mod style;
-mod ticket;
+mod waiting;
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
-use std::sync::mpsc;
+use std::sync::{LazyLock, mpsc};
 use std::thread::{self, JoinHandle};
 
 use async_trait::async_trait;
+use tokio::sync::mpsc::unbounded_channel;
 use tokio_util::sync::CancellationToken;
 
 use self::console::Console;
+use self::device::Device;
 use self::diff::{Diff, Palette};
-use self::inbox::Event;
+use self::inbox::{Event, Inbox, Mode};
 use self::keys::Key;
-use self::session::Mode;
+use self::open_review::OpenReview;
+use self::screen::Screen;
 use self::style::{BOLD, styled};
-use self::ticket::Ticket;
-use crate::review::{
-    Answer, Decision, Draft, Response, Reviewer, ReviewerKind, ReviewerRequest, ReviewerRequests, Settled, Showing,
-};
+use crate::review::{Response, Reviewer, ReviewerKind, ReviewerRequests, Settled, Showing, WorkspaceStatus};
 use crate::text;
 
 /// The person at this process's terminal.
 pub struct Terminal {
     mode: Mode,
-    requests: ReviewerRequests,
     events: mpsc::Sender<Event>,
+    requests: ReviewerRequests,
     closed: CancellationToken,
     session: Option<JoinHandle<()>>,
 }
@@ -48,28 +55,28 @@ pub struct Terminal {
 impl Terminal {
     /// For one call. Fails at once if there is no controlling terminal, and touches it only once a review arrives.
     pub fn for_one_call(requests: ReviewerRequests) -> io::Result<Self> {
-        Self::start(Console::open()?, Mode::OneCall, requests)
+        Self::start(Console::open(Inbox::new(Mode::OneCall, requests.clone()))?, requests)
     }
 
     /// For `writegate review`: announces that it is waiting for proposals in these folders.
     pub fn serving(folders: &[PathBuf], requests: ReviewerRequests) -> io::Result<Self> {
-        let mut console = Console::open()?;
+        let mut console = Console::open(Inbox::new(Mode::Serving, requests.clone()))?;
         console.take()?;
         console.print(&session::greeting(folders));
-        Self::start(console, Mode::Serving, requests)
+        Self::start(console, requests)
     }
 
-    fn start(console: Console, mode: Mode, requests: ReviewerRequests) -> io::Result<Self> {
-        let (events, closed) = (console.inbox.sender(), CancellationToken::new());
+    fn start(console: Console, requests: ReviewerRequests) -> io::Result<Self> {
+        let (mode, events, closed) = (console.inbox.mode, console.inbox.sender(), CancellationToken::new());
         let close_when_done = closed.clone().drop_guard();
         let session = thread::Builder::new().name("terminal".into()).spawn(move || {
             let _close_when_done = close_when_done;
-            session::run(console, mode);
+            session::run(console);
         })?;
-        Ok(Self { mode, requests, events, closed, session: Some(session) })
+        Ok(Self { mode, events, requests, closed, session: Some(session) })
     }
 
-    /// Resolves when the person quits or the terminal goes away. Open reviews have then ended as `Undecided`.
+    /// Resolves when the person quits or the terminal goes away. Open reviews have then been answered with `Later`.
     pub async fn closed(&self) {
         self.closed.cancelled().await;
     }
@@ -85,12 +92,13 @@ impl Drop for Terminal {
 /// Takes a review off the screen once nobody waits for its answer. After an answer it changes nothing.
 struct Withdrawal<'a> {
     events: &'a mpsc::Sender<Event>,
-    id: String,
+    closed: CancellationToken,
 }
 
 impl Drop for Withdrawal<'_> {
     fn drop(&mut self) {
-        let _ = self.events.send(Event::Withdrawn(std::mem::take(&mut self.id)));
+        self.closed.cancel();
+        let _ = self.events.send(Event::Withdrawn);
     }
 }
 
@@ -101,45 +109,44 @@ impl Reviewer for Terminal {
     }
 
     async fn review(&self, showing: Showing) -> Response {
-        let mut answers = Vec::new();
-        for review in &showing.set.files {
-            let withdrawal = Withdrawal { events: &self.events, id: review.id.clone() };
-            let (ticket, mut answer) = Ticket::new(review.clone());
-            let _ = self.events.send(Event::Arrived(Box::new(ticket)));
-            let answered = match showing.closed.run_until_cancelled(&mut answer).await {
-                Some(answered) => answered,
-                None => {
-                    drop(withdrawal);
-                    answer.await
-                }
-            };
-            let Ok(ticket::Answer { decision, text, comment }) = answered else { return Response::Later };
-            let draft = Draft { text: text.map(Into::into), comment, ..Draft::default() };
-            let decision = match decision {
-                ticket::Decision::Accepted => Decision::Accepted,
-                ticket::Decision::Rejected => Decision::Rejected,
-                ticket::Decision::Undecided => {
-                    let _ = self.requests.send(ReviewerRequest::SaveDraft { id: review.id.clone(), draft });
-                    return Response::Later;
-                }
-            };
-            answers.push(Answer { decision, draft });
+        let (closed, mut notices) = (showing.closed.child_token(), showing.notices.clone());
+        let withdrawal = Withdrawal { events: &self.events, closed: closed.clone() };
+        let (reply, mut responses) = unbounded_channel();
+        let review = OpenReview::new(Showing { closed: closed.clone(), ..showing }, &self.requests, reply);
+        let _ = self.events.send(Event::Arrived(Box::new(review)));
+        loop {
+            tokio::select! {
+                response = responses.recv() => return response.unwrap_or(Response::Later),
+                Ok(()) = notices.changed() => drop(self.events.send(Event::NoticesChanged)),
+                () = closed.cancelled() => break,
+            }
         }
-        Response::Decided { answers, rest: None }
+        drop(withdrawal);
+        // The session saves the drafts before it lets go.
+        responses.recv().await;
+        Response::Later
     }
 
-    async fn did_settle(&self, outcome: &Settled) {
+    async fn did_settle(&self, settled: &Settled) {
         if self.mode == Mode::Serving {
-            let _ = self.events.send(Event::Notice(session::result_line(outcome)));
+            let _ = self.events.send(Event::Settled(settled.clone()));
         }
+    }
+
+    async fn did_change_status(&self, status: &WorkspaceStatus) {
+        let mut status = status.clone();
+        if self.mode == Mode::OneCall {
+            status.pending.clear();
+        }
+        let _ = self.events.send(Event::Status(status));
     }
 }
 
 /// A whole coloured diff, safe to print through `anstream`. The file's `name` tells its language.
 pub fn paint_diff(name: &str, old: &str, new: &str) -> String {
-    static PALETTE: std::sync::LazyLock<Palette> = std::sync::LazyLock::new(|| match Console::open() {
+    static PALETTE: LazyLock<Palette> = LazyLock::new(|| match Device::open() {
         // In a pipe, a pager may be reading the terminal's keys.
-        Ok(mut console) if io::IsTerminal::is_terminal(&io::stdout()) => console.palette(),
+        Ok(device) if io::stdout().is_terminal() => Screen::new(device).palette(),
         _ => Palette::BASIC,
     });
     let hunks = text::diff(old, new);
@@ -149,7 +156,7 @@ pub fn paint_diff(name: &str, old: &str, new: &str) -> String {
 
 /// Prints `shown` as it is and asks `question` on the controlling terminal, ignoring earlier keys. Leaving is a no.
 pub fn confirm(shown: &str, question: &str) -> io::Result<bool> {
-    let mut console = Console::open()?;
+    let mut console = Console::open(Inbox::new(Mode::OneCall, unbounded_channel().0))?;
     console.take()?;
     if console.wait_for_quiet(console::KEY_REPEAT).is_err() {
         return Ok(false);

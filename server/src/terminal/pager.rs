@@ -1,4 +1,4 @@
-//! Shows rows a page at a time, with a question under each page. Only the rows on show are ever laid out.
+//! Shows rows a page at a time, with a question under each page. Only the rows that were reached are ever laid out.
 
 use std::iter::Peekable;
 use std::time::Duration;
@@ -6,60 +6,88 @@ use std::time::Duration;
 use super::console::Console;
 use super::inbox::Stop;
 use super::keys::Key;
-use super::style::{DIM, NOTICE, Row, styled};
+use super::style::{NOTICE, Row, styled};
+use super::waiting;
 
 pub struct Pager<Rows: Iterator> {
-    rows: Peekable<Rows>,
-    lines: usize,
-    lines_shown: usize,
+    unread: Peekable<Rows>,
+    /// Each row that was reached, with the number of items that end by then.
+    reached: Vec<(String, usize)>,
+    /// The row below the last one on the screen.
+    bottom: usize,
+    items: usize,
+    /// What the items are: "lines" or "files".
+    unit: &'static str,
 }
 
 impl<Rows: Iterator<Item = Row>> Pager<Rows> {
-    /// `rows` hold a diff of so many `lines`.
-    pub fn new(rows: Rows, lines: usize) -> Self {
-        Self { rows: rows.peekable(), lines, lines_shown: 0 }
+    pub fn new(rows: Rows, items: usize, unit: &'static str) -> Self {
+        Self { unread: rows.peekable(), reached: Vec::new(), bottom: 0, items, unit }
     }
 
     /// Shows the first page, once no key has come for `quiet`.
     pub fn open(&mut self, console: &mut Console, quiet: Duration, question: &str) -> Result<(), Stop> {
-        let page = self.take(page_size(console, question));
+        let page = self.forward(page_size(console, question));
         console.wait_for_quiet(quiet)?;
         console.print(&format!("\n{page}"));
         Ok(())
     }
 
-    /// Turns pages until some other key is pressed. The question may depend on the number of reviews that wait.
-    pub fn ask(&mut self, console: &mut Console, question: impl Fn(usize) -> String) -> Result<Key, Stop> {
+    /// Turns pages until some other key is pressed. Turning past the end returns `PageDown`, and past the start `PageUp`.
+    pub fn ask(&mut self, console: &mut Console, question: &str) -> Result<Key, Stop> {
         loop {
-            let has_more = self.rows.peek().is_some();
-            let count = match console.ask(|waiting| self.status(has_more, waiting) + &question(waiting))? {
-                Key::Char(' ') | Key::PageDown => page_size(console, &question(console.inbox.queue.len())),
-                Key::Enter | Key::Down => 1,
+            let has_more = self.bottom < self.reached.len() || self.unread.peek().is_some();
+            let progress = if has_more { self.progress() } else { String::new() };
+            let columns = console.screen.columns();
+            let key = console.ask(|inbox| format!("{progress}{}{question}", waiting::status_lines(inbox, columns)))?;
+            let page = page_size(console, question);
+            let has_earlier = self.bottom > page;
+            match key {
+                Key::Char(' ') | Key::PageDown if has_more => console.print(&self.forward(page)),
+                Key::Enter | Key::Down if has_more => console.print(&self.forward(1)),
+                Key::Char('b') | Key::PageUp if has_earlier => console.print(&self.back(page, page)),
+                Key::Up if has_earlier => console.print(&self.back(1, page)),
+                Key::Char(' ') | Key::Enter => return Ok(Key::PageDown),
+                Key::Char('b') => return Ok(Key::PageUp),
+                Key::Char('l') => waiting::print_list(console),
+                Key::Char('v') => waiting::revoke_grants(console),
                 key => return Ok(key),
-            };
-            if has_more {
-                console.print(&self.take(count));
             }
         }
     }
 
-    fn take(&mut self, count: usize) -> String {
-        let rows = self.rows.by_ref().take(count).inspect(|row| self.lines_shown += usize::from(row.ends_item));
-        rows.map(|row| row.text).collect::<Vec<_>>().join("\n")
+    fn forward(&mut self, count: usize) -> String {
+        let top = self.bottom;
+        while self.reached.len() < top + count {
+            let Some(row) = self.unread.next() else { break };
+            let items = self.reached.last().map_or(0, |&(_, items)| items) + usize::from(row.ends_item);
+            self.reached.push((row.text, items));
+        }
+        self.bottom = self.reached.len().min(top + count);
+        self.text_from(top)
     }
 
-    fn status(&self, has_more: bool, waiting: usize) -> String {
-        let (shown, lines) = (self.lines_shown, self.lines);
-        let more = has_more.then(|| styled(NOTICE, &format!(" {shown} of {lines} lines shown. Space shows more. ")));
-        let queue = (waiting > 0).then(|| styled(DIM, &format!("{waiting} more waiting (l lists them)")));
-        let status = [more, queue].into_iter().flatten().collect::<Vec<_>>().join(" ");
-        if status.is_empty() { status } else { status + "\n" }
+    /// A transcript can't scroll down, so a whole page is printed again.
+    fn back(&mut self, count: usize, page: usize) -> String {
+        self.bottom = (self.bottom - count).max(page);
+        format!("\n{}", self.text_from(self.bottom - page))
+    }
+
+    fn text_from(&self, top: usize) -> String {
+        let rows: Vec<_> = self.reached[top..self.bottom].iter().map(|(text, _)| text.as_str()).collect();
+        rows.join("\n")
+    }
+
+    fn progress(&self) -> String {
+        let shown = self.reached[..self.bottom].last().map_or(0, |&(_, items)| items);
+        styled(NOTICE, &format!(" {shown} of {} {} shown. Space shows more. ", self.items, self.unit)) + "\n"
     }
 }
 
-/// Leaves room for the question, its status line, and one line of what came before.
-fn page_size(console: &Console, question: &str) -> usize {
-    const WIDEST_STATUS: usize = 80;
-    let (columns, rows) = console.size();
-    rows.saturating_sub(console.height(question) + WIDEST_STATUS.div_ceil(columns) + 1).max(1)
+/// Leaves room for the question, the lines above it, and one line of what came before.
+pub fn page_size(console: &Console, question: &str) -> usize {
+    const WIDEST_PROGRESS: usize = 50;
+    let (columns, rows) = console.screen.size();
+    let prompt = waiting::status_lines(&console.inbox, columns) + question;
+    rows.saturating_sub(console.screen.height(&prompt) + WIDEST_PROGRESS.div_ceil(columns) + 1).max(1)
 }

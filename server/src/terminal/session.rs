@@ -1,76 +1,139 @@
 //! The terminal's thread: one review after another, with results between them, until the person leaves.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::console::{Console, KEY_REPEAT};
-use super::dialog::{self, Ending};
-use super::inbox::{Stop, Wake};
+use super::deciding::{Decisions, Ending};
+use super::file_view::FileView;
+use super::inbox::{Mode, Stop, Wake};
 use super::keys::Key;
+use super::open_review::OpenReview;
 use super::style::{ADDED, BOLD, DIM, REMOVED, WARNING, styled};
-use super::ticket::Decision;
-use super::ticket::Ticket;
+use super::{set_view, waiting};
 use crate::outcome::Status;
-use crate::review::Settled;
+use crate::review::{Decision, Settled};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
-    /// The process ends after the answer, so the terminal is held only during a review.
-    OneCall,
-    Serving,
-}
-
-pub fn run(mut console: Console, mode: Mode) {
-    while let Ok(ticket) = next_ticket(&mut console, mode) {
-        review(&mut console, mode, ticket);
+pub fn run(mut console: Console) {
+    // The ids of files that were left out, in case their set is shown here again.
+    let mut left_out = HashSet::new();
+    while let Ok(mut review) = next_review(&mut console) {
+        for file in &mut review.files {
+            file.is_left_out = left_out.remove(&file.review.id);
+        }
+        let ending = show(&mut console, &mut review);
+        left_out.extend(review.files.iter().filter(|file| file.is_left_out).map(|file| file.review.id.clone()));
+        finish(&mut console, review, ending);
     }
     console.release();
-    while let Some(mut ticket) = console.inbox.queue.pop_front() {
-        console.inbox.notices.extend(ticket.put_away(Decision::Undecided));
-        ticket.answer(Decision::Undecided);
-    }
-    console.print_notices();
-    if mode == Mode::Serving {
-        console.print(&styled(DIM, "Stopped reviewing. Anything undecided waits."));
+    print_results(&mut console);
+    if console.inbox.mode == Mode::Serving {
+        console.print(&styled(DIM, "Stopped reviewing. Anything undecided waits for the next reviewer."));
     }
 }
 
-fn next_ticket(console: &mut Console, mode: Mode) -> Result<Ticket, Stop> {
+fn next_review(console: &mut Console) -> Result<OpenReview, Stop> {
+    let mut has_ignored_key = false;
     loop {
-        console.print_notices();
+        print_results(console);
         let is_idle = console.inbox.queue.is_empty();
-        if mode == Mode::Serving && is_idle {
-            console.set_prompt(styled(DIM, "Waiting for proposals. Press q to quit. "));
+        if is_idle && console.inbox.mode == Mode::Serving {
+            let status = waiting::status_lines(&console.inbox, console.screen.columns());
+            console.screen.set_prompt(status + &styled(DIM, "Waiting for proposals. Press q to quit. "));
+        } else if !is_idle && has_ignored_key {
+            console.explain_ignored_keys();
+        } else {
+            console.screen.set_prompt(String::new());
         }
-        match console.wait((!is_idle).then(|| console.quiet_at(KEY_REPEAT)))? {
-            Wake::Keys(burst) if burst.pressed() == Some(Key::Char('q')) => return Err(Stop::Closed),
+        let deadline = if is_idle { None } else { Some(console.quiet_at(KEY_REPEAT)) };
+        match console.wait(deadline)? {
             Wake::TimedOut => return console.inbox.begin_review().ok_or(Stop::Closed),
-            _ => {}
+            Wake::Keys(burst) => match burst.pressed() {
+                Some(Key::Char('q')) => return Err(Stop::Closed),
+                _ if !is_idle => has_ignored_key = true,
+                Some(Key::Char('l')) => waiting::print_list(console),
+                Some(Key::Char('v')) => waiting::revoke_grants(console),
+                Some(Key::Char('o')) => {
+                    if let Some(id) = waiting::choose_review(console)? {
+                        console.inbox.open(id);
+                    }
+                }
+                _ => {}
+            },
+            Wake::Changed | Wake::EditorExited(_) => {}
         }
     }
 }
 
-fn review(console: &mut Console, mode: Mode, mut ticket: Ticket) {
-    let ending = console.take().map_err(|_| Stop::Closed).and_then(|()| dialog::hold(console, mode, &mut ticket));
-    console.inbox.end_review();
-    console.set_prompt(String::new());
-    let decision = match ending {
-        Ok(Ending::Skipped) => return console.inbox.queue.push_back(ticket),
-        Ok(Ending::Decided(decision)) => decision,
-        Err(_) => Decision::Undecided,
+fn show(console: &mut Console, review: &mut OpenReview) -> Result<Ending, Stop> {
+    console.take().map_err(|_| Stop::Closed)?;
+    if review.files.len() > 1 {
+        return set_view::show(console, review);
+    }
+    let set = review.showing.set.clone();
+    let decisions = Decisions::of(review, console.inbox.mode);
+    let view = FileView {
+        title: &set.title(),
+        summary: set.summary.as_deref(),
+        question: "Accept?",
+        choices: &decisions.choices(),
+        quiet: KEY_REPEAT,
     };
-    if let Some(notice) = ticket.put_away(decision) {
-        console.print(&notice);
-    }
-    if ending == Err(Stop::Closed) {
-        console.inbox.close();
-    }
-    if mode == Mode::OneCall || ending == Err(Stop::Closed) {
+    // With no overview, nothing would show that it is left out.
+    review.files[0].is_left_out = false;
+    view.show(console, &mut review.files[0], |console, key| decisions.handle(console, key))
+}
+
+/// Answers the review, or puts it back in the queue. Dropping it answers "later".
+fn finish(console: &mut Console, review: OpenReview, ending: Result<Ending, Stop>) {
+    console.inbox.end_review();
+    console.screen.set_prompt(String::new());
+    let (set, mode) = (review.showing.set.clone(), console.inbox.mode);
+    if mode == Mode::OneCall {
         console.release();
+        if ending.is_err() && review.has_draft() {
+            console.print(&styled(WARNING, &format!("Your changes are kept: writegate show {}", set.id)));
+        }
     }
-    ticket.answer(decision);
-    if mode == Mode::Serving && ending == Err(Stop::Withdrawn) {
-        // The person may be in the middle of a comment, whose next q must not quit.
-        let _ = console.wait_for_quiet(KEY_REPEAT);
+    match ending {
+        Ok(Ending::Decided(decision, rest)) => {
+            if decision == Decision::Accepted && review.files.len() > 1 {
+                let kept = review.files.iter().filter(|file| !file.is_left_out).count();
+                console.inbox.accepted_sets.insert(set.id.clone(), kept);
+            }
+            let _ = review.reply.send(review.response(decision, rest));
+        }
+        Ok(Ending::Skipped) if console.inbox.queue.is_empty() => {
+            console.print(&styled(DIM, &format!("Left for later: {}", set.title())));
+        }
+        Ok(Ending::Skipped) => console.inbox.queue.push_back(review),
+        Ok(Ending::Switched(id)) => {
+            console.inbox.queue.push_front(review);
+            console.inbox.open(id);
+        }
+        Err(Stop::Closed) => {
+            console.inbox.close();
+            console.release();
+        }
+        Err(Stop::Withdrawn) if mode == Mode::Serving => {
+            let reason = review.showing.notices.borrow().closed_because.clone();
+            drop(review);
+            if let Some(reason) = reason {
+                console.print(&styled(WARNING, &reason));
+                console.inbox.last_reason = Some(reason);
+            }
+            // The person may be in the middle of a comment, whose next q must not quit.
+            let _ = console.wait_for_quiet(KEY_REPEAT);
+        }
+        Err(Stop::Withdrawn) => {}
+    }
+}
+
+fn print_results(console: &mut Console) {
+    for settled in std::mem::take(&mut console.inbox.results) {
+        if console.inbox.last_reason.take_if(|reason| *reason == settled.message).is_none() {
+            console.print(&result_line(&settled));
+        }
     }
 }
 
@@ -79,12 +142,14 @@ pub fn greeting(folders: &[PathBuf]) -> String {
     format!("Reviewing writes to {}", folders.join(", "))
 }
 
-pub fn result_line(outcome: &Settled) -> String {
-    let style = match outcome.status {
-        Status::Written => ADDED,
+fn result_line(settled: &Settled) -> String {
+    let style = match settled.status {
+        Status::Written | Status::Partial => ADDED,
         Status::Unchanged => DIM,
         Status::Rejected => REMOVED,
         _ => WARNING,
     };
-    styled(style, &outcome.message) + &styled(DIM, &format!("  writegate show {}", outcome.id))
+    let line = styled(style, &settled.message);
+    let command = format!("writegate show {}", settled.id);
+    if settled.message.contains(&command) { line } else { format!("{line}  {}", styled(DIM, &command)) }
 }

@@ -1,7 +1,7 @@
 //! Styles, and styled text broken into rows that fit the screen.
 
 use anstyle::{Ansi256Color, AnsiColor, Style};
-use unicode_width::UnicodeWidthChar;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::text::printable;
 
@@ -28,10 +28,26 @@ pub fn styled(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", printable(text))
 }
 
-/// "Accept? [y/n]  e edit, c comment: "
-pub fn offer(question: &str, choices: &[(char, &str)]) -> String {
-    let choices: Vec<_> = choices.iter().map(|(key, action)| format!("{BOLD}{key}{BOLD:#} {action}")).collect();
-    format!("{BOLD}{question} [y/n]{BOLD:#}  {}: ", choices.join(", "))
+/// "Accept? [y/n]  e edit, c comment: ", broken between choices.
+pub fn offer(question: &str, choices: &[(char, &str)], columns: usize) -> String {
+    let mut prompt = format!("{BOLD}{question} [y/n]{BOLD:#}  ");
+    let mut used = question.len() + " [y/n]  ".len();
+    for (index, (key, action)) in choices.iter().enumerate() {
+        let size = "k , ".len() + action.width();
+        if used + size >= columns {
+            prompt = format!("{}\n  ", prompt.trim_end());
+            used = 2;
+        }
+        let end = if index + 1 == choices.len() { ':' } else { ',' };
+        prompt += &format!("{BOLD}{key}{BOLD:#} {action}{end} ");
+        used += size;
+    }
+    prompt
+}
+
+/// "1 review", "2 reviews"
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Anyone's text, made safe and broken between words.

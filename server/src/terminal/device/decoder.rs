@@ -27,6 +27,15 @@ impl Decoder {
     }
 }
 
+/// The arrow key whose sequence ends with this letter.
+fn arrow(letter: u8) -> Option<Key> {
+    match letter {
+        b'A' => Some(Key::Up),
+        b'B' => Some(Key::Down),
+        _ => None,
+    }
+}
+
 #[derive(Default)]
 struct Collector {
     keys: Vec<Key>,
@@ -38,7 +47,7 @@ struct Collector {
 impl Perform for Collector {
     fn print(&mut self, c: char) {
         if std::mem::take(&mut self.is_function_key) {
-            self.keys.extend((c == 'B').then_some(Key::Down));
+            self.keys.extend(u8::try_from(c).ok().and_then(arrow));
         } else if c.is_ascii_control() {
             self.execute(c as u8);
         } else {
@@ -57,9 +66,9 @@ impl Perform for Collector {
         match (params.iter().next(), action) {
             (Some([200]), b'~') => self.is_pasting = true,
             (Some([201]), b'~') => self.is_pasting = false,
+            (Some([5]), b'~') => self.keys.push(Key::PageUp),
             (Some([6]), b'~') => self.keys.push(Key::PageDown),
-            (_, b'B') => self.keys.push(Key::Down),
-            _ => {}
+            _ => self.keys.extend(arrow(action)),
         }
     }
 

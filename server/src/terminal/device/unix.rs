@@ -5,7 +5,6 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 use std::process::Command;
-use std::sync::mpsc::Sender;
 use std::{env, thread};
 
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions, QueueSelector, SpecialCodeIndex, Termios};
@@ -13,8 +12,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use super::decoder::Decoder;
-use crate::terminal::inbox::Event;
-use crate::terminal::keys::Key;
+use crate::terminal::keys::{Key, Signal};
 
 pub struct Device {
     pub output: File,
@@ -79,11 +77,11 @@ impl Device {
         })
     }
 
-    /// Turns the signals that would end the process into events, so that the terminal is restored first.
-    pub fn watch_signals(&self, events: Sender<Event>) -> io::Result<()> {
+    /// Catches the signals that would end the process, so that the terminal is restored first.
+    pub fn watch_signals(&self, report: impl Fn(Signal) + Send + 'static) -> io::Result<()> {
         let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
-        let event = |signal| if matches!(signal, SIGINT | SIGQUIT) { Event::Interrupted } else { Event::Closed };
-        thread::Builder::new().spawn(move || signals.forever().try_for_each(|signal| events.send(event(signal))))?;
+        let meaning = |signal| if matches!(signal, SIGINT | SIGQUIT) { Signal::Interrupt } else { Signal::Terminate };
+        thread::Builder::new().spawn(move || signals.forever().map(meaning).for_each(report))?;
         Ok(())
     }
 

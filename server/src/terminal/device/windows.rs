@@ -6,15 +6,13 @@ use std::io;
 use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
-use std::sync::mpsc::Sender;
 use std::thread;
 use std::time::Duration;
 
 use crossterm::event::{self, KeyCode, KeyEvent, KeyModifiers};
 use crossterm::terminal;
 
-use crate::terminal::inbox::Event;
-use crate::terminal::keys::Key;
+use crate::terminal::keys::{Key, Signal};
 
 pub struct Device {
     pub output: File,
@@ -66,11 +64,14 @@ impl Device {
         })
     }
 
-    /// Turns Ctrl-C outside raw mode, as in an editor, into an event.
-    pub fn watch_signals(&self, events: Sender<Event>) -> io::Result<()> {
+    /// Catches Ctrl-C outside raw mode, as in an editor.
+    pub fn watch_signals(&self, report: impl Fn(Signal) + Send + 'static) -> io::Result<()> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
-        let watch =
-            async move { while tokio::signal::ctrl_c().await.is_ok() && events.send(Event::Interrupted).is_ok() {} };
+        let watch = async move {
+            while tokio::signal::ctrl_c().await.is_ok() {
+                report(Signal::Interrupt);
+            }
+        };
         thread::Builder::new().spawn(move || runtime.block_on(watch))?;
         Ok(())
     }
@@ -100,6 +101,8 @@ fn key(event: KeyEvent) -> Option<Key> {
         (KeyCode::Enter, _) => Some(Key::Enter),
         (KeyCode::Backspace, _) => Some(Key::Backspace),
         (KeyCode::Esc, _) => Some(Key::Escape),
+        (KeyCode::Up, _) => Some(Key::Up),
+        (KeyCode::PageUp, _) => Some(Key::PageUp),
         (KeyCode::Down, _) => Some(Key::Down),
         (KeyCode::PageDown, _) => Some(Key::PageDown),
         _ => None,

@@ -1,15 +1,18 @@
 //! Which words of a hunk changed, in bounded time.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use similar::{Algorithm, DiffTag};
 
-use crate::text::line_count;
-
 /// The most bytes, of both sides together, that are compared word by word.
 const MAX_EXACT_BYTES: usize = 6000;
-/// The most bytes that are compared line with line, where both sides have as many lines.
+/// The most bytes in which lines are paired.
 const MAX_PAIRED_BYTES: usize = 64_000;
+/// How many new lines are tried as the partner of an old one.
+const MAX_CANDIDATES: usize = 12;
+/// Longer lines are likened by their start.
+const MAX_LIKENED_WORDS: usize = 50;
 
 /// Byte ranges, in order.
 pub type Marks = Vec<Range<usize>>;
@@ -17,16 +20,64 @@ pub type Marks = Vec<Range<usize>>;
 /// The changed parts of each side. There are none if so much changed that marks would only be noise.
 pub fn changed_words(old: &str, new: &str) -> [Marks; 2] {
     let size = old.len() + new.len();
-    let is_paired = || line_count(old) > 1 && line_count(old) == line_count(new);
-    let marks = match size {
-        ..=MAX_EXACT_BYTES => compare(old, new),
-        _ if size <= MAX_PAIRED_BYTES && is_paired() => return line_with_line(old, new),
-        _ => between_common_ends(old, new),
-    };
+    if size > MAX_PAIRED_BYTES || size <= MAX_EXACT_BYTES && differ_only_in_whitespace(old, new) {
+        return compare_whole(old, new);
+    }
+    compare_paired_lines(old, new).unwrap_or_else(|| compare_whole(old, new))
+}
+
+/// Whether one line looks like an edit of the other.
+pub fn are_alike(old: &str, new: &str) -> bool {
+    likeness(&names(old), &names(new)).is_some()
+}
+
+fn names(line: &str) -> HashSet<&str> {
+    line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(MAX_LIKENED_WORDS).collect()
+}
+
+/// The percentage of their words that two lines share, if it is half or more.
+fn likeness(old: &HashSet<&str>, new: &HashSet<&str>) -> Option<usize> {
+    let percent = (old.intersection(new).count() * 200).checked_div(old.len() + new.len())?;
+    (percent >= 50).then_some(percent)
+}
+
+/// Compares each old line with the new line that is most like it. `None` if no two are alike.
+fn compare_paired_lines(old: &str, new: &str) -> Option<[Marks; 2]> {
+    let new_lines: Vec<_> = lines_with_starts(new).map(|(start, line)| (start, line, names(line))).collect();
+    let mut marks = [Marks::new(), Marks::new()];
+    let mut unpaired = 0;
+    for (old_start, old_line) in lines_with_starts(old) {
+        let old_names = names(old_line);
+        let mut best = (None, 0);
+        for (index, (_, _, new_names)) in new_lines.iter().enumerate().skip(unpaired).take(MAX_CANDIDATES) {
+            let likeness = likeness(&old_names, new_names);
+            if likeness > best.0 {
+                best = (likeness, index);
+            }
+        }
+        let (Some(_), index) = best else { continue };
+        let (new_start, new_line, _) = new_lines[index];
+        let [in_old, in_new] = compare_whole(old_line, new_line);
+        marks[0].extend(in_old.into_iter().map(|mark| old_start + mark.start..old_start + mark.end));
+        marks[1].extend(in_new.into_iter().map(|mark| new_start + mark.start..new_start + mark.end));
+        unpaired = index + 1;
+    }
+    (unpaired > 0).then_some(marks)
+}
+
+fn lines_with_starts(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.split_inclusive('\n').scan(0, |start, line| Some((std::mem::replace(start, *start + line.len()), line)))
+}
+
+fn compare_whole(old: &str, new: &str) -> [Marks; 2] {
+    if old.is_empty() || new.is_empty() {
+        return Default::default();
+    }
+    let marks =
+        if old.len() + new.len() <= MAX_EXACT_BYTES { compare(old, new) } else { between_common_ends(old, new) };
     let weight = |text: &str, marks: &Marks| marks.iter().map(|mark| text[mark.clone()].trim().len()).sum::<usize>();
     let is_mostly_changed = |text: &str, marks| weight(text, marks) * 3 > text.trim().len() * 2;
-    let is_noise = is_mostly_changed(old, &marks[0]) && is_mostly_changed(new, &marks[1]);
-    if is_noise || old.is_empty() || new.is_empty() { Default::default() } else { marks }
+    if is_mostly_changed(old, &marks[0]) && is_mostly_changed(new, &marks[1]) { Default::default() } else { marks }
 }
 
 pub fn differ_only_in_whitespace(old: &str, new: &str) -> bool {
@@ -49,17 +100,6 @@ fn compare(old: &str, new: &str) -> [Marks; 2] {
                 _ => marks[side].push(start..done[side]),
             }
         }
-    }
-    marks
-}
-
-fn line_with_line(old: &str, new: &str) -> [Marks; 2] {
-    let (mut marks, mut done) = ([Marks::new(), Marks::new()], [0, 0]);
-    for (old, new) in old.split_inclusive('\n').zip(new.split_inclusive('\n')) {
-        for (side, of_line) in changed_words(old, new).into_iter().enumerate() {
-            marks[side].extend(of_line.into_iter().map(|mark| done[side] + mark.start..done[side] + mark.end));
-        }
-        done = [done[0] + old.len(), done[1] + new.len()];
     }
     marks
 }

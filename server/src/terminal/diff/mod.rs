@@ -12,6 +12,7 @@ use std::ops::Range;
 
 use anstyle::Style;
 
+pub use self::changed_words::are_alike;
 use self::changed_words::{Marks, changed_words, differ_only_in_whitespace};
 use self::enclosing::enclosing_line;
 use self::line::Line;
@@ -27,6 +28,13 @@ const MAX_HEADER_COLUMNS: usize = 160;
 /// Places in the pairs that hold something for each side of a diff.
 const OLD: usize = 0;
 const NEW: usize = 1;
+
+/// The lines of context after the person asks for more, or for less.
+pub fn changed_context(context: usize, wants_more: bool) -> usize {
+    const MAX_CONTEXT: usize = 1 << 28;
+    let changed = if wants_more { context * 4 } else { context / 4 };
+    changed.clamp(CONTEXT, MAX_CONTEXT)
+}
 
 /// Something to know about a proposal, or about one of its lines.
 #[derive(Clone)]
@@ -81,7 +89,7 @@ impl<'a> Diff<'a> {
         };
         let lines = self.sections.iter().flat_map(|section| section.rows().enumerate().map(move |row| (section, row)));
         lines.flat_map(move |(section, (index, line))| {
-            let header = if index == 0 { Some(painter.open(section)) } else { None };
+            let header = if index == 0 { painter.open(section) } else { Vec::new() };
             header.into_iter().chain(painter.paint(line))
         })
     }
@@ -117,7 +125,8 @@ struct HunkInProgress {
 
 impl<'a> Painter<'a> {
     /// Moves to the top of the section, and returns its header.
-    fn open(&mut self, section: &Section) -> Row {
+    fn open(&mut self, section: &Section) -> Vec<Row> {
+        let is_first = self.offsets == [0, 0];
         let hunk = &self.hunks[0];
         let context = section.rows().take_while(|line| line.kind == RowKind::Context);
         let context_bytes: usize = context.map(|line| line.text.len()).sum();
@@ -134,7 +143,8 @@ impl<'a> Painter<'a> {
         {
             header = format!("{header} {}", styled(BOLD, &shortened(function, room)));
         }
-        Row { text: header, ends_item: false }
+        let rows = if is_first { vec![header] } else { vec![String::new(), header] };
+        rows.into_iter().map(|text| Row { text, ends_item: false }).collect()
     }
 
     fn paint(&mut self, line: text::Row<'a>) -> impl Iterator<Item = Row> + use<'a> {

@@ -12,13 +12,13 @@ use std::time::{Duration, Instant};
 use syntect::easy::ScopeRangeIterator;
 use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxReference, SyntaxSet};
 
-/// The longest that one page waits for its colours.
-const MAX_WAIT: Duration = Duration::from_millis(600);
+/// The longest that one page waits for its colours. TypeScript's grammar takes about a second to compile.
+const MAX_WAIT: Duration = Duration::from_secs(2);
 const MIN_WAIT: Duration = Duration::from_millis(20);
 /// Grammars are slow on longer lines, which are data or minified code.
 const MAX_LINE_BYTES: usize = 1000;
 /// How far above a line its parsing may start. A string or comment that began earlier is taken for code.
-const MAX_LEAD_IN_LINES: usize = 150;
+const MAX_LEAD_IN_LINES: usize = 100;
 
 /// Loaded for the first diff, so that a process that paints none never touches them.
 static GRAMMARS: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
@@ -81,7 +81,12 @@ impl<'a> SyntaxColours<'a> {
     /// `None` if neither the file's name nor its `#!` line names a known language.
     pub fn for_file(name: &str, texts: [&'a str; 2]) -> Option<Self> {
         let path = Path::new(name);
-        let by_name = |part: Option<&std::ffi::OsStr>| GRAMMARS.find_syntax_by_extension(part?.to_str()?);
+        let by_name = |part: Option<&std::ffi::OsStr>| match part?.to_str()? {
+            // The grammar that lists these needs a C regex engine.
+            "mjs" | "cjs" => GRAMMARS.find_syntax_by_extension("js"),
+            "jsx" => GRAMMARS.find_syntax_by_extension("tsx"),
+            part => GRAMMARS.find_syntax_by_extension(part),
+        };
         let mut grammar = by_name(path.file_name()).or_else(|| by_name(path.extension()));
         if grammar.is_none() {
             let script = texts.into_iter().rfind(|text| text.starts_with("#!"))?;
@@ -205,6 +210,11 @@ mod tests {
         for (name, text, language) in [("Dockerfile", "", "Dockerfile"), ("run", "#!/usr/bin/env python3\n", "Python")]
         {
             assert_eq!(SyntaxColours::for_file(name, ["", text]).unwrap().grammar.name, language);
+        }
+        for extension in
+            "js mjs cjs jsx ts mts tsx go java kt swift c cpp cs rb php sh yml json md html css vue sql".split(' ')
+        {
+            assert!(SyntaxColours::for_file(&format!("a.{extension}"), ["", ""]).is_some(), "{extension}");
         }
         assert!(SyntaxColours::for_file("notes.txt", ["", "if\n"]).is_none());
     }

@@ -30,6 +30,7 @@ fn marked(old: &str, new: &str) -> Vec<String> {
 fn changed_words_are_marked() {
     assert_eq!(marked("f(a, tax);\n", "f(a, rate);\n"), ["tax", "rate"]);
     assert_eq!(marked("the quick brown fox\n", "the slow red fox\n"), ["quick brown", "slow red"]);
+    assert_eq!(marked("  let a = old;\n", "  log();\n  let a = new;\n"), ["old", "new"]);
     assert!(marked("nothing alike\n", "wholly different\n").is_empty());
     assert_eq!(marked(&numbered("let old =", 500), &numbered("let new =", 500)), [["old"; 500], ["new"; 500]].concat());
     let long = "é ".repeat(50_000);

@@ -13,15 +13,6 @@ const OLD: &str = "a\nb\nc\nd\ne\nf\ng\nh\ni\n";
 /// Three hunks, each one line from the next.
 const NEW: &str = "e\nF\ng\nH\nH\ni\n";
 
-/// Makes `script` the editor, under a name with a space and an argument. It gets the draft as `$1`.
-fn with_editor(sandbox: &Sandbox, mut command: CommandBuilder, script: &str) -> CommandBuilder {
-    let file = sandbox.state.join("my editor");
-    fs::write(&file, format!("printf %s \"$1\" >\"$WRITEGATE_HOME/draft\"\n{script}")).unwrap();
-    command.env("VISUAL", format!("sh '{}'", file.display()));
-    command.env("EDITOR", "false");
-    command
-}
-
 fn draft(sandbox: &Sandbox) -> PathBuf {
     fs::read_to_string(sandbox.state.join("draft")).unwrap().into()
 }
@@ -84,6 +75,7 @@ fn going_back_or_undoing_gives_the_whole_proposal() {
             pty.send("u");
         }
         wait_until("the whole diff is back", || pty.raw().matches("a.txt  +3 -6").count() == 2);
+        pty.wait_for(PROMPT);
         pty.send("y");
         assert_eq!(outcome(&sandbox, &mut pty)["user_edits"], Value::Null);
         assert_eq!(sandbox.read("a.txt"), NEW);
@@ -140,16 +132,41 @@ fn an_editor_that_changes_nothing_or_is_missing_is_explained() {
 }
 
 #[test]
-fn a_draft_that_is_not_utf8_is_never_overwritten_or_removed() {
+fn a_draft_that_is_not_utf8_is_shown_and_can_be_mended() {
     let sandbox = Sandbox::new();
-    let mut pty = edit(&sandbox, "one\n", r#"printf 'caf\351\n' >>"$1""#);
-    wait_for_prompt_after(&pty, "it is not UTF-8");
+    let script = r#"if grep -q caf "$1"; then iconv -f latin1 -t utf-8 "$1" >"$1.new"; mv "$1.new" "$1"
+        else printf 'caf\351\n' >>"$1"; fi"#;
+    let mut pty = edit(&sandbox, "one\n", script);
+    wait_for_prompt_after(&pty, "+caf");
+    assert!(pty.screen().contains("not UTF-8"), "{}", pty.screen());
     pty.send("e");
-    pty.wait_for_screen("a second complaint", |screen| screen.matches("it is not UTF-8").count() == 2);
-    pty.send("n");
-    pty.wait_for("Your draft is kept at");
-    assert_eq!(pty.exit_code(), 1);
-    assert_eq!(fs::read(draft(&sandbox)).unwrap(), b"one\ncaf\xe9\ncaf\xe9\n");
+    wait_for_prompt_after(&pty, "+café");
+    pty.send("y");
+    assert_eq!((pty.exit_code(), sandbox.read("a.txt").as_str()), (0, "one\ncafé\n"));
+}
+
+#[test]
+fn a_hunk_is_split() {
+    let sandbox = Sandbox::new();
+    sandbox.put("a.txt", "let a = 1\n");
+    let mut pty = write(&sandbox, "a.txt", "let a = 2\nprint(a)\n");
+    pty.send("p");
+    for (shown, key) in [("Hunk 1 of 1", "s"), ("Hunk 1 of 2", "y"), ("Hunk 2 of 2", "n"), (EDITED, "y")] {
+        wait_for_prompt_after(&pty, shown);
+        pty.send(key);
+    }
+    assert_eq!((pty.exit_code(), sandbox.read("a.txt").as_str()), (0, "let a = 2\n"));
+}
+
+#[test]
+fn the_text_is_taken_as_sent() {
+    let sandbox = Sandbox::new();
+    let sent = "```python\na = 1\n```\n";
+    let mut pty = write(&sandbox, "a.py", sent);
+    pty.send("t");
+    wait_for_prompt_after(&pty, "1 +```python");
+    pty.send("y");
+    assert_eq!((pty.exit_code(), sandbox.read("a.py").as_str()), (0, sent));
 }
 
 #[test]
@@ -180,8 +197,8 @@ fn a_withdrawal_neither_waits_for_the_editor_nor_loses_its_text() {
     wait_until("history has the saved text", || String::from_utf8(show()).unwrap().contains("early"));
 
     pty.send("late\n");
-    pty.wait_for("Your draft is kept at");
     pty.wait_for(IDLE);
-    assert_eq!(fs::read_to_string(draft(&sandbox)).unwrap(), "one\nearly\nlate\n");
+    wait_until("history has the later text", || String::from_utf8(show()).unwrap().contains("+late"));
+    assert!(!draft(&sandbox).exists());
     assert!(!sandbox.ws.join("a.txt").exists());
 }

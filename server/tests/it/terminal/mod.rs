@@ -1,9 +1,12 @@
 //! The terminal review, driven through a pseudo-terminal.
 
 mod editing;
+mod grants;
 mod one_call;
 mod queue;
 mod screen;
+mod sets;
+mod waiting;
 
 use std::fs;
 
@@ -62,6 +65,32 @@ fn review(sandbox: &Sandbox) -> Pty {
 
 fn propose(sandbox: &Sandbox, name: &str, content: &str) -> Running {
     sandbox.start(&["write", name, "--json"], content)
+}
+
+/// Proposes the files in this order, and waits until the first is on show with the others behind it.
+fn queue<const N: usize>(sandbox: &Sandbox, pty: &Pty, names: [&str; N]) -> [Running; N] {
+    std::array::from_fn(|index| {
+        let caller = propose(sandbox, names[index], "new\n");
+        pty.wait_for(&if index == 0 { PROMPT.to_owned() } else { format!("{index} more waiting") });
+        caller
+    })
+}
+
+/// Makes `script` the editor, under a name with a space and an argument. It gets the draft as `$1`.
+fn with_editor(sandbox: &Sandbox, mut command: CommandBuilder, script: &str) -> CommandBuilder {
+    let file = sandbox.state.join("my editor");
+    fs::write(&file, format!("printf %s \"$1\" >\"$WRITEGATE_HOME/draft\"\n{script}")).unwrap();
+    command.env("VISUAL", format!("sh '{}'", file.display()));
+    command.env("EDITOR", "false");
+    command
+}
+
+/// Presses a key that asks for a line, and types it.
+#[track_caller]
+fn type_line(pty: &mut Pty, key: &str, line: &str) {
+    pty.send(key);
+    pty.wait_for_screen("a prompt for a line", |screen| screen.trim_end().ends_with("):"));
+    pty.send(&format!("{line}\r"));
 }
 
 /// Waits until the last prompt on the screen comes after `text`.

@@ -9,15 +9,6 @@ use serde_json::json;
 use super::*;
 use crate::support::wait_until;
 
-/// Proposes the files in this order, and waits until the first is on show with the others behind it.
-fn queue<const N: usize>(sandbox: &Sandbox, pty: &Pty, names: [&str; N]) -> [Running; N] {
-    std::array::from_fn(|index| {
-        let caller = propose(sandbox, names[index], "new\n");
-        pty.wait_for(&if index == 0 { PROMPT.to_owned() } else { format!("{index} more waiting") });
-        caller
-    })
-}
-
 #[test]
 fn proposals_are_listed_skipped_and_decided_in_turn() {
     let sandbox = Sandbox::new();
@@ -70,6 +61,9 @@ fn a_doubled_or_held_y_accepts_only_what_was_on_show() {
                 return false;
             }
             assert_eq!(a.json()["status"], "written");
+            if repeats > 1 {
+                wait_until("it says why nothing appears", || pty.raw().contains("keys are ignored"));
+            }
             wait_for_prompt_after(&pty, "create b.txt");
             pty.send("n");
             assert_eq!(b.json()["status"], "rejected");
@@ -127,22 +121,6 @@ fn a_withdrawn_proposal_leaves_the_queue_or_the_screen() {
     pty.wait_for("Withdrawn: a.txt");
     pty.wait_for("Withdrawn: b.txt");
     assert_eq!(sandbox.tree(), before);
-}
-
-#[test]
-fn leaving_cancels_every_proposal() {
-    for key in [Some("q"), Some("\x03"), None] {
-        let sandbox = Sandbox::new();
-        let before = sandbox.tree();
-        let mut pty = review(&sandbox);
-        let callers = queue(&sandbox, &pty, ["a.txt", "b.txt"]);
-        match key {
-            Some(key) => pty.send(key),
-            None => signal(pty.child.process_id().unwrap(), Signal::HUP),
-        }
-        assert_eq!(callers.map(|caller| caller.json()["status"].clone()), ["cancelled", "cancelled"]);
-        assert_eq!((pty.exit_code(), sandbox.tree()), (0, before));
-    }
 }
 
 #[test]

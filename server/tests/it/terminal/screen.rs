@@ -55,11 +55,26 @@ fn a_long_diff_is_paged_and_no_line_is_skipped() {
     }
     assert!(!pty.screen().contains("lines shown"));
     assert!((1..=70).all(|number| seen.contains(&format!("+line {number}\n"))), "{seen}");
+    pty.send("b");
+    wait_for_prompt_after(&pty, "43 of 70");
+    assert!(pty.screen().contains("+line 17\n") && !pty.screen().contains("+line 44"), "{}", pty.screen());
+    pty.send("\x1b[A");
+    wait_for_prompt_after(&pty, "42 of 70");
     pty.send("r");
     wait_for_prompt_after(&pty, "25 of 70");
     assert!(!sandbox.ws.join("a.txt").exists());
     pty.send("y");
     assert_eq!((pty.exit_code(), sandbox.read("a.txt")), (0, numbered("line", 70)));
+}
+
+#[test]
+fn a_key_shows_more_context() {
+    let sandbox = Sandbox::new();
+    sandbox.put("a.txt", numbered("line", 40));
+    let mut pty = write(&sandbox, "a.txt", &numbered("line", 40).replace("line 40", "last"));
+    assert!(pty.screen().contains("line 37") && !pty.screen().contains("line 36"));
+    pty.send("+");
+    wait_for_prompt_after(&pty, "@@ -28,13 +28,13 @@\n28 28  line 28");
 }
 
 #[test]
@@ -79,9 +94,9 @@ fn only_the_first_page_of_a_huge_diff_is_drawn() {
         [(numbered("line", 200_000), 24), ("x".repeat(2_000_000), 24), (numbered("line", 200_000), 0)]
     {
         let sandbox = Sandbox::new();
-        let pty = Pty::spawn(one_call(&sandbox, &["write", "a.txt"], &content), rows, rows * 4);
+        let pty = Pty::spawn(one_call(&sandbox, &["write", "a.lua"], &content), rows, rows * 4);
         wait_for_prompt_after(&pty, "Space shows more");
-        assert!(pty.raw().len() < 50_000);
+        assert!(pty.raw().len() < 100_000);
     }
 }
 

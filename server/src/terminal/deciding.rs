@@ -1,0 +1,106 @@
+//! The keys that end a review, be it of one file or of a set.
+
+use super::console::Console;
+use super::inbox::{Mode, Stop};
+use super::keys::Key;
+use super::open_review::OpenReview;
+use super::style::{DIM, shortened, styled};
+use super::waiting;
+use crate::review::{Decision, Rest};
+
+const MAX_GLOB_COLUMNS: usize = 30;
+
+const HELP: &str = "\
+y, n      accept: write the file as shown, or the set; reject: write nothing
+a, d      accept, and the rest of this task; reject, and the rest of it
+f         accept, and always accept this folder in this project
+v         revoke what a and f granted
+e, p      edit in $VISUAL or $EDITOR; pick the hunks to keep, or split them
+t, u      take the text as sent, with no clean-up; undo the last e, p or t
+c         comment for the agent, sent with your decision
+Space, b  next page, page back; Enter or Down, and Up: a line
++, -, r   more context, less context; show it again from the top
+s, l, o   skip it for now; list those that wait; open one of them
+q         quit: write nothing
+In a set, Space or p goes through the files, g goes to one, x leaves one out.";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Decided(Decision, Option<Rest>),
+    /// To the back of the queue, or left for later if there is none.
+    Skipped,
+    /// The person wants the review with this id first.
+    Switched(String),
+}
+
+/// What can be decided of one review.
+pub struct Decisions {
+    mode: Mode,
+    /// Who sent it, if more can come in its task.
+    task_of: Option<String>,
+    folder_glob: Option<String>,
+    folder_label: String,
+}
+
+impl Decisions {
+    pub fn of(review: &OpenReview, mode: Mode) -> Self {
+        let set = &review.showing.set;
+        let folder_glob = review.folder_glob().map(str::to_owned);
+        let folder = shortened(folder_glob.as_deref().unwrap_or_default(), MAX_GLOB_COLUMNS);
+        let task_of = set.can_allow_task.then(|| set.caller.clone());
+        Self { mode, task_of, folder_glob, folder_label: format!("always accept {folder}") }
+    }
+
+    /// For the prompt, after y and n.
+    pub fn choices(&self) -> Vec<(char, &str)> {
+        let mut choices = Vec::new();
+        if self.mode == Mode::Serving {
+            choices.push(('s', "skip"));
+        }
+        if self.task_of.is_some() {
+            choices.extend([('a', "accept the rest of this task"), ('d', "reject the rest")]);
+        }
+        if self.folder_glob.is_some() {
+            choices.push(('f', &self.folder_label));
+        }
+        choices.push(('?', "help"));
+        choices
+    }
+
+    pub fn handle(&self, console: &mut Console, key: Key) -> Result<Option<Ending>, Stop> {
+        let Key::Char(key) = key else { return Ok(None) };
+        let (question, decision, rest) = match (key, &self.task_of, &self.folder_glob) {
+            ('y', ..) => return Ok(Some(Ending::Decided(Decision::Accepted, None))),
+            ('n', ..) => return Ok(Some(Ending::Decided(Decision::Rejected, None))),
+            ('q', ..) => return Err(Stop::Closed),
+            ('s', ..) if self.mode == Mode::Serving => return Ok(Some(Ending::Skipped)),
+            ('o', ..) if self.mode == Mode::Serving => {
+                return Ok(waiting::choose_review(console)?.map(Ending::Switched));
+            }
+            ('a', Some(caller), _) => {
+                (format!("Accept, and the rest of this task by {caller}?"), Decision::Accepted, Rest::AllowTask)
+            }
+            ('d', Some(caller), _) => {
+                (format!("Reject, and the rest of this task by {caller}?"), Decision::Rejected, Rest::RejectTask)
+            }
+            ('f', _, Some(glob)) => {
+                let question = format!("Accept, and always accept {glob} in this project?");
+                (question, Decision::Accepted, Rest::AllowGlob(glob.clone()))
+            }
+            _ => {
+                explain(console, key);
+                return Ok(None);
+            }
+        };
+        Ok(console.confirm(&question)?.then_some(Ending::Decided(decision, Some(rest))))
+    }
+}
+
+fn explain(console: &mut Console, key: char) {
+    match key {
+        '?' | 'h' => console.print(HELP),
+        'a' | 'd' => console.print(&styled(DIM, "Nothing more can come in this task.")),
+        'f' => console.print(&styled(DIM, "No one folder's grant could cover this.")),
+        _ => {}
+    }
+}

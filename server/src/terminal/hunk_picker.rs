@@ -1,0 +1,109 @@
+//! Choosing hunks one by one, as in `git add -p`.
+
+use std::time::Duration;
+
+use super::console::Console;
+use super::diff::{CONTEXT, Diff, Remark, changed_context};
+use super::inbox::Stop;
+use super::keys::Key;
+use super::open_review::FileInReview;
+use super::pager::Pager;
+use super::split::{apply, can_split, split};
+use super::style::{ADDED, BOLD, REMOVED, offer, paragraph, styled};
+use crate::text::{self, Hunk};
+
+enum Choice {
+    Keep,
+    Drop,
+    KeepRest,
+    DropRest,
+    Split,
+    Context(usize),
+    Back,
+}
+
+pub fn can_pick(file: &FileInReview) -> bool {
+    file.review.is_editable && (file.hunks().len() > 1 || file.hunks().iter().any(can_split))
+}
+
+/// The file's text with the hunks that the person keeps, or `None` if they went back.
+pub fn pick(console: &mut Console, file: &FileInReview, remarks: &[Remark]) -> Result<Option<String>, Stop> {
+    let (old, new) = (file.review.base.as_str(), file.text().as_str());
+    let mut hunks = file.hunks().to_vec();
+    let mut kept = Vec::new();
+    let (mut index, mut context) = (0, CONTEXT);
+    while let Some(hunk) = hunks.get(index).cloned() {
+        let title = format!("Hunk {} of {}", index + 1, hunks.len());
+        match ask(console, file, &title, &kept, &hunk, context, remarks)? {
+            Choice::Keep => {
+                console.print(&styled(ADDED, "Kept."));
+                kept.push(hunk);
+                index += 1;
+            }
+            Choice::Drop => {
+                console.print(&styled(REMOVED, "Dropped."));
+                index += 1;
+            }
+            Choice::KeepRest => kept.extend(hunks.drain(index..)),
+            Choice::DropRest => break,
+            Choice::Split => drop(hunks.splice(index..=index, split(old, new, &hunk))),
+            Choice::Context(lines) => context = lines,
+            Choice::Back => return Ok(None),
+        }
+    }
+    Ok(Some(apply(old, new, &kept)))
+}
+
+/// Shows the hunk in the file as the choices so far leave it.
+fn ask(
+    console: &mut Console,
+    file: &FileInReview,
+    title: &str,
+    kept: &[Hunk],
+    hunk: &Hunk,
+    context: usize,
+    remarks: &[Remark],
+) -> Result<Choice, Stop> {
+    let (old, new) = (file.review.base.as_str(), file.text().as_str());
+    let before = apply(old, new, kept);
+    let after = apply(old, new, kept.iter().chain([hunk]));
+    let change = text::diff(&before, &after);
+    let diff = Diff::new(&file.review.name, [&before, &after], &change, context);
+
+    let columns = console.screen.columns();
+    let mut choices = vec![('a', "keep the rest"), ('d', "drop the rest")];
+    if can_split(hunk) {
+        choices.push(('s', "split"));
+    }
+    choices.extend([('+', "context"), ('q', "back")]);
+    let question = offer("Keep this hunk?", &choices, columns);
+    let rows = diff.rows(columns, console.screen.palette(), remarks_in(hunk, kept, remarks));
+    let mut pager = Pager::new(paragraph(BOLD, title, columns).into_iter().chain(rows), diff.lines(), "lines");
+    // A doubled key does no harm here: the result is shown before anything is written.
+    pager.open(console, Duration::ZERO, &question)?;
+    loop {
+        return Ok(match pager.ask(console, &question)? {
+            Key::Char('y') => Choice::Keep,
+            Key::Char('n') => Choice::Drop,
+            Key::Char('a') => Choice::KeepRest,
+            Key::Char('d') => Choice::DropRest,
+            Key::Char('s') if can_split(hunk) => Choice::Split,
+            Key::Char(key @ ('+' | '=' | '-')) => Choice::Context(changed_context(context, key != '-')),
+            Key::Char('q') | Key::Escape => Choice::Back,
+            _ => continue,
+        });
+    }
+}
+
+/// The remarks on the hunk's lines, at the numbers that those have if only the `kept` hunks come before it.
+fn remarks_in(hunk: &Hunk, kept: &[Hunk], remarks: &[Remark]) -> Vec<Remark> {
+    let (removed, added) = text::changed_lines(kept);
+    let start = hunk.old.lines.start + added - removed;
+    let mut moved = Vec::new();
+    for remark in remarks {
+        if let Some(line) = remark.line.filter(|&line| line > hunk.new.lines.start && line <= hunk.new.lines.end) {
+            moved.push(Remark { line: Some(line - hunk.new.lines.start + start), ..remark.clone() });
+        }
+    }
+    moved
+}

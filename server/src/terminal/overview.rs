@@ -1,0 +1,112 @@
+//! A set at a glance: its summary, what needs care, and a row for each file.
+
+use anstyle::Style;
+
+use super::file_view::{remarks, summary_rows};
+use super::open_review::{FileInReview, OpenReview};
+use super::style::{ADDED, BOLD, DIM, INFO, REMOVED, Row, WARNING, paragraph, shortened, styled};
+use crate::outcome::Operation;
+use crate::text;
+
+/// The most warnings that stand above the list. Each is also under its file.
+const MAX_WARNINGS: usize = 3;
+/// In a longer list, renames and deletes are also named above it.
+const MAX_SHORT_LIST: usize = 12;
+const KINDS: [&str; 4] = ["modified", "created", "renamed", "deleted"];
+
+/// What happens to the file, in one of the `KINDS`.
+pub fn kind(file: &FileInReview) -> (&'static str, Style) {
+    match file.review.operation {
+        Operation::Created => ("created", ADDED),
+        Operation::Removed => ("deleted", REMOVED.bold()),
+        Operation::Renamed => ("renamed", INFO.bold()),
+        Operation::Modified | Operation::Appended => ("modified", Style::new()),
+    }
+}
+
+/// "src/a.rs", or "a.rs → b.rs"
+pub fn names(file: &FileInReview) -> String {
+    match &file.review.from {
+        Some(from) => format!("{from} → {}", file.review.name),
+        None => file.review.name.clone(),
+    }
+}
+
+pub fn rows(review: &OpenReview, columns: usize) -> impl Iterator<Item = Row> {
+    let digits = review.files.len().to_string().len();
+    let files = review.files.iter().enumerate().flat_map(move |(index, file)| {
+        let rows = file_rows(file, &format!("{:>digits$}", index + 1), columns);
+        let last = rows.len() - 1;
+        rows.into_iter().enumerate().map(move |(index, row)| Row { ends_item: index == last, ..row })
+    });
+    heading(review, columns).into_iter().chain(files)
+}
+
+/// The list may be longer than a page, so whatever needs care is counted or named here.
+fn heading(review: &OpenReview, columns: usize) -> Vec<Row> {
+    let (set, files) = (&review.showing.set, &review.files);
+    let mut rows = paragraph(BOLD, &format!("{}  {}", set.title(), review.counts()), columns);
+    if let Some(summary) = &set.summary {
+        rows.extend(summary_rows(summary, columns));
+    }
+    let mut tally = Vec::new();
+    for name in KINDS {
+        let count = files.iter().filter(|file| !file.is_left_out && kind(file).0 == name).count();
+        if count > 0 {
+            tally.push(format!("{count} {name}"));
+        }
+    }
+    rows.extend(paragraph(INFO, &tally.join(", "), columns));
+    if files.len() > MAX_SHORT_LIST {
+        for name in ["renamed", "deleted"] {
+            let of_kind: Vec<_> = files.iter().filter(|file| !file.is_left_out && kind(file).0 == name).collect();
+            if let Some(first) = of_kind.first() {
+                let listed: Vec<_> = of_kind.iter().map(|file| names(file)).collect();
+                let line = shortened(&format!("{name}: {}", listed.join(", ")), columns);
+                rows.extend(paragraph(kind(first).1, &line, columns));
+            }
+        }
+    }
+
+    let mut warned = 0;
+    for file in files.iter().filter(|file| !file.is_left_out) {
+        let messages = file.review.warnings.iter().map(|warning| &warning.message).chain(&file.review.remarks);
+        for message in messages {
+            warned += 1;
+            if warned <= MAX_WARNINGS {
+                rows.extend(paragraph(WARNING, &format!("{}: {message}", file.review.name), columns));
+            }
+        }
+    }
+    if warned > MAX_WARNINGS {
+        rows.extend(paragraph(WARNING, &format!("{warned} warnings in all. Each is under its file."), columns));
+    }
+    rows
+}
+
+fn file_rows(file: &FileInReview, number: &str, columns: usize) -> Vec<Row> {
+    let (kind, kind_style) = if file.is_left_out { ("left out", WARNING) } else { kind(file) };
+    let (removed, added) = text::changed_lines(file.hunks());
+    let count = |style, sign, count: usize| {
+        let text = if count == 0 { String::new() } else { format!("{sign}{count}") };
+        styled(style, &format!("{text:>5}"))
+    };
+    let (kind, added, removed) =
+        (styled(kind_style, &format!("{kind:8}")), count(ADDED, '+', added), count(REMOVED, '-', removed));
+    let mut margin = format!("{} {kind} {added} {removed}  ", styled(DIM, number));
+    let indent = anstream::adapter::strip_str(&margin).to_string().len();
+    let room = columns.saturating_sub(indent).max(10);
+
+    let name_style = if file.is_left_out { DIM.strikethrough() } else { Style::new() };
+    let mut rows = paragraph(name_style, &names(file), room);
+    if !file.is_left_out {
+        rows.extend(remarks(file).iter().flat_map(|remark| remark.summary(room)));
+    }
+    if !file.comment().is_empty() {
+        rows.extend(paragraph(INFO, &format!("Your comment: {}", file.comment()), room));
+    }
+    for row in &mut rows {
+        row.text.insert_str(0, &std::mem::replace(&mut margin, " ".repeat(indent)));
+    }
+    rows
+}

@@ -1,0 +1,209 @@
+//! A set of files. It is decided at its overview; going through the files only keeps them or leaves them out.
+
+use std::time::Duration;
+
+use super::console::{Console, KEY_REPEAT};
+use super::deciding::{Decisions, Ending};
+use super::diff::{CONTEXT, Diff, Palette};
+use super::file_view::{FileView, comment_line, edit_comment, remarks};
+use super::inbox::Stop;
+use super::keys::Key;
+use super::line_input::read_line;
+use super::open_review::{FileInReview, OpenReview};
+use super::overview;
+use super::pager::{Pager, page_size};
+use super::style::{ADDED, BOLD, Row, WARNING, offer, paragraph, shortened, styled};
+
+const FILE_HELP: &str = "\
+y, n      keep this file; leave it out. Nothing is written until you accept the set
+Space, b  next page, then next file; page back, then the file before
+g, q      go to a file; back to the overview, to accept or reject
+e, p      edit in $VISUAL or $EDITOR; pick the hunks to keep, or split them
+t, u      take the text as sent, with no clean-up; undo the last e, p or t
+c         comment on this file for the agent
++, -, r   more context, less context; show it again from the top";
+
+/// What the person does at the overview.
+enum Step {
+    End(Ending),
+    ReadFrom(usize),
+    Toggle(Vec<usize>),
+    Comment,
+    Redraw,
+}
+
+/// How the person leaves a file.
+enum Move {
+    Keep,
+    LeaveOut,
+    Next,
+    Previous,
+    Choose,
+    Overview,
+}
+
+pub fn show(console: &mut Console, review: &mut OpenReview) -> Result<Ending, Stop> {
+    let mut quiet = KEY_REPEAT;
+    loop {
+        match ask_at_overview(console, review, std::mem::take(&mut quiet))? {
+            Step::End(ending) => return Ok(ending),
+            Step::ReadFrom(index) => {
+                read_files(console, &mut review.files, index)?;
+                // A y that was meant for one more file must not accept them all.
+                quiet = KEY_REPEAT;
+            }
+            Step::Toggle(chosen) => {
+                let leave_out = chosen.iter().any(|&index| !review.files[index].is_left_out);
+                for index in chosen {
+                    review.files[index].is_left_out = leave_out;
+                }
+            }
+            Step::Comment => edit_comment(console, &mut review.files[0])?,
+            Step::Redraw => {}
+        }
+    }
+}
+
+fn ask_at_overview(console: &mut Console, review: &OpenReview, quiet: Duration) -> Result<Step, Stop> {
+    let (files, columns) = (&review.files, console.screen.columns());
+    let decisions = Decisions::of(review, console.inbox.mode);
+    let question = question(files, &decisions, columns);
+    let room = page_size(console, &question).saturating_sub(overview::rows(review, columns).take(500).count());
+    let diffs = all_diffs_within(room, files, columns, console.screen.palette()).unwrap_or_default();
+    let mut pager = Pager::new(overview::rows(review, columns).chain(diffs), files.len(), "files");
+    pager.open(console, quiet, &question)?;
+    loop {
+        match pager.ask(console, &question)? {
+            Key::PageDown | Key::Char('p' | 'e' | '+' | '=') => return Ok(Step::ReadFrom(0)),
+            Key::Char('r') => return Ok(Step::Redraw),
+            Key::Char('c') => return Ok(Step::Comment),
+            Key::Char('g') => {
+                if let Some(&index) = choose_files(console, files, "Go to")?.first() {
+                    return Ok(Step::ReadFrom(index));
+                }
+            }
+            Key::Char('x') => {
+                let chosen = choose_files(console, files, "Leave out, or put back")?;
+                if !chosen.is_empty() {
+                    return Ok(Step::Toggle(chosen));
+                }
+            }
+            key => {
+                if let Some(ending) = decisions.handle(console, key)? {
+                    return Ok(Step::End(ending));
+                }
+            }
+        }
+    }
+}
+
+fn question(files: &[FileInReview], decisions: &Decisions, columns: usize) -> String {
+    let mut choices = vec![('p', "read file by file"), ('g', "go to one"), ('x', "leave out"), ('c', "comment")];
+    choices.extend(decisions.choices());
+    let left_out: Vec<_> = files.iter().filter(|file| file.is_left_out).map(|file| file.review.name.as_str()).collect();
+    let mut lines = comment_line(&files[0]);
+    if left_out.is_empty() {
+        return lines + &offer(&format!("Accept all {} files?", files.len()), &choices, columns);
+    }
+    lines += &styled(WARNING, &shortened(&format!("Left out: {}", left_out.join(", ")), columns));
+    let question = format!("Accept {} of {} files?", files.len() - left_out.len(), files.len());
+    format!("{lines}\n{}", offer(&question, &choices, columns))
+}
+
+/// The diffs of a small set, so that it can be read and decided on one screen. `None` if they take more rows.
+fn all_diffs_within(room: usize, files: &[FileInReview], columns: usize, palette: Palette) -> Option<Vec<Row>> {
+    let mut diffs = Vec::new();
+    let mut lines = 0;
+    for file in files.iter().filter(|file| !file.is_left_out && !file.hunks().is_empty()) {
+        let diff = Diff::new(&file.review.name, [&file.review.base, file.text()], file.hunks(), CONTEXT);
+        lines += diff.lines() + 2;
+        if lines > room {
+            return None;
+        }
+        diffs.push((file, diff));
+    }
+    let mut rows = Vec::new();
+    for (file, diff) in &diffs {
+        rows.extend(paragraph(BOLD, "", columns));
+        rows.extend(paragraph(BOLD, &overview::names(file), columns));
+        rows.extend(diff.rows(columns, palette, remarks(file)).take(room));
+    }
+    (rows.len() <= room).then_some(rows)
+}
+
+/// Goes through the files until the person is past the last, or goes back to the overview.
+fn read_files(console: &mut Console, files: &mut [FileInReview], mut index: usize) -> Result<(), Stop> {
+    let count = files.len();
+    while let Some(file) = files.get_mut(index) {
+        let title = format!("File {} of {count}, {}: {}", index + 1, overview::kind(file).0, overview::names(file));
+        let view = FileView {
+            title: &title,
+            summary: None,
+            question: if file.is_left_out { "This file is left out. Keep it?" } else { "Keep this file?" },
+            choices: &[('g', "go to"), ('q', "overview"), ('?', "help")],
+            quiet: Duration::ZERO,
+        };
+        match view.show(console, file, |console, key| Ok(move_for(console, key)))? {
+            Move::Keep => {
+                file.is_left_out = false;
+                console.print(&styled(ADDED, &format!("Kept {}.", file.review.name)));
+                index += 1;
+            }
+            Move::LeaveOut => {
+                file.is_left_out = true;
+                console.print(&styled(WARNING, &format!("Left out {}.", file.review.name)));
+                index += 1;
+            }
+            Move::Next => index += 1,
+            Move::Previous if index > 0 => index -= 1,
+            Move::Choose => index = choose_files(console, files, "Go to")?.first().copied().unwrap_or(index),
+            Move::Previous | Move::Overview => break,
+        }
+    }
+    Ok(())
+}
+
+fn move_for(console: &mut Console, key: Key) -> Option<Move> {
+    match key {
+        Key::Char('y') => Some(Move::Keep),
+        Key::Char('n' | 'x') => Some(Move::LeaveOut),
+        Key::PageDown => Some(Move::Next),
+        Key::PageUp => Some(Move::Previous),
+        Key::Char('g') => Some(Move::Choose),
+        Key::Char('q') | Key::Escape => Some(Move::Overview),
+        Key::Char('?' | 'h') => {
+            console.print(FILE_HELP);
+            None
+        }
+        _ => None,
+    }
+}
+
+/// The places of the files that the person names. There are none if they cancel, or if a word fits no file.
+fn choose_files(console: &mut Console, files: &[FileInReview], action: &str) -> Result<Vec<usize>, Stop> {
+    let typed = read_line(console, &format!("{action} (numbers as in 3 7-9, or part of a name):"))?.unwrap_or_default();
+    let typed = typed.trim();
+    // A name may have spaces in it.
+    if let Some(index) = files.iter().position(|file| file.review.name == typed) {
+        return Ok(vec![index]);
+    }
+    let mut chosen = Vec::new();
+    for word in typed.split([' ', ',']).filter(|word| !word.is_empty()) {
+        let matches = matching_files(files, word);
+        if matches.is_empty() {
+            console.print(&styled(WARNING, &format!("No file fits {word}. The numbers go from 1 to {}.", files.len())));
+            return Ok(Vec::new());
+        }
+        chosen.extend(matches);
+    }
+    Ok(chosen)
+}
+
+fn matching_files(files: &[FileInReview], word: &str) -> Vec<usize> {
+    let (first, last) = word.split_once('-').unwrap_or((word, word));
+    if let (Ok(first), Ok(last)) = (first.parse::<usize>(), last.parse::<usize>()) {
+        return if first >= 1 && last <= files.len() { (first - 1..last).collect() } else { Vec::new() };
+    }
+    let word = word.to_lowercase();
+    (0..files.len()).filter(|&index| overview::names(&files[index]).to_lowercase().contains(&word)).collect()
+}

@@ -1,0 +1,130 @@
+//! What the person should know beside the diff: notices, grants, and the other reviews that wait.
+
+use super::console::Console;
+use super::inbox::{Inbox, Stop};
+use super::line_input::read_line;
+use super::style::{DIM, INFO, WARNING, counted, paragraph, shortened, styled};
+use crate::review::{PendingReview, Showing};
+use crate::text::printable;
+
+/// The most lines that notices of files, and grants, may each take from the diff.
+const MAX_LINES: usize = 3;
+
+/// Whole lines, to stand above a prompt.
+pub fn status_lines(inbox: &Inbox, columns: usize) -> String {
+    let mut lines = Vec::new();
+    let grants = &inbox.status.grants;
+    for grant in grants.iter().take(MAX_LINES) {
+        let key = if grants.len() == 1 { " (v revokes)" } else { " (v revokes all)" };
+        lines.push(styled(INFO, &shortened(&grant.description, columns.saturating_sub(key.len()))) + &styled(DIM, key));
+    }
+    if grants.len() > MAX_LINES {
+        lines.push(styled(INFO, &format!("{} grants hold in all (l lists them)", grants.len())));
+    }
+    let (queued, elsewhere) = (inbox.queue.len(), not_shown_here(inbox).count());
+    if queued > 0 {
+        lines.push(styled(DIM, &format!("{queued} more waiting (l lists them)")));
+    }
+    if elsewhere > 0 {
+        let reviews = counted(elsewhere, "review");
+        lines.push(styled(DIM, &format!("{reviews} left for later or held elsewhere (l lists, o opens)")));
+    }
+    for notice in inbox.on_show().map(|showing| notices(inbox, showing)).unwrap_or_default() {
+        lines.extend(paragraph(WARNING, &notice, columns).into_iter().map(|row| row.text));
+    }
+    lines.into_iter().map(|line| line + "\n").collect()
+}
+
+fn notices(inbox: &Inbox, showing: &Showing) -> Vec<String> {
+    let (notices, files) = (showing.notices.borrow(), &showing.set.files);
+    let mut lines: Vec<_> = notices.of_set.iter().cloned().collect();
+    // After a merge, only the files with new text are shown again.
+    if inbox.accepted_sets.get(&showing.set.id).is_some_and(|&accepted| accepted > files.len()) {
+        lines.push("This is part of the set that you accepted. After y or n, its other files are written.".into());
+    }
+    for (id, notice) in notices.of_files.iter().take(MAX_LINES) {
+        match files.iter().find(|file| file.id == *id) {
+            Some(file) if files.len() > 1 && !notice.contains(&file.name) => {
+                lines.push(format!("{}: {notice}", file.name))
+            }
+            _ => lines.push(notice.clone()),
+        }
+    }
+    if notices.of_files.len() > MAX_LINES {
+        lines.push(format!("{} files have changed in all.", notices.of_files.len()));
+    }
+    lines
+}
+
+fn not_shown_here(inbox: &Inbox) -> impl Iterator<Item = &PendingReview> {
+    inbox.status.pending.iter().filter(|pending| !pending.is_shown_here)
+}
+
+/// The id of each review that waits, and its numbered line.
+fn listing(inbox: &Inbox) -> Vec<(String, String)> {
+    let mut reviews = Vec::new();
+    for review in &inbox.queue {
+        let set = &review.showing.set;
+        let mut line = printable(&format!("{}  {}", set.title(), review.counts()));
+        let mut codes: Vec<_> =
+            set.files.iter().flat_map(|file| &file.warnings).map(|note| note.code.to_string()).collect();
+        codes.sort();
+        codes.dedup();
+        for code in codes {
+            line += &styled(WARNING, &format!("  {code}"));
+        }
+        reviews.push((set.id.clone(), line + &summary(set.summary.as_deref())));
+    }
+    for pending in not_shown_here(inbox) {
+        let place = pending.held_by.as_ref().map_or("left for later".into(), |holder| format!("held by {holder}"));
+        let line = printable(&pending.title) + &styled(INFO, &format!("  {place}"));
+        reviews.push((pending.id.clone(), line + &summary(pending.summary.as_deref())));
+    }
+    for (index, (_, line)) in reviews.iter_mut().enumerate() {
+        line.insert_str(0, &format!("{:>3}. ", index + 1));
+    }
+    reviews
+}
+
+fn summary(summary: Option<&str>) -> String {
+    summary.map(|summary| styled(DIM, &format!("  {summary}"))).unwrap_or_default()
+}
+
+/// Returns the ids, in the order of their numbers.
+fn print_reviews(console: &mut Console) -> Vec<String> {
+    let (ids, lines): (Vec<_>, Vec<_>) = listing(&console.inbox).into_iter().unzip();
+    console.print(&if lines.is_empty() { styled(DIM, "No other proposal is waiting.") } else { lines.join("\n") });
+    ids
+}
+
+pub fn print_list(console: &mut Console) {
+    print_reviews(console);
+    if console.inbox.status.grants.len() > MAX_LINES {
+        let grants: Vec<_> = console.inbox.status.grants.iter().map(|grant| styled(INFO, &grant.description)).collect();
+        console.print(&grants.join("\n"));
+    }
+}
+
+/// Lets the person choose the review to see next. Returns its id.
+pub fn choose_review(console: &mut Console) -> Result<Option<String>, Stop> {
+    let mut ids = print_reviews(console);
+    if ids.len() <= 1 {
+        return Ok(ids.pop());
+    }
+    let Some(typed) = read_line(console, "Open (its number, then Enter):")? else { return Ok(None) };
+    let chosen = typed.trim().parse::<usize>().ok().and_then(|number| ids.get(number.checked_sub(1)?));
+    if chosen.is_none() {
+        console.print(&styled(WARNING, &format!("The numbers go from 1 to {}.", ids.len())));
+    }
+    Ok(chosen.cloned())
+}
+
+pub fn revoke_grants(console: &mut Console) {
+    let revoked = |description| styled(DIM, &format!("Revoked: {description}"));
+    let lines: Vec<_> = console.inbox.status.grants.iter().map(|grant| revoked(&grant.description)).collect();
+    if lines.is_empty() {
+        return console.print(&styled(DIM, "No grant holds."));
+    }
+    console.inbox.revoke_grants();
+    console.print(&lines.join("\n"));
+}
