@@ -101,7 +101,7 @@ impl<'a> Applier<'a> {
             takes_in_unsaved_text: origin.takes_in_unsaved_text(),
         };
         // Nobody has seen the old text of a call that was allowed on arrival, so it is simply made again on the new.
-        let can_start_over = attempt.revision == Revision::UNSAVED;
+        let can_start_over = !attempt.has_waited;
         let look = match Look::take(&pass, &reader, &attempt.approved) {
             Err((_, Clash { resolution: Resolution::Conflict { .. }, .. })) if can_start_over => {
                 return Ok(Some(Applied::Outdated));
@@ -114,18 +114,8 @@ impl<'a> Applier<'a> {
         if attempt.has_waited && !matches!(attempt.by, Approver::Person(_)) && look.has_sensitive_path(&pass) {
             return Ok(Some(Applied::Outdated));
         }
-        match look.unseen.first() {
-            Some(_) if attempt.has_waited => {
-                return Ok(Some(Applied::ShowAgain(look.to_show_again(&attempt.approved).into())));
-            }
-            Some(&position) => {
-                let name = look.set.files[position].facts.place.name.clone();
-                return Err((
-                    position,
-                    Resolution::Conflict { name, conflict: crate::change::Conflict::TooClose }.into(),
-                ));
-            }
-            None => {}
+        if !look.unseen.is_empty() {
+            return Ok(Some(Applied::ShowAgain(look.to_show_again(&attempt.approved).into())));
         }
         if !look.has_anything_to_write() {
             attempt.approved = look.set;
@@ -159,7 +149,11 @@ impl<'a> Applier<'a> {
                 finish(self.host, &mut entry, Resolution::Written);
                 updates = self.editors.note_write(&look.set);
             }
-            Err((_, WriteError::ChangedMeanwhile)) => return Ok(None),
+            Err((_, WriteError::ChangedMeanwhile)) if attempt.has_waited => return Ok(None),
+            Err((_, WriteError::ChangedMeanwhile)) => {
+                ledger.discard(entry.record.id())?;
+                return Ok(Some(Applied::Outdated));
+            }
             Err((name, WriteError::Failed(error))) => {
                 finish(self.host, &mut entry, Refusal::io(format!("write {name}"), error).into());
             }

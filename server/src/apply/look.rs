@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::paths::{by_path, check_empty_folders, has_below};
+use super::paths::{by_path, check_empty_folders};
 use super::reconcile::{Clash, Reconciled, reconcile};
 use crate::change::{
     ChangeSet, Concern, Conflict, Fate, FileChange, FolderChange, Kind, Mode, Place, ProposedFile, Resolution,
+    has_below,
 };
 use crate::guard::{CheckedPath, Pass};
 use crate::outcome::Refusal;
@@ -116,6 +117,21 @@ impl Look {
         self.set.files.iter().filter(|file| file.facts.fate == Fate::Accepted)
     }
 
+    /// Where a file of a folder is rejected, only the folders on the way to its accepted files change.
+    fn folders_still_wanted(&self) -> Vec<FolderChange> {
+        let paths_of = |fate| -> BTreeSet<_> {
+            let files = self.set.files.iter().filter(|file| file.facts.fate == fate);
+            files.flat_map(|file| file.change.versions()).map(|version| version.place.path.as_path()).collect()
+        };
+        let (accepted, rejected) = (paths_of(Fate::Accepted), paths_of(Fate::Rejected));
+        let all: BTreeSet<_> = self.set.folders.iter().map(|folder| folder.path().as_path()).collect();
+        let is_wanted = |folder: &&FolderChange| {
+            let mut around = folder.path().ancestors().filter(|above| all.contains(above));
+            has_below(&accepted, folder.path()) || !around.any(|above| has_below(&rejected, above))
+        };
+        self.set.folders.iter().filter(is_wanted).cloned().collect()
+    }
+
     /// Leaves in `set.folders` exactly the folders that will be made, and those that may go.
     fn plan_folders(&mut self, pass: &Pass) -> Result<(), Refusal> {
         let mut needed = BTreeSet::new();
@@ -123,10 +139,9 @@ impl Look {
             let (path, _) = &self.paths[&new.place.path];
             needed.extend(new.place.path.ancestors().skip(1).take(store::missing_folders(path)?).map(PathBuf::from));
         }
-        let is_whole = self.set.files.iter().all(|file| file.facts.fate != Fate::Rejected);
-        let mut folders = std::mem::take(&mut self.set.folders);
+        let mut folders = self.folders_still_wanted();
         folders.retain(|folder| match folder {
-            FolderChange::Create { path, .. } => needed.remove(path) || (is_whole && !path.is_dir()),
+            FolderChange::Create { path, .. } => needed.remove(path) || !path.is_dir(),
             FolderChange::Remove { .. } => true,
         });
         folders.extend(needed.into_iter().map(|path| FolderChange::Create { path, mode: Mode::Default }));

@@ -2,10 +2,9 @@
 //! taken by another.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Bound;
 use std::path::Path;
 
-use crate::change::{FileChange, FolderChange, Kind, Version};
+use crate::change::{FileChange, FolderChange, Kind, Version, has_below};
 use crate::guard::{CheckedPath, Pass};
 use crate::outcome::Refusal;
 
@@ -39,14 +38,6 @@ pub fn by_path<'a>(changes: impl Iterator<Item = (&'a FileChange, bool)>) -> BTr
         }
     }
     paths
-}
-
-/// Whether one of these paths is `folder`, or lies below it.
-pub fn has_below(paths: &BTreeSet<&Path>, folder: &Path) -> bool {
-    paths
-        .range::<Path, _>((Bound::Included(folder), Bound::Unbounded))
-        .next()
-        .is_some_and(|path| path.starts_with(folder))
 }
 
 /// Checks the folders that lie on the way to none of the files, so that the store can reach them.

@@ -27,6 +27,8 @@ use crate::{presence, report};
 const FILE_CHANGES_SETTLE: Duration = Duration::from_millis(100);
 /// Each comparison reads the whole queue, so a longer one is compared less often.
 const PAUSE_PER_REVIEW: Duration = Duration::from_micros(300);
+/// An answer that came just before its editor quit is still on its way here, through other tasks.
+const LAST_ANSWERS: Duration = Duration::from_millis(30);
 const AGENT_HAS_LEFT: &str =
     "The agent has left. You can still accept this, but it won't hear of it unless it asks again.";
 
@@ -48,6 +50,9 @@ pub fn follow(desk: &Arc<Desk>) {
 
 /// Closes every showing, finishes the writes that are under way, and leaves what waits to the next reviewer.
 pub async fn close(desk: &Arc<Desk>) {
+    if !desk.state().on_show.is_empty() {
+        sleep(LAST_ANSWERS).await;
+    }
     desk.closing.cancel();
     desk.tasks.close();
     desk.tasks.wait().await;

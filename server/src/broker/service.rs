@@ -29,10 +29,7 @@ impl Handler for Service {
         let reply = match (request, self.desk.upgrade()) {
             (Request::Changed { id }, _) => return self.bus.tell_this_process(News { id, entry: None }),
             (_, None) => Reply::Error("This process is no reviewer.".to_owned()),
-            (Request::Describe, Some(desk)) => Reply::Description(Description {
-                last_used: desk.activity.as_ref().map_or(0, |activity| activity.last_used()),
-                open_files: desk.buffers.as_ref().map(|buffers| buffers.open_files()).unwrap_or_default(),
-            }),
+            (Request::Describe, Some(desk)) => Reply::Description(blocking(move || describe(&desk)).await),
             (Request::Buffer { file }, Some(desk)) => blocking(move || buffer(&desk, &file))
                 .await
                 .map_or_else(|refusal| Reply::Error(refusal.cause), Reply::Buffer),
@@ -41,6 +38,13 @@ impl Handler for Service {
             }
         };
         replies.send(&reply).await;
+    }
+}
+
+fn describe(desk: &Desk) -> Description {
+    Description {
+        last_used: desk.activity.as_ref().map_or(0, |activity| activity.last_used()),
+        open_files: desk.buffers.as_ref().map(|buffers| buffers.open_files()).unwrap_or_default(),
     }
 }
 

@@ -5,6 +5,8 @@ mod facts;
 mod file;
 mod resolution;
 
+use std::collections::BTreeSet;
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -136,6 +138,12 @@ pub fn split_id(id: &str) -> (String, Option<usize>) {
         return (set.to_owned(), Some(number - 1));
     }
     (id, None)
+}
+
+/// Whether one of these paths is `folder`, or lies below it.
+pub fn has_below(paths: &BTreeSet<&Path>, folder: &Path) -> bool {
+    let next = paths.range::<Path, _>((Bound::Included(folder), Bound::Unbounded)).next();
+    next.is_some_and(|path| path.starts_with(folder))
 }
 
 impl ChangeSet {

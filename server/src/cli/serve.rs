@@ -27,8 +27,7 @@ pub fn seconds(text: &str) -> std::result::Result<Duration, String> {
 }
 
 pub async fn lsp(context: &Context) -> Result {
-    crate::lsp::serve(context.host.clone(), terminated()).await;
-    Ok(ExitCode::SUCCESS)
+    Ok(crate::lsp::serve(context.host.clone(), terminated()).await)
 }
 
 pub async fn mcp(args: McpArgs, context: &Context) -> Result {

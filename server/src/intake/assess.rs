@@ -22,6 +22,14 @@ pub fn into_set(tree: Tree) -> Result<ChangeSet, Stop> {
             None => set.untouched.push(Facts { fate: Fate::Unchanged, operation: None, warnings: Vec::new(), ..facts }),
         }
     }
+    for (path, change) in tree.stand_ins(&set.paths().collect())? {
+        let mut facts = Facts { operation: Some(change.operation()), ..facts_of(&path) };
+        facts.missing_folders = store::missing_folders(&path)?;
+        assess_places(&tree, &mut facts, &[&path], false);
+        let mut file = ProposedFile::new(change, facts, Default::default());
+        add_concerns(&tree, &mut file)?;
+        set.files.push(file);
+    }
     set.folders = tree.folders.into_values().collect();
     Ok(set)
 }

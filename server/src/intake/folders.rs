@@ -1,14 +1,14 @@
 //! A folder stands for the files in it, and each of them passes the guard.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::stop::Stop;
-use super::tree::{Found, Tree, facts_of};
-use crate::change::{Content, FileState, FolderChange, MAX_FILES, Mode};
+use super::tree::{Found, Tree, facts_of, place_of};
+use crate::change::{Content, FileChange, FileState, FolderChange, MAX_FILES, Mode, Version, has_below};
 use crate::guard::CheckedPath;
 use crate::outcome::{Reason, Refusal};
-use crate::snapshot::Snapshot;
 use crate::store;
 
 /// All that lies in a folder by now, however deep, with the folder itself.
@@ -20,10 +20,7 @@ struct Contents {
 impl Tree<'_> {
     pub fn delete_folder(&mut self, folder: &Rc<CheckedPath>) -> Result<(), Stop> {
         let contents = self.contents(folder)?;
-        if contents.files.is_empty() {
-            let stand_in = self.stand_in(folder, contents.folders[0].1)?;
-            self.delete(stand_in);
-        }
+        self.named_folders.insert(folder.target().real.clone());
         for index in contents.files {
             self.delete(index);
         }
@@ -39,6 +36,7 @@ impl Tree<'_> {
             let cause = format!("The folder {name} can't be moved into itself, to {}.", to.target().name);
             return Err(Refusal::new(Reason::InvalidParameter, cause, "Choose a place outside it.").into());
         }
+        self.ensure_room(to)?;
         let contents = self.contents(folder)?;
         let destination = |tree: &Self, path: &Path| {
             let below = path.strip_prefix(from).unwrap_or(path);
@@ -46,11 +44,7 @@ impl Tree<'_> {
                 .check_entry(&to.target().real.components().chain(below.components()).collect::<PathBuf>())
                 .map(Rc::new)
         };
-        if contents.files.is_empty() {
-            let stand_in = self.stand_in(folder, contents.folders[0].1)?;
-            self.lift(stand_in);
-            self.move_to(stand_in, to)?;
-        }
+        self.named_folders.extend([from.clone(), to.target().real.clone()]);
         for index in contents.files {
             let Some(path) = self.files[index].path.clone() else { continue };
             let moved = destination(self, &path.target().real)?;
@@ -72,9 +66,9 @@ impl Tree<'_> {
         for folder in target.real.ancestors().skip(1).take_while(|folder| folder != root) {
             // One that can't be read, or is a workspace itself, simply stays.
             if !self.folders.contains_key(folder)
-                && let Ok(Some(stored)) = self.pass.check_entry(folder).and_then(|path| store::read(&path, 0))
+                && let Some(mode) = self.pass.check_entry(folder).ok().and_then(|path| store::folder_mode(&path))
             {
-                self.remove_folder(folder.to_owned(), stored.mode);
+                self.remove_folder(folder.to_owned(), mode);
             }
         }
     }
@@ -85,6 +79,7 @@ impl Tree<'_> {
         }
     }
 
+    /// In place of one that was to go, that one simply stays.
     pub fn create_folder(&mut self, path: PathBuf, mode: Mode) {
         if !matches!(self.folders.remove(&path), Some(FolderChange::Remove { .. })) {
             self.folders.insert(path.clone(), FolderChange::Create { path, mode });
@@ -112,8 +107,8 @@ impl Tree<'_> {
         let mut to_visit = vec![folder.clone()];
         // Names come first, so that a folder with too many files is refused before any is read.
         while let Some(folder) = to_visit.pop() {
-            let Some(stored) = store::read(&folder, 0)? else { continue };
-            folders.push((folder.target().real.clone(), stored.mode));
+            let Some(mode) = store::folder_mode(&folder) else { continue };
+            folders.push((folder.target().real.clone(), mode));
             for child in self.children(&folder)? {
                 let child = Rc::new(self.pass.check_entry(&child)?);
                 if child.target().real.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
@@ -137,9 +132,6 @@ impl Tree<'_> {
                 folders.push((path.clone(), *mode));
             }
         }
-        if folders.is_empty() {
-            folders.push((real.clone(), Mode::Default));
-        }
         Ok(Contents { files: self.files_below(real), folders })
     }
 
@@ -150,10 +142,26 @@ impl Tree<'_> {
         Ok(names.into_iter().map(|name| target.real.join(name)).collect())
     }
 
-    /// Something has to be shown for a folder with no file in it.
-    pub fn stand_in(&mut self, folder: &Rc<CheckedPath>, mode: Mode) -> Result<usize, Stop> {
-        let state = FileState { content: Content::Folder, mode };
-        self.create(folder, Snapshot { state: Some(state.clone()), ..Snapshot::default() }, state)
+    /// Something has to be shown for a named folder that has no changed file in it. `changed` has those files' paths.
+    pub fn stand_ins(&self, changed: &BTreeSet<&Path>) -> Result<Vec<(CheckedPath, FileChange)>, Stop> {
+        let mut stand_ins = Vec::new();
+        for change in self.named_folders.iter().filter_map(|path| self.folders.get(path)) {
+            if has_below(changed, change.path()) {
+                continue;
+            }
+            let path = self.pass.check_entry(change.path())?;
+            let version =
+                |mode| Version { place: place_of(&path), state: FileState { content: Content::Folder, mode } };
+            let stand_in = match *change {
+                FolderChange::Create { mode, .. } => FileChange::Create { new: version(mode) },
+                FolderChange::Remove { mode, .. } if change.path().is_dir() && self.is_emptied(&path)? => {
+                    FileChange::Delete { old: version(mode) }
+                }
+                FolderChange::Remove { .. } => continue,
+            };
+            stand_ins.push((path, stand_in));
+        }
+        Ok(stand_ins)
     }
 
     /// Fails unless the path is free for a move.

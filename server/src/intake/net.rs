@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
-use crate::change::{Content, FileChange, FileState, FolderChange, Version};
+use crate::change::{Concern, Content, Facts, FileChange, FileState, FolderChange, Version};
 use crate::clearance::Clearance;
 use crate::guard::{Pass, Scope};
 use crate::ledger::{Entry, Ledger, Part};
@@ -25,6 +25,9 @@ pub struct NetChange {
     /// Whether they only added to its end, or took that back.
     pub is_at_tail: bool,
     pub others_work: OthersWork,
+    /// A file may have been private or sensitive by a name that only those writes used, such as a link's.
+    pub is_private: bool,
+    pub sensitivity: Option<Concern>,
 }
 
 /// How what the person changed between two writes relates to those.
@@ -64,14 +67,24 @@ pub fn net_changes(
             let facts = &entry.files[position].facts;
             let clearance = Clearance::ask(pass, facts)?;
             let Some(change) = ledger.change(entry, position, &clearance)? else { continue };
+            // What stands in for a folder is no version of a file at the same path.
+            let is_folder = change.versions().any(|version| version.state.content == Content::Folder);
             let unsaved = ledger.string(entry.record.id(), position, Part::Unsaved, &clearance)?;
             let old = with_unsaved_text(&change, unsaved)?;
             // A set's files all start from the tree before it, so each is looked up before any has moved.
-            let earlier = old.as_ref().and_then(|old| net.living.remove(&old.place.path));
-            changes.push((earlier, old, change.new_version().cloned(), facts.is_at_tail));
+            let earlier = old.as_ref().filter(|_| !is_folder).and_then(|old| net.living.remove(&old.place.path));
+            let later = NetChange {
+                old,
+                new: change.new_version().cloned(),
+                is_at_tail: facts.is_at_tail,
+                others_work: OthersWork::Apart,
+                is_private: facts.is_private,
+                sensitivity: facts.concerns.iter().find(|concern| matches!(concern, Concern::Sensitive(_))).cloned(),
+            };
+            if is_folder { net.changes.push(later) } else { changes.push((earlier, later)) }
         }
-        for (earlier, old, new, is_at_tail) in changes {
-            net.add(earlier, NetChange { old, new, is_at_tail, others_work: OthersWork::Apart });
+        for (earlier, later) in changes {
+            net.add(earlier, later);
         }
         for change in &entry.record.folders {
             // The first change to a folder says whether it was there before them all.
@@ -127,6 +140,14 @@ impl Net {
 }
 
 impl NetChange {
+    /// Gives the facts of its undo what was known of the writes.
+    pub(super) fn pass_on(&self, facts: &mut Facts) {
+        facts.is_private |= self.is_private;
+        if let Some(concern) = &self.sensitivity {
+            facts.add_concern(concern.clone());
+        }
+    }
+
     fn follow_with(&mut self, later: Self) {
         if let (Some(left), Some(found)) = (&self.new, &later.old) {
             let (left, found) = (left.state.clone(), &found.state);
@@ -140,6 +161,8 @@ impl NetChange {
             }
         }
         self.is_at_tail &= later.is_at_tail;
+        self.is_private |= later.is_private;
+        self.sensitivity = later.sensitivity.or(self.sensitivity.take());
         self.new = later.new;
     }
 

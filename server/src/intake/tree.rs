@@ -1,19 +1,19 @@
 //! The workspace as it would be after the changes so far. Each file is followed from where it is on disk to
 //! where it ends up, so that a call's steps add up to one change per file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::stop::Stop;
-use crate::change::{Content, Facts, FileState, FolderChange, MAX_FILES, Origin, Place};
+use crate::change::{Content, Facts, FileState, FolderChange, MAX_FILES, Mode, Origin, Place};
 use crate::config::Config;
 use crate::editors::Editors;
 use crate::guard::{CheckedPath, Pass, not_a_file};
 use crate::host::Host;
-use crate::outcome::{Reason, Refusal};
+use crate::outcome::{Operation, Reason, Refusal};
 use crate::snapshot::{Reader, Snapshot};
 use crate::store;
 use crate::text::Encoding;
@@ -31,6 +31,8 @@ pub struct Tree<'a> {
     pub pass: Pass<'a>,
     pub files: Vec<Tracked>,
     pub folders: BTreeMap<PathBuf, FolderChange>,
+    /// The folders that the call names, as against those on the way to a file.
+    pub named_folders: BTreeSet<PathBuf>,
     /// Each path that has been looked at, and the file that is there now. `None` is a path that is free.
     paths: BTreeMap<PathBuf, Option<usize>>,
     /// The file that each path holds on disk.
@@ -64,8 +66,8 @@ pub enum Found {
 impl<'a> Tree<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
         let pass = context.host.guard.pass(&context.origin.caller.scope, context.config);
-        let (files, folders, paths, origins) = Default::default();
-        Self { context, pass, files, folders, paths, origins, size: 0 }
+        let (files, folders, named_folders, paths, origins) = Default::default();
+        Self { context, pass, files, folders, named_folders, paths, origins, size: 0 }
     }
 
     pub fn find(&mut self, path: &Rc<CheckedPath>, stated: Option<Encoding>) -> Result<Found, Stop> {
@@ -98,9 +100,10 @@ impl<'a> Tree<'a> {
         self.ensure_room(path)?;
         let deleted = self.origins.get(&path.target().real).copied().filter(|&index| self.files[index].is_deleted());
         let Some(index) = deleted else { return self.track(path, snapshot, state) };
-        if state.mode == crate::change::Mode::Default && state.content.kind() == self.files[index].state.content.kind()
-        {
-            state.mode = self.files[index].state.mode;
+        // One that only its owner could read stays so.
+        let old = &self.files[index].state;
+        if !matches!(state.mode, Mode::Exactly(_)) && state.content.kind() == old.content.kind() {
+            state.mode = old.mode.with_executable(state.mode.is_executable());
         }
         self.count_size(state.content.size())?;
         self.files[index].state = state;
@@ -118,7 +121,7 @@ impl<'a> Tree<'a> {
 
     pub fn delete(&mut self, index: usize) {
         self.lift(index);
-        self.files[index].facts.operation = Some(crate::outcome::Operation::Removed);
+        self.files[index].facts.operation = Some(Operation::Removed);
     }
 
     /// Puts a lifted file where `find` found nothing.
@@ -196,7 +199,7 @@ impl<'a> Tree<'a> {
     }
 
     /// No file may stand where one of the path's folders has to be.
-    fn ensure_room(&self, path: &CheckedPath) -> Result<(), Refusal> {
+    pub fn ensure_room(&self, path: &CheckedPath) -> Result<(), Refusal> {
         let (real, name) = (&path.target().real, &path.target().name);
         let missing = store::missing_folders(path)?;
         let outermost = real.ancestors().nth(missing).filter(|_| missing > 0);
@@ -222,7 +225,7 @@ impl<'a> Tree<'a> {
 
 impl Tracked {
     pub fn is_deleted(&self) -> bool {
-        self.path.is_none() && self.facts.operation == Some(crate::outcome::Operation::Removed)
+        self.path.is_none() && self.facts.operation == Some(Operation::Removed)
     }
 
     /// Its name by now.

@@ -7,7 +7,7 @@ use super::assess;
 use super::net::{NetChange, OthersWork, Write, net_changes};
 use super::stop::Stop;
 use super::tree::{Context, Found, Tree};
-use crate::change::{ChangeSet, Concern, Conflict, Content, Facts, FolderChange, Kind, Version};
+use crate::change::{ChangeSet, Concern, Conflict, Content, Facts, FolderChange, Version};
 use crate::guard::CheckedPath;
 use crate::ledger::Part;
 use crate::snapshot::{storable, unified_diff};
@@ -19,6 +19,13 @@ pub fn from_writes(context: &Context, writes: &[Write]) -> Result<ChangeSet, Sto
     let first = writes.iter().find_map(|write| Some(&write.entry.files[*write.positions.first()?].facts.place));
     let (changes, folders) = net_changes(&*context.host.ledger()?, &tree.pass, writes)
         .map_err(|refusal| Stop::from(refusal).about(|| Facts::of(first.cloned().unwrap_or_default())))?;
+
+    let folder_of = |change: &NetChange| {
+        let mut versions = change.old.iter().chain(&change.new);
+        versions.find(|version| version.state.content == Content::Folder).map(|version| version.place.path.clone())
+    };
+    tree.named_folders.extend(changes.iter().filter_map(folder_of));
+    let changes: Vec<_> = changes.into_iter().filter(|change| folder_of(change).is_none()).collect();
 
     // Every file is taken up before any is put back, since one may return to where another is now.
     let mut lifted = Vec::new();
@@ -42,10 +49,12 @@ pub fn from_writes(context: &Context, writes: &[Write]) -> Result<ChangeSet, Sto
 fn about<T>(change: &NetChange, tree: &mut Tree, step: impl FnOnce(&mut Tree) -> Result<T, Stop>) -> Result<T, Stop> {
     let place = change.new.as_ref().or(change.old.as_ref()).map(|version| version.place.clone()).unwrap_or_default();
     step(tree).map_err(|stop| {
-        stop.about(|| match tree.pass.check_entry(&place.path) {
+        let mut facts = match tree.pass.check_entry(&place.path) {
             Ok(path) => assess::facts_with_privacy(tree, &path),
             Err(_) => Facts::of(place),
-        })
+        };
+        change.pass_on(&mut facts);
+        stop.about(|| facts)
     })
 }
 
@@ -68,10 +77,10 @@ fn lift(tree: &mut Tree, change: &NetChange) -> Result<Option<usize>, Stop> {
     let name = &path.target().name;
     let index = match tree.find(&path, encoding_of(new))? {
         Found::File(index) => index,
-        Found::Folder if new.state.content == Content::Folder => tree.stand_in(&path, new.state.mode)?,
         Found::Folder => return Err(Stop::conflict(name, Conflict::Overlap)),
         Found::Nothing(_) => return Ok(None),
     };
+    change.pass_on(&mut tree.files[index].facts);
     let file = &tree.files[index];
     let (now, base) = (file.state.clone(), file.snapshot.base.clone());
     let overtaken = || {
@@ -122,23 +131,17 @@ fn put_back(tree: &mut Tree, change: &NetChange, lifted: Option<usize>) -> Resul
     let Some(old) = &change.old else { return Ok(()) };
     let path = checked(tree, old)?;
     let name = &path.target().name;
-    let is_folder = old.state.content.kind() == Kind::Folder;
-    let found = if is_folder && !path.target().real.exists() {
-        Found::Nothing(Box::default())
-    } else {
-        tree.find(&path, encoding_of(old))?
-    };
-    match (found, lifted, &change.new) {
+    match (tree.find(&path, encoding_of(old))?, lifted, &change.new) {
         (Found::Nothing(_), Some(index), _) => tree.move_to(index, &path),
         (Found::Nothing(snapshot), None, None) if snapshot.unsaved.is_none() => {
             let index = tree.create(&path, *snapshot, old.state.clone())?;
             tree.files[index].state = old.state.clone();
             tree.files[index].has_new_text = true;
+            change.pass_on(&mut tree.files[index].facts);
             Ok(())
         }
         // It has been put back by hand.
         (Found::File(index), None, _) if tree.files[index].state.content == old.state.content => Ok(()),
-        (Found::Folder, None, _) if is_folder => Ok(()),
         (Found::Nothing(_), None, Some(new)) => {
             let diff = unified_diff(name, &new.state.content.shown_text(), "");
             Err(Stop::conflict(&new.place.name, Conflict::Vanished).with_excerpt(Part::Diff, Some(diff)))

@@ -38,6 +38,14 @@ impl Ledger {
         })
     }
 
+    /// Removes the entry of a write that was never begun, and is about to be made afresh.
+    pub fn discard(&self, id: &str) -> Result<(), Error> {
+        self.write(Durability::Buffered, |transaction| match super::save::seq_of(transaction, id)? {
+            Some(seq) => drop_review(transaction, seq),
+            None => Ok(()),
+        })
+    }
+
     /// Removes every entry that is done, and overwrites the room that they took.
     pub fn erase(&self) -> Result<(), Error> {
         self.writer().execute_batch("PRAGMA secure_delete = ON")?;

@@ -2,6 +2,7 @@
 //! review takes minutes.
 
 use std::collections::HashMap;
+use std::process::ExitCode;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use futures::{SinkExt, StreamExt};
@@ -12,6 +13,7 @@ use tower_lsp::LspService;
 use tower_lsp::jsonrpc::{Error, Id, Request, Response};
 use tower_service::Service;
 
+use super::handshake;
 use super::server::Server;
 use crate::host::Host;
 use crate::outcome::{Outcome, Reason, Status};
@@ -19,7 +21,7 @@ use crate::rpc::{self, Envelope, Framing, Output, Unreadable};
 use crate::tools::{Call, Tool};
 
 /// Serves standard input and output until the editor leaves or `stop` resolves.
-pub async fn serve(host: Arc<Host>, stop: impl Future<Output = ()>) {
+pub async fn serve(host: Arc<Host>, stop: impl Future<Output = ()>) -> ExitCode {
     let (service, socket) = LspService::build(|client| Server::new(client, host.clone()))
         .custom_method("writegate/bufferState", Server::buffer_state)
         .custom_method("writegate/didFocus", Server::did_focus)
@@ -37,12 +39,18 @@ pub async fn serve(host: Arc<Host>, stop: impl Future<Output = ()>) {
     let forwarding = output.clone();
     tokio::spawn(requests.map(move |request| forwarding.send(request)).collect::<()>());
 
-    let mut dispatcher = Dispatcher { service, output, tool_calls: Arc::default(), tool_tasks: TaskTracker::new() };
+    let (tool_calls, tool_tasks, is_shut_down) = Default::default();
+    let editor_ended = service.inner().editor_ended.clone();
+    let mut dispatcher = Dispatcher { service, output, tool_calls, tool_tasks, is_shut_down };
+    let mut status = ExitCode::SUCCESS;
     let mut input = rpc::read_input(Framing::Headers, host);
     let until_exit = async {
         while let Some(message) = input.recv().await {
             match message.and_then(classify) {
-                Ok(Message::Request(request)) if request.method() == "exit" => break,
+                Ok(Message::Request(request)) if request.method() == "exit" => {
+                    status = if dispatcher.is_shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+                    break;
+                }
                 Ok(Message::Request(request)) => dispatcher.handle(request).await,
                 Ok(Message::Answer(answer)) => drop(answers.send(answer).await),
                 Err(unreadable) => {
@@ -57,11 +65,13 @@ pub async fn serve(host: Arc<Host>, stop: impl Future<Output = ()>) {
     tokio::select! {
         () = until_exit => {}
         () = stop => {}
+        () = editor_ended.cancelled() => {}
     }
     dispatcher.service.inner().close().await;
     dispatcher.tool_tasks.close();
     dispatcher.tool_tasks.wait().await;
     dispatcher.output.flush().await;
+    status
 }
 
 enum Message {
@@ -85,6 +95,7 @@ fn classify(message: Value) -> Result<Message, Unreadable> {
             let params = take("params").filter(|_| method != "shutdown");
             // Ours all take an object, which a client may leave out if it is empty.
             let params = params.or_else(|| method.starts_with("writegate/").then(|| serde_json::json!({})));
+            let params = params.map(|params| if method == "initialize" { handshake::readable(params) } else { params });
             let request = params.into_iter().fold(Request::build(method), |request, params| request.params(params));
             Ok(Message::Request(id.into_iter().fold(request, |request, id| request.id(id)).finish()))
         }
@@ -103,10 +114,15 @@ struct Dispatcher {
     output: Output,
     tool_calls: Arc<Mutex<HashMap<Id, CancellationToken>>>,
     tool_tasks: TaskTracker,
+    is_shut_down: bool,
 }
 
 impl Dispatcher {
     async fn handle(&mut self, request: Request) {
+        if let Some(id) = request.id().filter(|_| self.is_shut_down) {
+            return self.output.send(Response::from_error(id.clone(), Error::invalid_request()));
+        }
+        self.is_shut_down |= request.method() == "shutdown" && self.service.inner().session().is_ok();
         if request.method() == "$/cancelRequest"
             && let Some(id) =
                 request.params().and_then(|params| serde_json::from_value::<Id>(params["id"].clone()).ok())
@@ -117,7 +133,7 @@ impl Dispatcher {
         if request.method().parse::<Tool>().is_ok() && self.service.inner().session().is_ok() {
             return self.call_tool(request);
         }
-        let is_in_order = request.id().is_none() || request.method() == "initialize";
+        let is_in_order = request.id().is_none() || matches!(request.method(), "initialize" | "shutdown");
         let (response, output) = (self.service.call(request), self.output.clone());
         let respond = async move {
             if let Ok(Some(response)) = response.await {

@@ -11,6 +11,7 @@ use tower_lsp::lsp_types::{DidChangeTextDocumentParams, TextDocumentItem, Url};
 use super::file_path;
 use super::positions::Units;
 use super::protocol::BufferStateParams;
+use super::saved_text::SavedText;
 use crate::guard::real_path;
 use crate::host::Host;
 use crate::review::{Buffer, OpenFile, Written};
@@ -19,7 +20,9 @@ use crate::text::{self, Encoding, normalize};
 /// Noticing that a write was merged into a buffer takes a diff, so it is tried for only so many changes, in a
 /// buffer of up to so many bytes. Beyond that the next proposal works it out.
 const CHANGES_BEFORE_MERGE: usize = 16;
-const LARGEST_WATCHED: usize = 1 << 20;
+const MAX_WATCHED_SIZE: usize = 1 << 20;
+/// A file up to this size is read at once when it is opened. That takes less time than handing it to a thread.
+const MAX_SIZE_READ_AT_ONCE: u64 = 1 << 16;
 
 pub struct Documents {
     pub units: Units,
@@ -37,9 +40,9 @@ pub struct Document {
     real: PathBuf,
     encoding: Option<Encoding>,
     /// The text when it last matched the file.
-    saved: Rope,
+    saved: SavedText,
     /// What `saved` was before the client called this version unmodified, in case it takes that back.
-    retractable: Option<(i32, Rope)>,
+    retractable: Option<(i32, SavedText)>,
     /// What writegate last wrote, until the buffer has taken it in.
     written: Option<Arc<String>>,
     changes_since_write: usize,
@@ -62,8 +65,20 @@ impl Documents {
         let Some(path) = file_path(&item.uri) else { return };
         let text = Rope::from_str(&item.text);
         // A document may be opened with unsaved text, as after a restart.
-        let on_disk = self.text_on_disk(&path).filter(|on_disk| *on_disk != item.text);
-        let saved = on_disk.map_or_else(|| text.clone(), |on_disk| Rope::from_str(&on_disk));
+        let is_small = fs::metadata(&path).map_or(0, |metadata| metadata.len()) <= MAX_SIZE_READ_AT_ONCE;
+        let (host, file, opened) = (self.host.clone(), path.clone(), text.clone());
+        let saved = SavedText::later(move || {
+            let on_disk = text_on_disk(&host, &file).filter(|on_disk| *on_disk != item.text);
+            on_disk.map_or(opened, |on_disk| Rope::from_str(&on_disk))
+        });
+        // It is read now in any case, before the file can change.
+        let reading = saved.clone();
+        let read = move || _ = reading.get();
+        if is_small {
+            read()
+        } else {
+            drop(tokio::task::spawn_blocking(read))
+        }
         let (uri, version, real) = (item.uri, item.version, real_path(&path));
         self.lock().insert(
             path,
@@ -79,15 +94,6 @@ impl Documents {
                 changes_since_write: 0,
             },
         );
-    }
-
-    /// Only ever compared with the buffer; the guard decides whether any of it is shown.
-    fn text_on_disk(&self, path: &Path) -> Option<String> {
-        let Ok(metadata) = fs::metadata(path) else { return Some(String::new()) };
-        if !metadata.is_file() || metadata.len() > self.host.config().ok()?.max_file_size {
-            return None;
-        }
-        Some(text::decode_lossy(&fs::read(path).ok()?, None).into_owned())
     }
 
     pub fn change(&self, params: DidChangeTextDocumentParams) -> Result<(), String> {
@@ -115,7 +121,8 @@ impl Documents {
 
     pub fn save(&self, uri: &Url) {
         self.update(uri, |document| {
-            (document.saved, document.retractable, document.written) = (document.text.clone(), None, None);
+            (document.saved, document.retractable, document.written) =
+                (SavedText::known(document.text.clone()), None, None);
         });
     }
 
@@ -130,7 +137,7 @@ impl Documents {
             if state.modified {
                 document.saved = claimed.map_or_else(|| document.saved.clone(), |(_, saved)| saved);
             } else if state.version == document.version {
-                let saved = std::mem::replace(&mut document.saved, document.text.clone());
+                let saved = std::mem::replace(&mut document.saved, SavedText::known(document.text.clone()));
                 document.retractable = claimed.or(Some((state.version, saved)));
             }
         });
@@ -138,7 +145,10 @@ impl Documents {
 
     /// The document of a real path. If it is open under several names, one with unsaved text wins.
     pub fn find(&self, file: &Path) -> Option<Document> {
-        let same_file: Vec<_> = self.lock().values().filter(|document| document.real == file).cloned().collect();
+        let mut same_file: Vec<_> = self.lock().values().filter(|document| document.real == file).cloned().collect();
+        if same_file.len() == 1 {
+            return same_file.pop();
+        }
         same_file.into_iter().max_by_key(|document| !document.is_as_saved())
     }
 
@@ -162,7 +172,7 @@ impl Documents {
     pub fn note_write(&self, written: &Written) {
         let Some((found, taken)) = self.find(&written.file).zip(written.buffer.as_ref()) else { return };
         let is_untouched = plain(&found.text) == *taken;
-        let saved = if is_untouched { found.text } else { Rope::from_str(taken) };
+        let saved = SavedText::known(if is_untouched { found.text } else { Rope::from_str(taken) });
         self.update(&found.uri, |document| {
             (document.saved, document.retractable, document.written) = (saved, None, Some(written.text.clone()));
             document.changes_since_write = 0;
@@ -173,12 +183,12 @@ impl Documents {
 
 impl Document {
     fn is_as_saved(&self) -> bool {
-        self.text.is_instance(&self.saved) || self.text == self.saved
+        self.text.is_instance(self.saved.get()) || self.text == *self.saved.get()
     }
 
     fn buffer(&self) -> Buffer {
         let text = plain(&self.text);
-        let saved = if self.is_as_saved() { text.clone() } else { plain(&self.saved) };
+        let saved = if self.is_as_saved() { text.clone() } else { plain(self.saved.get()) };
         Buffer { text, saved }
     }
 
@@ -188,16 +198,26 @@ impl Document {
         // The sizes rule a reload out for nearly every keystroke, so typing stays cheap in a huge buffer.
         let (size, line_ends) = (self.text.len_bytes(), self.text.len_lines() - 1);
         if (size == written.len() || size == written.len() + line_ends) && plain(&self.text) == written {
-            (self.saved, self.written) = (self.text.clone(), None);
-        } else if self.changes_since_write <= CHANGES_BEFORE_MERGE && size <= LARGEST_WATCHED && !self.is_as_saved() {
-            let buffer = self.buffer();
-            if text::with_unsaved_text(&written, &buffer.saved, &buffer.text)
-                .is_some_and(|merged| merged == buffer.text)
-            {
-                (self.saved, self.written) = (Rope::from_str(&written), None);
-            }
+            (self.saved, self.written) = (SavedText::known(self.text.clone()), None);
+        } else if self.changes_since_write <= CHANGES_BEFORE_MERGE && size <= MAX_WATCHED_SIZE {
+            let (earlier, text) = (self.saved.clone(), self.text.clone());
+            self.saved = SavedText::later(move || {
+                let (saved, text) = (plain(earlier.get()), plain(&text));
+                let has_the_write =
+                    saved != text && text::with_unsaved_text(&written, &saved, &text).as_ref() == Some(&text);
+                if has_the_write { Rope::from_str(&written) } else { earlier.get().clone() }
+            });
         }
     }
+}
+
+/// Only ever compared with the buffer; the guard decides whether any of it is shown.
+fn text_on_disk(host: &Host, path: &Path) -> Option<String> {
+    let Ok(metadata) = fs::metadata(path) else { return Some(String::new()) };
+    if !metadata.is_file() || metadata.len() > host.config().ok()?.max_file_size {
+        return None;
+    }
+    Some(text::decode_lossy(&fs::read(path).ok()?, None).into_owned())
 }
 
 /// With `\n` line ends and no BOM.

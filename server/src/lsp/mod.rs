@@ -3,12 +3,14 @@
 mod client;
 mod dispatch;
 mod documents;
+mod handshake;
 mod messages;
 mod new_errors;
 mod plain;
 mod positions;
 pub mod protocol;
 mod requests;
+mod saved_text;
 mod server;
 
 use std::path::{Path, PathBuf};

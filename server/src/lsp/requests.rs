@@ -30,6 +30,7 @@ impl Server {
 
     pub async fn did_focus(&self, _: Value) {
         if let Ok(session) = self.session() {
+            session.reports_focus.store(true, std::sync::atomic::Ordering::Relaxed);
             session.activity.touch();
         }
     }

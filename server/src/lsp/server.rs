@@ -1,5 +1,6 @@
 //! The standard LSP methods: the handshake, workspace folders and open documents.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use serde_json::{Value, json};
@@ -26,6 +27,8 @@ pub struct Server {
     client: Client,
     pub(super) host: Arc<Host>,
     session: OnceLock<Arc<Session>>,
+    /// Fires when the process that `initialize` named has ended.
+    pub(super) editor_ended: CancellationToken,
 }
 
 /// What exists once the editor has said who it is.
@@ -34,6 +37,8 @@ pub struct Session {
     pub documents: Arc<Documents>,
     pub activity: Arc<Activity>,
     pub requests: ReviewerRequests,
+    /// A client that reports its focus also opens and reloads files in the background, which is no use of it.
+    pub reports_focus: AtomicBool,
     plain: Option<Arc<PlainEditor>>,
     /// To show once the handshake is over.
     complaints: Vec<String>,
@@ -41,7 +46,7 @@ pub struct Session {
 
 impl Server {
     pub fn new(client: Client, host: Arc<Host>) -> Self {
-        Self { client, host, session: OnceLock::new() }
+        Self { client, host, session: OnceLock::new(), editor_ended: CancellationToken::new() }
     }
 
     pub fn session(&self) -> Result<&Arc<Session>> {
@@ -103,15 +108,29 @@ impl Server {
         if let Err(error) = broker.seat(seat) {
             complaints.push(format!("writegate could not open its socket, so agents can't reach this editor: {error}"));
         }
-        Session { broker, documents, activity, requests, plain, complaints }
+        Session { broker, documents, activity, requests, reports_focus: false.into(), plain, complaints }
     }
 
     /// Applies what the person did in the editor.
     fn note(&self, change: impl FnOnce(&Session)) {
         if let Ok(session) = self.session() {
             change(session);
-            session.activity.touch();
+            if !session.reports_focus.load(Ordering::Relaxed) {
+                session.activity.touch();
+            }
         }
+    }
+
+    /// An editor that is killed may leave this process's input open, in a child of its own. One that can't be
+    /// found, as from inside a container, is not watched.
+    fn watch_editor(&self, process: u32) {
+        let Some(mut editor) =
+            i32::try_from(process).ok().and_then(|process| waitpid_any::WaitHandle::open(process).ok())
+        else {
+            return;
+        };
+        let ended = self.editor_ended.clone();
+        let _ = std::thread::Builder::new().spawn(move || editor.wait().map(|()| ended.cancel()));
     }
 }
 
@@ -130,6 +149,7 @@ impl Session {
 #[tower_lsp::async_trait]
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        params.process_id.into_iter().for_each(|process| self.watch_editor(process));
         let units = Units::negotiate(&params.capabilities);
         let is_plain = self.session.get_or_init(|| Arc::new(self.start_session(&params, units))).plain.is_some();
         let sync = TextDocumentSyncOptions {

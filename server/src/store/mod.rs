@@ -19,7 +19,7 @@ use cap_std::fs::{Dir, OpenOptions};
 
 use crate::change::{Kind, Mode};
 pub use plan::{NewFile, Plan, Step, temporary_name};
-pub use read::{list, missing_folders, read};
+pub use read::{folder_mode, list, missing_folders, read};
 use stamp::Stamp;
 pub use write::{remove_temporary, write};
 

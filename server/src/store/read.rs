@@ -64,6 +64,13 @@ pub fn read(path: &CheckedPath, limit: u64) -> Result<Option<Stored>, Refusal> {
     }))
 }
 
+/// `None` unless the path is a folder.
+pub fn folder_mode(path: &CheckedPath) -> Option<Mode> {
+    let folders = Folders::open(path).ok()?;
+    let metadata = folders.innermost()?.symlink_metadata(folders.file_name).ok()?;
+    metadata.is_dir().then(|| attributes::mode_of(&metadata))
+}
+
 /// The names in a folder, in order, and no more than `limit` of them.
 pub fn list(path: &CheckedPath, limit: usize) -> io::Result<Vec<OsString>> {
     let folders = Folders::open(path)?;

@@ -88,15 +88,15 @@ impl<'a> Writer<'a> {
     fn change_paths(&mut self) -> Result<(), Failure> {
         let (removals, puts): (Vec<_>, Vec<_>) = self.steps.iter().partition(|staged| staged.step.after.is_none());
         let new_files: BTreeSet<_> = puts.iter().map(|staged| staged.step.path.target().real.as_path()).collect();
-        let is_in_the_way = |path: &Path| {
-            let next = new_files.range::<Path, _>((Bound::Included(path), Bound::Unbounded)).next();
-            next.is_some_and(|new| new.starts_with(path)) || path.ancestors().any(|above| new_files.contains(above))
-        };
+        let made = self.plan.folders.iter().filter(|folder| matches!(folder, FolderChange::Create { .. }));
+        let new_folders: BTreeSet<_> = made.map(|folder| folder.path().as_path()).collect();
+        let is_below_a_new_file = |path: &Path| path.ancestors().any(|above| new_files.contains(above));
+        let is_in_the_way = |path: &Path| is_below_a_new_file(path) || new_folders.contains(path);
         let (first, last): (Vec<_>, Vec<_>) =
             removals.into_iter().partition(|staged| is_in_the_way(&staged.step.path.target().real));
 
         self.take_steps(&first)?;
-        self.has_changed_a_path |= self.remove_folders(|path| path.ancestors().any(|above| new_files.contains(above)));
+        self.has_changed_a_path |= self.remove_folders(is_below_a_new_file);
         self.create_folders()?;
         self.take_steps(&puts)?;
         self.take_steps(&last)

@@ -156,3 +156,55 @@ fn a_client_of_another_protocol_is_told_so() {
         "{message}"
     );
 }
+
+#[test]
+fn the_exit_status_says_whether_it_was_shut_down_and_nothing_is_served_after_that() {
+    for is_shut_down in [true, false] {
+        let sandbox = Sandbox::unattended();
+        let mut editor = Editor::start(&sandbox);
+        if is_shut_down {
+            editor.call("shutdown", json!(null));
+            for method in ["write_to_file", "writegate/history"] {
+                let id = editor.request(method, write_params("a", "x\n"));
+                assert_eq!(editor.response(id)["error"]["code"], -32600);
+            }
+        }
+        editor.notify("exit", json!(null));
+        assert_eq!(editor.process.wait().unwrap().code(), Some(i32::from(!is_shut_down)));
+        assert!(!sandbox.ws.join("a").exists());
+    }
+}
+
+#[test]
+fn values_that_it_does_not_know_leave_the_handshake_whole() {
+    let sandbox = Sandbox::new();
+    let mut capabilities = client_capabilities();
+    capabilities["workspace"]["workspaceEdit"] =
+        json!({"resourceOperations": ["create", "copy"], "failureHandling": "new"});
+    let folders = json!([{"uri": "", "name": "none"}, {"uri": sandbox.uri(""), "name": "w"}]);
+    let params = json!({"capabilities": capabilities, "rootUri": "", "trace": "compact", "workspaceFolders": folders});
+    let mut editor = Editor::initialized_with(&mut sandbox.command(&["lsp"]), params);
+    assert_eq!(editor.call_reviewing("write_to_file", write_params("a", "x\n"), |_| accept())["status"], "written");
+}
+
+#[test]
+fn the_server_ends_with_the_process_that_the_editor_named() {
+    let sandbox = Sandbox::new();
+    let named = Editor::start(&sandbox);
+    let params = json!({"capabilities": {}, "processId": named.process.id()});
+    let mut editor = Editor::initialized_with(&mut sandbox.command(&["lsp"]), params);
+    editor.sync();
+    drop(named);
+    wait_until("the server ends", || editor.process.try_wait().unwrap().is_some());
+}
+
+#[test]
+fn a_large_file_that_is_opened_with_unsaved_text_counts_as_unsaved() {
+    let sandbox = Sandbox::new();
+    let saved = "a line\n".repeat(50_000);
+    sandbox.put("a", &saved);
+    let mut editor = Editor::start(&sandbox);
+    editor.open(&sandbox.uri("a"), &format!("mine\n{saved}"));
+    editor.request("write_to_file", write_params("a", &format!("{saved}agent\n")));
+    assert!(editor.next_review().proposal() == format!("mine\n{saved}agent\n"));
+}

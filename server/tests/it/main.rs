@@ -14,8 +14,12 @@ mod parameters;
 mod patch;
 mod plain_editor;
 mod routing;
+mod secrets;
 mod setup;
 mod support;
+mod tasks;
 #[cfg(unix)]
 mod terminal;
 mod text;
+mod truthful;
+mod waiting;

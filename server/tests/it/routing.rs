@@ -69,6 +69,53 @@ fn unsaved_text_wins_then_the_deepest_folder_then_the_last_used() {
 }
 
 #[test]
+fn of_two_windows_that_report_their_focus_a_reload_in_the_background_counts_for_nothing() {
+    let sandbox = Sandbox::new();
+    let [mut behind, mut in_front] = [(); 2].map(|()| Editor::start(&sandbox));
+    for editor in [&mut behind, &mut in_front] {
+        editor.notify("writegate/didFocus", json!({}));
+        editor.sync();
+    }
+    behind.open(&sandbox.uri("other"), "");
+    behind.sync();
+    rejected_by(&mut in_front, write_from(&sandbox, &sandbox.ws, "a"));
+}
+
+#[test]
+fn a_worktrees_file_is_named_from_the_reviewers_folder_and_check_knows_its_rule() {
+    let sandbox = Sandbox::with_config("auto_approve = ['docs/**']");
+    sandbox.put("trees/fix/.git", "gitdir: elsewhere\n");
+    let (mut editor, tree) = (Editor::start(&sandbox), sandbox.ws.join("trees/fix"));
+    let mut agent = crate::support::Agent::spawn(
+        sandbox.command(&["mcp", "--timeout", "60"]).current_dir(&tree),
+        vec![sandbox.uri("trees/fix")],
+    );
+    assert_eq!(agent.call("file_write", json!({"path": tree.join("docs/a"), "content": "x"}))["status"], "written");
+    for folder in [&tree, &sandbox.ws] {
+        let check =
+            sandbox.command(&["check", "--json"]).arg(tree.join("docs/a")).current_dir(folder).output().unwrap();
+        assert!(String::from_utf8_lossy(&check.stdout).contains(r#""verdict":"allowed""#), "{check:?}");
+    }
+    let id = agent.begin("write_to_file", crate::support::write_params("a.py", "x\n"));
+    agent.next(|message| message["method"] == "notifications/progress");
+    let shown = editor.next_review();
+    assert_eq!(shown.params["review"]["path"], "trees/fix/a.py");
+    editor.decide(&shown, reject());
+    assert_eq!(agent.outcome(id)["path"], "a.py");
+}
+
+#[test]
+fn the_home_folder_is_no_agents_workspace_even_as_a_root_but_an_editor_keeps_it() {
+    let sandbox = Sandbox::with_config("auto_approve = ['**/*.txt']");
+    let home = url::Url::from_file_path(&sandbox.home).unwrap().to_string();
+    let mut agent = crate::support::Agent::spawn(sandbox.command(&["mcp"]).current_dir(&sandbox.home), vec![home]);
+    assert_eq!(agent.call("write_to_file", crate::support::write_params("a.txt", "x"))["reason"], "outside_workspace");
+    let mut editor = Editor::on(&sandbox, &[&sandbox.home], client_capabilities());
+    assert_eq!(editor.call("write_to_file", crate::support::write_params("a.txt", "x"))["status"], "written");
+    rejected_by(&mut editor, write_from(&sandbox, &sandbox.home, "b.txt"));
+}
+
+#[test]
 fn a_caller_in_a_sub_folder_has_its_editors_workspace() {
     let sandbox = Sandbox::new();
     sandbox.put("sub/x", "");

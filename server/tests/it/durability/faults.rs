@@ -15,9 +15,20 @@ use crate::support::{Running, Sandbox, Tree};
 const CALLS_BY_PATH: &str = "openat,read,pread64,write,lseek,statx,fstat,newfstatat";
 /// These count on any path, which takes in the temporary file with its random name.
 const CALLS_ANYWHERE: &str = "openat2,faccessat,faccessat2,write,pwrite64,fsync,fdatasync,ftruncate,flock,mkdir,mkdirat,\
-    renameat,renameat2,unlink,unlinkat,fchmod,fchown,flistxattr,fgetxattr,fsetxattr,fremovexattr";
-const CHANGING_CALLS: &[&str] =
-    &["write", "pwrite64", "fsync", "fdatasync", "ftruncate", "mkdirat", "renameat", "renameat2", "unlinkat"];
+    renameat,renameat2,linkat,unlink,unlinkat,fchmod,fchown,flistxattr,fgetxattr,fsetxattr,fremovexattr";
+const CHANGING_CALLS: &[&str] = &[
+    "write",
+    "pwrite64",
+    "fsync",
+    "fdatasync",
+    "ftruncate",
+    "mkdirat",
+    "renameat",
+    "renameat2",
+    "linkat",
+    "unlinkat",
+    "fchmod",
+];
 
 const OLD: &str = "one\ntwo\nthree\nfour\n";
 const NEW: &str = "1\ntwo\nthree\n";
@@ -70,6 +81,47 @@ fn undoing_a_creation() {
     sweep(&sandbox, &["undo", "--yes"], "", || drop(sandbox.put("d/e/a.txt", NEW)));
 }
 
+/// Every kind of change that a rule approves, with a swap, and a file that gives its name to a folder.
+fn fill_for_a_set(sandbox: &Sandbox) -> String {
+    for name in ["a.txt", "x", "y", "gone/deep/file", "was-file", "run"] {
+        sandbox.put(name, format!("{name}\n"));
+    }
+    let changes = json!([
+        {"path": "a.txt", "content": NEW},
+        {"path": "d/e/a.txt", "content": NEW},
+        {"path": "x", "move_to": "between"}, {"path": "y", "move_to": "x"}, {"path": "between", "move_to": "y"},
+        {"path": "gone", "move_to": "come"},
+        {"path": "was-file", "move_to": "kept"}, {"path": "was-file/now", "content": NEW},
+        {"path": "run", "executable": true},
+    ]);
+    json!({"name": "change_files", "arguments": {"changes": changes}}).to_string()
+}
+
+#[test]
+fn writing_a_set() {
+    let sandbox = Sandbox::unattended();
+    let call = fill_for_a_set(&sandbox);
+    sweep(&sandbox, &["call"], &call, || drop(fill_for_a_set(&sandbox)));
+}
+
+/// No rule approves a delete, so this undoes a set that creates files, and a folder in a file's place.
+#[test]
+fn undoing_a_set() {
+    let sandbox = Sandbox::unattended();
+    sandbox.put("was-file", OLD);
+    let changes = json!([
+        {"path": "was-file", "move_to": "kept"},
+        {"path": "was-file/deep/now", "content": NEW},
+        {"path": "a.txt", "content": NEW, "executable": true},
+    ]);
+    written(&sandbox.json(&["call"], json!({"name": "change_files", "arguments": {"changes": changes}}).to_string()));
+    sweep(&sandbox, &["undo", "--yes"], "", || {
+        for (name, text) in [("kept", OLD), ("was-file/deep/now", NEW), ("a.txt", NEW)] {
+            sandbox.put(name, text);
+        }
+    });
+}
+
 struct Sweep<'a> {
     sandbox: &'a Sandbox,
     args: &'a [&'a str],
@@ -91,8 +143,7 @@ fn sweep(sandbox: &Sandbox, args: &[&str], input: &str, fill_workspace: impl Fn(
         fs::write(sandbox.state.join("history.db"), &history).unwrap();
     };
     let files = ["", "a.txt", "d", "d/e", "d/e/a.txt"].map(|name| sandbox.ws.join(name).components().collect());
-    let own_files =
-        ["history.db", "history.db-wal", "history.db-shm", "write.lock"].map(|name| sandbox.state.join(name));
+    let own_files = ["history.db", "history.db-wal", "history.db-shm"].map(|name| sandbox.state.join(name));
     let by_path = Strace::on(sandbox, files.into_iter().chain(own_files));
     let (mut tried, mut failed, mut missed) = (0, 0, 0);
     for (strace, calls) in
@@ -168,7 +219,11 @@ impl Sweep<'_> {
             Some(outcome) if is_new => assert_eq!(written(&outcome), id(&log[0]), "{trial}"),
             Some(outcome) => {
                 assert_eq!((&outcome["status"], &outcome["reason"]), (&json!("refused"), &json!("io")), "{trial}");
-                let may_be_torn = message(&outcome).contains("half written") && self.old.contains_key("ws/b.txt");
+                // Only a change in place, or to several files, can be left for the next start to put back.
+                let changed =
+                    self.new.iter().filter(|(name, bytes)| self.old.get(*name) != Some(bytes) && *bytes != b"<folder>");
+                let can_tear = changed.count() > 1 || self.input.contains("append");
+                let may_be_torn = message(&outcome).contains("half written") && can_tear && trial.contains('+');
                 assert!(at_once == self.old || may_be_torn, "left {at_once:?} after {trial}");
             }
             None if is_new => {

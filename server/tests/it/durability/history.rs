@@ -144,30 +144,53 @@ fn a_damaged_database_stops_writes_and_the_message_says_what_to_do() {
 }
 
 #[test]
-fn a_database_of_format_1_keeps_working() {
+fn small_edits_of_a_large_file_take_little_room_even_between_the_persons_own() {
     let sandbox = Sandbox::unattended();
-    // In a JSON string, a backslash is doubled.
-    let native =
-        |path: &str| sandbox.root.join(path).components().collect::<std::path::PathBuf>().display().to_string();
-    let mut sql = include_str!("../../../../fixtures/history/format-1.sql").to_owned();
-    for path in ["ws/a.txt", "ws/docs/new.md", "ws/.git/config", "ws"] {
-        sql = sql.replace(&format!("\"{{root}}/{path}\""), &serde_json::to_string(&native(path)).unwrap());
-        sql = sql.replace(&format!("'{{root}}/{path}'"), &format!("'{}'", native(path)));
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut lines: Vec<_> = (0..4000).map(|_| noise(&mut random, 63) + "\n").collect();
+    let mut editor = Editor::start(&sandbox);
+    let mut versions = Vec::new();
+    for number in 0..40 {
+        lines[number * 100] = format!("person {number}\n");
+        sandbox.put("a.txt", lines.concat());
+        lines[number * 100 + 50] = format!("agent {number}\n");
+        versions.push((written(&editor.call("write_to_file", write_params("a.txt", &lines.concat()))), lines.concat()));
     }
-    database(&sandbox).execute_batch(&sql).unwrap();
-    sandbox.put("a.txt", b"caf\xe9\r\nnew\r\n");
-    sandbox.put("docs/new.md", "# New\n");
+    for (id, text) in [&versions[0], &versions[39]] {
+        assert!(part(&sandbox, id, "after") == text.as_bytes());
+    }
+    let stored: i64 =
+        database(&sandbox).query_one("SELECT sum(length(bytes)) FROM pieces", [], |row| row.get(0)).unwrap();
+    assert!((stored as usize) < lines.concat().len() * 11 / 10, "{stored} bytes");
+}
 
-    let log = entries(&sandbox);
-    let statuses: Vec<_> = log.iter().map(|entry| entry["status"].as_str().unwrap()).collect();
-    assert_eq!(statuses, ["cancelled", "refused", "rejected", "written", "written"]);
-    log.iter().for_each(|entry| assert!(printed(&sandbox, &["show", id(entry)]).contains(id(entry))));
-    assert_eq!(part(&sandbox, id(&log[2]), "typed"), "café\nmine\n".as_bytes());
-    // Its entries would be pruned as too old by the first undo.
-    fs::write(sandbox.state.join("config.toml"), "history_max_days = 100_000").unwrap();
-    for _ in 0..2 {
-        written(&sandbox.json(&["undo", "--yes"], ""));
+#[test]
+fn previews_refusals_and_rejections_never_push_out_a_write() {
+    let sandbox = Sandbox::with_config("auto_approve = ['*.txt']\nhistory_max_size = 400_000");
+    let (mut editor, mut random) = (Editor::start(&sandbox), fastrand::Rng::with_seed(1));
+    let precious = written(&editor.call("write_to_file", write_params("a.txt", "a\n")));
+    for size in [150_000, 150_000, 150_000, 900_000] {
+        let path = sandbox.put("data.csv", noise(&mut random, size));
+        assert_eq!(editor.call("file_write", serde_json::json!({"path": path, "content": "x"}))["status"], "preview");
+        editor.call_reviewing("write_to_file", write_params("data.csv", "x"), |_| crate::support::reject());
     }
-    assert_eq!(fs::read(sandbox.ws.join("a.txt")).unwrap(), b"caf\xe9\r\nold\r\n");
-    assert!(!sandbox.ws.join("docs").exists());
+    written(&editor.call("write_to_file", write_params("b.txt", "b\n")));
+    written(&undo(&sandbox, &precious));
+}
+
+#[test]
+fn forget_erases_the_text_that_an_open_review_was_stored_against() {
+    let sandbox = Sandbox::with_config("auto_approve = ['*.txt']");
+    let body = noise(&mut fastrand::Rng::with_seed(1), 40_000) + "\n";
+    let mut editor = Editor::start(&sandbox);
+    written(&editor.call("write_to_file", write_params("a.txt", &format!("swordfish\n{body}"))));
+    sandbox.put("a.txt", &body);
+    fs::write(sandbox.state.join("config.toml"), "").unwrap();
+    editor.request("write_to_file", write_params("a.txt", &format!("{body}agent\n")));
+    let waiting = editor.next_review().id().to_owned();
+    wait_until("the review is in history", || ids(&sandbox).contains(&waiting));
+    assert!(is_anywhere_in_history(&sandbox, "swordfish"));
+    printed(&sandbox, &["forget", "--yes"]);
+    assert!(!is_anywhere_in_history(&sandbox, "swordfish"));
+    assert!(part(&sandbox, &waiting, "before") == body.as_bytes());
 }

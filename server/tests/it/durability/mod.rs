@@ -10,9 +10,12 @@ mod kills;
 mod load;
 mod log;
 mod merge;
+mod migration;
 mod model;
 #[cfg(target_os = "linux")]
 mod recovery;
+#[cfg(unix)]
+mod set_model;
 #[cfg(target_os = "linux")]
 mod strace;
 mod undo;

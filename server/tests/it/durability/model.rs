@@ -22,7 +22,10 @@ fn no_line_that_the_person_wrote_or_accepted_is_lost() {
         }
         seen.extend(world.seen);
     }
-    assert_eq!(Vec::from_iter(seen), ["conflict", "merged", "rejected", "rescued", "undone", "unsaved", "written"]);
+    assert_eq!(
+        Vec::from_iter(seen),
+        ["conflict", "merged", "rejected", "rescued", "shown again", "undone", "unsaved", "written"]
+    );
 }
 
 struct World {
@@ -93,7 +96,9 @@ impl World {
                 self.propose("file_write", append_params(&self.sandbox, FILE, &line));
             }
             12..14 if !self.writes.is_empty() => {
-                let id = self.random.choice(self.writes.iter().rev().take(4)).cloned();
+                // A second undo of one write would only join the first.
+                let place = self.random.usize(self.writes.len().saturating_sub(4)..self.writes.len());
+                let id = self.writes.remove(place);
                 self.propose("writegate/undo", json!({"id": id}));
             }
             _ if !self.pending.is_empty() => self.decide(),
@@ -199,7 +204,15 @@ impl World {
             if self.random.usize(..6) == 0 { reject() } else { typed.as_deref().map_or_else(accept, accept_edited) };
         let (disk, accepted) = (self.sandbox.read(FILE), typed.clone().unwrap_or_else(|| shown.proposal()));
         self.editor.answer(&shown, answer);
-        let outcome = self.editor.result(request);
+        let outcome = match self.editor.review_or_result(request) {
+            Err(outcome) => outcome,
+            Ok(again) => {
+                assert_eq!((again.id(), self.sandbox.read(FILE)), (shown.id(), disk));
+                self.story.push(format!("from {:?}\n  to {accepted:?}: shown again", shown.base()));
+                self.seen.insert("shown again");
+                return self.pending.push((request, again));
+            }
+        };
         self.story.push(format!("from {:?}\n  to {accepted:?}: {}", shown.base(), outcome["message"]));
 
         match outcome["status"].as_str().unwrap() {

@@ -60,6 +60,12 @@ impl Editor {
     }
 
     pub fn spawn(command: &mut Command, folders: &[&Path], capabilities: Value) -> Self {
+        let folder = |folder| json!({"uri": url::Url::from_file_path(folder).unwrap().as_str(), "name": "w"});
+        let folders: Vec<_> = folders.iter().map(folder).collect();
+        Self::initialized_with(command, json!({"capabilities": capabilities, "workspaceFolders": folders}))
+    }
+
+    pub fn initialized_with(command: &mut Command, params: Value) -> Self {
         let mut process = command.stderr(Stdio::null()).spawn().unwrap();
         let (sender, inbox) = channel();
         let mut stdout = BufReader::new(process.stdout.take().unwrap());
@@ -86,12 +92,7 @@ impl Editor {
             passed_over: Vec::new(),
             last_id: 0,
         };
-        let folders: Vec<_> = folders
-            .iter()
-            .map(|folder| json!({"uri": url::Url::from_file_path(folder).unwrap().as_str(), "name": "w"}))
-            .collect();
-        editor.initialized =
-            editor.call("initialize", json!({"capabilities": capabilities, "workspaceFolders": folders}));
+        editor.initialized = editor.call("initialize", params);
         editor.notify("initialized", json!({}));
         editor
     }
@@ -201,6 +202,28 @@ impl Editor {
     pub fn next_review(&mut self) -> Shown {
         let message = self.next_of("workspace/applyEdit");
         self.shown(message)
+    }
+
+    /// The next review, or the result of this request if that comes first.
+    #[track_caller]
+    pub fn review_or_result(&mut self, id: u64) -> Result<Shown, Value> {
+        let mut message = self.next(|message| {
+            message["method"] == "workspace/applyEdit" || (message["id"] == id && message.get("method").is_none())
+        });
+        if message.get("method").is_some() { Ok(self.shown(message)) } else { Err(message["result"].take()) }
+    }
+
+    /// The first status that fits, be it the one now or a later one.
+    #[track_caller]
+    pub fn status_where(&mut self, fits: impl Fn(&Value) -> bool) -> Value {
+        self.passed_over.retain(|message| message["method"] != "writegate/didChangeStatus");
+        let request = self.request("writegate/status", json!({}));
+        let now = self.result(request);
+        if fits(&now) {
+            return now;
+        }
+        self.next(|message| message["method"] == "writegate/didChangeStatus" && fits(&message["params"]))["params"]
+            .take()
     }
 
     fn shown(&self, mut message: Value) -> Shown {
