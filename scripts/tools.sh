@@ -55,3 +55,23 @@ need() {
   echo "Please install $package, so that $program is on PATH. With micromamba on PATH, this script installs the editors and linters itself." >&2
   return 1
 }
+
+# python_env NAME PACKAGE...: makes $tools/NAME with packages from PyPI, unless an earlier run has.
+python_env() {
+  local prefix=$tools/$1
+  shift
+  [[ -e $prefix/.complete ]] && return
+  python3 -m venv --clear "$prefix" && "$prefix/bin/pip" install --quiet "$@" >&2 && touch "$prefix/.complete"
+}
+
+# This machine, as npm and VS Code name it.
+host_platform() {
+  node -p 'process.platform + "-" + process.arch'
+}
+
+# copy_binary BINARY PLATFORM FOLDER
+copy_binary() {
+  local copy=$3/writegate
+  if [[ $2 == win32-* ]]; then copy+=.exe; fi
+  cp "$1" "$copy" && chmod 755 "$copy"
+}

@@ -19,7 +19,7 @@ jobs:
           node-version: 20
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup toolchain install 1.95.0 --component clippy,rustfmt && rustup default 1.95.0
-      # The test with a real agent runs it in a network namespace that has only loopback.
+      # The tests with real agents run them in a network namespace that has only loopback.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
         shell: bash -el {0}
@@ -45,8 +45,8 @@ jobs:
     strategy:
       matrix:
         include:
-          - { os: ubuntu-22.04, platform: linux-x64, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-22.04-arm, platform: linux-arm64, target: aarch64-unknown-linux-gnu }
+          - { os: ubuntu-24.04, platform: linux-x64, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-24.04-arm, platform: linux-arm64, target: aarch64-unknown-linux-gnu }
           - { os: macos-15, platform: darwin-arm64, target: aarch64-apple-darwin }
           - { os: macos-15, platform: darwin-x64, target: x86_64-apple-darwin }
           - { os: windows-2025, platform: win32-x64, target: x86_64-pc-windows-msvc }
@@ -65,7 +65,13 @@ jobs:
       - run: rustup toolchain install 1.95.0 --target "$TARGET" && rustup default 1.95.0
       - run: |
           mkdir release
+          WRITEGATE_BIN=$(scripts/build-binary "$PLATFORM")
+          export WRITEGATE_BIN
           cp "$(scripts/package-vsix "$PLATFORM")" release/
+          scripts/package-npm "$PLATFORM"
+          cp target/npm/writegate-"$PLATFORM"-*.tgz release/
+          # The launcher is the same for all.
+          if [[ $PLATFORM == linux-x64 ]]; then cp target/npm/writegate-[0-9]*.tgz release/; fi
           tar -czf "release/writegate-$PLATFORM.tar.gz" -C editor-client/vscode/bin .
       - uses: actions/upload-artifact@v4
         with:
@@ -84,3 +90,23 @@ jobs:
       - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft ./*
         env:
           GH_TOKEN: ${{ github.token }}
+
+  # Off until the repository has the variable PUBLISH_TO_NPM and the secret NPM_TOKEN.
+  publish:
+    if: vars.PUBLISH_TO_NPM == 'true'
+    needs: release
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          merge-multiple: true
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 20
+      # The launcher goes last, so that it never names a package that is not there yet.
+      - run: |
+          registry=$(npm config get registry)
+          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
+          for package in ./writegate-[a-z]*.tgz ./writegate-[0-9]*.tgz; do npm publish "$package"; done
+        env:
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::outcome::{Reason, Refusal};
-use crate::places::Places;
+use crate::places::{Places, canonicalize};
 use crate::text;
 
 #[derive(Debug)]
@@ -255,9 +255,8 @@ fn absolute_pattern(glob: &str, home: &Path) -> Option<String> {
     let wildcard = glob.find(['*', '?', '[', '{']).unwrap_or(glob.len());
     let (folder, rest) = glob.split_at(glob[..wildcard].rfind('/')? + 1);
     let folder = Some(expand_home(folder, home)).filter(|folder| folder.has_root())?;
-    let real = folder
-        .ancestors()
-        .find_map(|known| Some(dunce::canonicalize(known).ok()?.join(folder.strip_prefix(known).ok()?)))?;
+    let real =
+        folder.ancestors().find_map(|known| Some(canonicalize(known).ok()?.join(folder.strip_prefix(known).ok()?)))?;
     let real = real.to_string_lossy().replace('\\', "/");
     Some(format!("{}/{rest}", globset::escape(real.trim_end_matches('/'))))
 }

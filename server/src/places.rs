@@ -1,6 +1,6 @@
 //! Where writegate keeps its own files.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 use std::{env, fs, io};
 
 const NAME: &str = "writegate";
@@ -58,6 +58,30 @@ fn run_folder(state: &Path) -> PathBuf {
     // Every version of writegate must arrive at the same name.
     let hash = blake3::hash(state.as_os_str().as_encoded_bytes()).to_hex();
     format!("/tmp/{NAME}-{}", &hash[..16]).into()
+}
+
+/// The real path of something that exists, in the form that [`without_verbatim_prefix`] gives.
+pub fn canonicalize(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path).map(without_verbatim_prefix)
+}
+
+/// `C:\a` for `\\?\C:\a`, and `\\host\a` for `\\?\UNC\host\a`, so that a file always starts with its folder's path.
+/// `dunce` keeps the prefix on a long path, but the standard library puts it back where Windows needs it.
+pub fn without_verbatim_prefix(path: PathBuf) -> PathBuf {
+    let Some(Component::Prefix(prefix)) = path.components().next() else { return path };
+    let mut plain = match prefix.kind() {
+        Prefix::VerbatimDisk(letter) => PathBuf::from(format!("{}:\\", char::from(letter))),
+        Prefix::VerbatimUNC(host, share) => PathBuf::from(format!(r"\\{}\{}\", host.display(), share.display())),
+        _ => return path,
+    };
+    for name in path.components().skip(1).filter(|component| *component != Component::RootDir) {
+        // Without the prefix, Windows would read such a name as another.
+        if matches!(name.as_os_str().as_encoded_bytes().last(), Some(b'.' | b' ')) {
+            return path;
+        }
+        plain.push(name);
+    }
+    plain
 }
 
 /// Makes a folder that only this user can enter, and refuses one that belongs to someone else.

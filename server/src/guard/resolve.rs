@@ -1,9 +1,10 @@
 //! Follows a path as the system would, through links that may dangle and folders that may not exist yet.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 use std::{fs, io};
 
 use super::disk::{Disk, Kind};
+use crate::places::{canonicalize, without_verbatim_prefix};
 
 const MAX_LINKS: usize = 40;
 
@@ -25,7 +26,7 @@ impl Resolved {
 pub fn resolve(path: &Path, disk: &Disk) -> io::Result<Resolved> {
     let mut via_links = Vec::new();
     let mut real = PathBuf::new();
-    let mut rest = path.to_owned();
+    let mut rest = without_verbatim_prefix(path.to_owned());
     'restart: loop {
         let mut components = rest.components();
         while let Some(component) = components.next() {
@@ -44,7 +45,7 @@ pub fn resolve(path: &Path, disk: &Disk) -> io::Result<Resolved> {
             via_links.push(spelling);
             let target = fs::read_link(&real)?;
             real.pop();
-            rest = dunce::simplified(&target).components().chain(components).collect();
+            rest = without_verbatim_prefix(target).components().chain(components).collect();
             continue 'restart;
         }
         return Ok(Resolved { real: as_stored(real), via_links });
@@ -96,7 +97,7 @@ fn as_stored(path: PathBuf) -> PathBuf {
     }
     let stored = path.ancestors().find_map(|known| {
         let missing = path.components().skip(known.components().count());
-        Some(dunce::canonicalize(known).ok()?.components().chain(missing).collect())
+        Some(canonicalize(known).ok()?.components().chain(missing).collect())
     });
     stored.unwrap_or(path)
 }
@@ -104,7 +105,7 @@ fn as_stored(path: PathBuf) -> PathBuf {
 /// Whether the path is on a network share that no root is on. Merely looking at it would send credentials there.
 pub fn is_foreign_share<'a>(path: &Path, mut roots: impl Iterator<Item = &'a PathBuf>) -> bool {
     let share = |path: &Path| match path.components().next() {
-        Some(Component::Prefix(prefix)) if !matches!(prefix.kind(), std::path::Prefix::Disk(_)) => {
+        Some(Component::Prefix(prefix)) if !matches!(prefix.kind(), Prefix::Disk(_) | Prefix::VerbatimDisk(_)) => {
             Some(prefix.as_os_str().to_string_lossy().to_lowercase().replace('/', "\\").replace(r"\\?\unc\", r"\\"))
         }
         _ => None,
