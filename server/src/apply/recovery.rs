@@ -222,7 +222,8 @@ fn progress(change: &PathChange, now: Option<&Stored>, has_hard_link: bool) -> P
             None => Progress::Old,
         };
     }
-    if has_hard_link && change.old.is_some() && is_mixture(&now.bytes, &before, &after) {
+    let is_in_place = has_hard_link || now.is_another_users;
+    if is_in_place && change.old.is_some() && is_mixture(&now.bytes, &before, &after) {
         return Progress::HalfWritten;
     }
     // Somebody has worked on the file since, on top of one version or the other.

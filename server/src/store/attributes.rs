@@ -75,6 +75,18 @@ fn where_allowed<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
+/// Only root can give a file away.
+#[cfg(unix)]
+pub fn is_another_users(metadata: &Metadata) -> bool {
+    let user = rustix::process::geteuid();
+    !user.is_root() && cap_std::fs::MetadataExt::uid(metadata) != user.as_raw()
+}
+
+#[cfg(windows)]
+pub fn is_another_users(_metadata: &Metadata) -> bool {
+    false
+}
+
 /// A rename needs no right to the file itself, so that is asked for separately.
 #[cfg(unix)]
 pub fn may_write(folder: &Dir, name: &OsStr) -> bool {

@@ -1,5 +1,5 @@
-//! Changes to the file itself. A rename would part a hard-linked file from its other names, and a log from the
-//! program that has it open.
+//! Changes to the file itself. A rename would part a hard-linked file from its other names, another user's file
+//! from its owner, and a log from the program that has it open.
 
 use std::fs::File;
 use std::io::{self, Seek, Write};

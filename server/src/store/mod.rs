@@ -8,6 +8,7 @@ mod plan;
 mod read;
 mod stage;
 mod stamp;
+mod swap;
 mod write;
 
 use std::ffi::OsStr;
@@ -31,6 +32,8 @@ pub struct Stored {
     pub bytes: Vec<u8>,
     pub mode: Mode,
     pub is_hard_linked: bool,
+    /// A new file in its place could not be given to its owner.
+    pub is_another_users: bool,
     pub is_read_only: bool,
     stamp: Stamp,
 }

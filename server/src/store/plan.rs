@@ -68,7 +68,7 @@ impl Step<'_> {
         let is_tail =
             after.is_at_tail && (after.bytes.starts_with(&source.bytes) || source.bytes.starts_with(&after.bytes));
         let is_mode_alone = has_same_bytes && source.mode != after.mode;
-        if is_mode_alone || is_tail || source.is_hard_linked {
+        if is_mode_alone || is_tail || source.is_hard_linked || source.is_another_users {
             Method::InPlace(source, after)
         } else {
             Method::Replace(after)

@@ -24,7 +24,16 @@ pub fn read(path: &CheckedPath, limit: u64) -> Result<Option<Stored>, Refusal> {
         metadata => metadata.map_err(failed)?,
     };
     let other = |kind, bytes, mode| {
-        Ok(Some(Stored { kind, bytes, mode, is_hard_linked: false, is_read_only: false, stamp: Stamp::of(&metadata) }))
+        let stamp = Stamp::of(&metadata);
+        Ok(Some(Stored {
+            kind,
+            bytes,
+            mode,
+            is_hard_linked: false,
+            is_another_users: false,
+            is_read_only: false,
+            stamp,
+        }))
     };
     if metadata.is_symlink() {
         let target = folder.read_link_contents(folders.file_name).map_err(failed)?;
@@ -59,6 +68,7 @@ pub fn read(path: &CheckedPath, limit: u64) -> Result<Option<Stored>, Refusal> {
         bytes,
         mode: attributes::mode_of(&metadata),
         is_hard_linked: cap_fs_ext::MetadataExt::nlink(&metadata) > 1,
+        is_another_users: attributes::is_another_users(&metadata),
         is_read_only: metadata.permissions().readonly() || !attributes::may_write(folder, folders.file_name),
         stamp,
     }))

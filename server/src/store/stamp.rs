@@ -134,6 +134,7 @@ mod tests {
                 mode: crate::change::Mode::Default,
                 bytes: read.into(),
                 is_hard_linked: false,
+                is_another_users: false,
                 is_read_only: false,
                 stamp,
             };

@@ -12,6 +12,7 @@ use super::folders::{self, Folders};
 use super::plan::{Method, NewFile, Plan, Step};
 use super::stage::{self, Staged};
 use super::stamp::{ensure_same_bytes, ensure_same_marks, ensure_same_stamp};
+use super::swap::{self, Name};
 use super::{Stored, WriteError, in_place};
 use crate::approval::Permit;
 use crate::change::FolderChange;
@@ -205,7 +206,8 @@ fn take_step(staged: &Staged) -> Result<(), WriteError> {
         }),
         Method::Replace(_) | Method::Move(_) => retry_while_blocked(cfg!(windows), || {
             ensure_same_marks(folder, name, step.old_file())?;
-            Ok(folders.above(staged.levels_up)?.rename(&step.temporary, folder, name)?)
+            let temporary = Name { folder: folders.above(staged.levels_up)?, name: step.temporary.as_ref() };
+            swap::put(temporary, Name { folder, name }, step.old_file())
         }),
     }
 }
