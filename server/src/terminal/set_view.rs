@@ -14,8 +14,10 @@ use super::overview;
 use super::pager::{Pager, page_size};
 use super::style::{ADDED, BOLD, Row, WARNING, offer, paragraph, shortened, styled};
 
+const MAX_NAME_COLUMNS: usize = 30;
+
 const FILE_HELP: &str = "\
-y, n      keep this file; leave it out. Nothing is written until you accept the set
+y, n      keep this change; leave it out. Nothing is written until you accept the set
 Space, b  next page, then next file; page back, then the file before
 g, q      go to a file; back to the overview, to accept or reject
 e, p      edit in $VISUAL or $EDITOR; pick the hunks to keep, or split them
@@ -136,17 +138,21 @@ fn read_files(console: &mut Console, files: &mut [FileInReview], mut index: usiz
     let count = files.len();
     while let Some(file) = files.get_mut(index) {
         let title = format!("File {} of {count}, {}: {}", index + 1, overview::kind(file).0, overview::names(file));
+        // The title scrolls away, so the question names the file too.
+        let name = shortened(file.review.name.rsplit('/').next().unwrap_or_default(), MAX_NAME_COLUMNS);
+        let state = if file.is_left_out { "left out" } else { overview::kind(file).0 };
+        let question = format!("Keep the change to {name} ({} of {count}, {state})?", index + 1);
         let view = FileView {
             title: &title,
             summary: None,
-            question: if file.is_left_out { "This file is left out. Keep it?" } else { "Keep this file?" },
+            question: &question,
             choices: &[('g', "go to"), ('q', "overview"), ('?', "help")],
             quiet: Duration::ZERO,
         };
         match view.show(console, file, |console, key| Ok(move_for(console, key)))? {
             Move::Keep => {
                 file.is_left_out = false;
-                console.print(&styled(ADDED, &format!("Kept {}.", file.review.name)));
+                console.print(&styled(ADDED, &format!("Kept the change to {}.", file.review.name)));
                 index += 1;
             }
             Move::LeaveOut => {

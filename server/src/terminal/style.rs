@@ -31,7 +31,7 @@ pub fn styled(style: Style, text: &str) -> String {
 /// "Accept? [y/n]  e edit, c comment: ", broken between choices.
 pub fn offer(question: &str, choices: &[(char, &str)], columns: usize) -> String {
     let mut prompt = format!("{BOLD}{question} [y/n]{BOLD:#}  ");
-    let mut used = question.len() + " [y/n]  ".len();
+    let mut used = question.width() + " [y/n]  ".len();
     for (index, (key, action)) in choices.iter().enumerate() {
         let size = "k , ".len() + action.width();
         if used + size >= columns {

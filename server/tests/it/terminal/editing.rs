@@ -202,3 +202,16 @@ fn a_withdrawal_neither_waits_for_the_editor_nor_loses_its_text() {
     assert!(!draft(&sandbox).exists());
     assert!(!sandbox.ws.join("a.txt").exists());
 }
+
+#[test]
+fn a_call_that_is_interrupted_in_the_middle_of_an_edit_keeps_what_is_saved_afterwards() {
+    let sandbox = Sandbox::new();
+    let mut pty = edit(&sandbox, "one\n", r#"echo editing; read -r line; echo "$line" >>"$1""#);
+    pty.wait_for("editing");
+    signal(pty.child.process_id().unwrap(), Signal::TERM);
+    pty.send("late\n");
+    let outcome = outcome(&sandbox, &mut pty);
+    assert_eq!(outcome["status"], "cancelled");
+    let shown = sandbox.run(&["show", outcome["review_id"].as_str().unwrap()], "").stdout;
+    assert!(String::from_utf8(shown).unwrap().contains("+late"));
+}

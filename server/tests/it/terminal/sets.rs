@@ -62,7 +62,7 @@ fn the_same_key_at_every_prompt_decides_the_set_that_way() {
         let before = sandbox.tree();
         pty.send(" ");
         for number in 1..=4 {
-            wait_for_prompt_after(&pty, &format!("File {number} of 4"));
+            wait_for_prompt_after(&pty, &format!("({number} of 4, "));
             pty.send(key);
         }
         pty.wait_for(question);
