@@ -18,7 +18,7 @@ export async function installBinary(context: vscode.ExtensionContext): Promise<v
     throw new Error(`The setting writegate.serverPath must be an absolute path, and is "${configured}".`);
   }
   const target = binaryPath(context);
-  const wanted = await fs.readFile(configured || context.asAbsolutePath(path.join("bin", NAME)));
+  const wanted = await readBinary(context, configured);
   const present = await fs.readFile(target).catch(() => undefined);
   if (!present?.equals(wanted)) await replace(target, wanted, present !== undefined);
 
@@ -29,6 +29,20 @@ export async function installBinary(context: vscode.ExtensionContext): Promise<v
     applyAtProcessCreation: true,
     applyAtShellIntegration: true,
   });
+}
+
+async function readBinary(context: vscode.ExtensionContext, configured: string): Promise<Buffer> {
+  const source = configured || context.asAbsolutePath(path.join("bin", NAME));
+  try {
+    return await fs.readFile(source);
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    const cause = code === "ENOENT" ? "does not exist" : `can't be read (${message})`;
+    const advice = configured
+      ? `The setting writegate.serverPath names ${source}, which ${cause}. Correct it, or clear it to use the bundled server.`
+      : `The bundled server, ${source}, ${cause}. Install the .vsix for this platform, or set writegate.serverPath.`;
+    throw new Error(advice, { cause: error });
+  }
 }
 
 async function replace(target: string, bytes: Buffer, exists: boolean): Promise<void> {

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
-import { bufferState } from "./protocol";
+import { bufferState } from "./methods";
 
 /** VS Code's names for the encodings that have a WHATWG label and follow no pattern. */
 const LABELS: Record<string, string> = {

@@ -1,9 +1,7 @@
 /** Finds text documents, reads and changes them as the protocol's text, and waits for their events. */
 
-import { diffLines } from "diff";
 import * as vscode from "vscode";
-
-const DIFF_TIMEOUT_MS = 500;
+import { hunksBetween, sharedEnds } from "./lines";
 
 export function sameUri(a: vscode.Uri, b: vscode.Uri): boolean {
   return a.toString() === b.toString();
@@ -21,14 +19,38 @@ export function textOf(document: vscode.TextDocument): string {
   return withNewlines(document.getText());
 }
 
-/** Changes only the lines that differ, so the cursor stays. Returns false if a keystroke got there first. */
+export function editorOf(document: vscode.TextDocument): vscode.TextEditor | undefined {
+  return vscode.window.visibleTextEditors.find((editor) => editor.document === document);
+}
+
+export function fileName(path: string): string {
+  return path.replace(/^.*[\\/]/, "");
+}
+
+/** The folder, as none or one of a row's details, so that two `index.ts` differ. */
+export function folderOf(path: string): string[] {
+  const folder = path.slice(0, -fileName(path).length - 1);
+  return folder ? [folder] : [];
+}
+
+/** A URI that ends in the file's name, from which VS Code picks the language. */
+export function virtualUri(scheme: string, path: string, query: string): vscode.Uri {
+  return vscode.Uri.from({ scheme, path: `/${path}`.replace(/[\\/]+/g, "/"), query });
+}
+
+/** Changes only the text that differs, so the cursor stays. Returns false if a keystroke got there first. */
 export async function changeText(document: vscode.TextDocument, text: string): Promise<boolean> {
-  const edits = lineEdits(document, text);
-  const editor = vscode.window.visibleTextEditors.find((visible) => visible.document === document);
+  const edits = minimalEdits(document, text);
+  if (edits.length === 0) return true;
+  const editor = editorOf(document);
   // An editor checks the version as it edits. A workspace edit checks earlier, and can undo a keystroke.
   if (editor) {
     return editor.edit((builder) => {
-      for (const { range, newText } of edits) builder.replace(range, newText);
+      for (const { range, newText } of edits) {
+        // Replacing nothing at the cursor would select the new text.
+        if (range.isEmpty) builder.insert(range.start, newText);
+        else builder.replace(range, newText);
+      }
     });
   }
   const edit = new vscode.WorkspaceEdit();
@@ -36,16 +58,31 @@ export async function changeText(document: vscode.TextDocument, text: string): P
   return vscode.workspace.applyEdit(edit);
 }
 
-function lineEdits(document: vscode.TextDocument, text: string): vscode.TextEdit[] {
-  const lines = (start: number, end: number): vscode.Range => new vscode.Range(start, 0, end, 0);
-  const parts = diffLines(textOf(document), text, { timeout: DIFF_TIMEOUT_MS });
-  if (!parts) return [vscode.TextEdit.replace(lines(0, document.lineCount), text)];
-  let line = 0;
-  return parts.flatMap(({ added, removed, count, value }) => {
-    const start = line;
-    if (!added) line += count;
-    return added || removed ? [vscode.TextEdit.replace(lines(start, line), added ? value : "")] : [];
-  });
+function minimalEdits(document: vscode.TextDocument, text: string): vscode.TextEdit[] {
+  const edits: vscode.TextEdit[] = [];
+  for (const { start, oldText, newText } of hunksBetween(textOf(document), text)) {
+    const { prefix, suffix } = sharedEnds(oldText, newText);
+    const range = new vscode.Range(
+      positionAfter(start, oldText.slice(0, prefix)),
+      positionAfter(start, oldText.slice(0, oldText.length - suffix)),
+    );
+    edits.push(vscode.TextEdit.replace(range, newText.slice(prefix, newText.length - suffix)));
+  }
+  return edits;
+}
+
+/** Where `text` ends, if it starts a line. */
+function positionAfter(line: number, text: string): vscode.Position {
+  return new vscode.Position(line + text.split("\n").length - 1, text.length - text.lastIndexOf("\n") - 1);
+}
+
+/** Waits for a round trip to the window, by which every event that it has sent so far has arrived. */
+export async function eventsDelivered(): Promise<void> {
+  await vscode.commands.executeCommand("noop");
+}
+
+export function isByHand({ kind }: vscode.TextEditorSelectionChangeEvent): boolean {
+  return kind === vscode.TextEditorSelectionChangeKind.Keyboard || kind === vscode.TextEditorSelectionChangeKind.Mouse;
 }
 
 /** Resolves to true at the first event that fits, or to false when the time is up. */

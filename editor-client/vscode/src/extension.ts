@@ -2,39 +2,52 @@
 
 import * as vscode from "vscode";
 import { State } from "vscode-languageclient/node";
-import { BufferReload } from "./buffer-reload";
 import { sendBufferState, watchBufferState } from "./buffer-state";
-import { registerDecisions } from "./decisions";
+import { Comments } from "./comments";
+import { Decisions } from "./decisions";
 import { findDocument } from "./documents";
-import { Drafts } from "./drafts";
+import { DraftFiles } from "./draft-files";
+import { DraftSaver } from "./draft-saver";
+import { Focus } from "./focus";
 import { HistoryView } from "./history-view";
-import { registerNotes } from "./notes";
+import * as methods from "./methods";
+import { Notes } from "./notes";
 import { registerPendingView } from "./pending-view";
-import { ProblemWatch } from "./problems";
-import { closeReview, didSettle, didWrite, type Outcome, type ReviewRequest } from "./protocol";
+import { ProblemCheck } from "./problems";
+import { Proposals } from "./proposals";
+import type { DidWriteParams } from "./protocol";
 import { Queue } from "./queue";
+import { ReviewCommands } from "./review-commands";
 import { Server } from "./server";
 import { setUpAgent } from "./setup";
 import { Stage } from "./stage";
+import { StaleBuffer } from "./stale-buffer";
+import { StatusBar } from "./status-bar";
 import { Steps } from "./steps";
+import { registerSummaries } from "./summary";
 
 export interface Api {
   /** Sends a tool call and resolves to its outcome, refusals too. Cancelling withdraws the review and rejects. */
-  callTool(name: string, parameters: object, token?: vscode.CancellationToken): Promise<Outcome>;
+  callTool(name: string, parameters: object, token?: vscode.CancellationToken): Promise<methods.Outcome>;
 }
 
-let running: Server | undefined;
+const staleBuffers = new Map<vscode.TextDocument, StaleBuffer>();
+let shutDown: (() => Promise<void>) | undefined;
+
+async function updateBuffer(server: Server, { uri, removed, buffer }: DidWriteParams): Promise<void> {
+  const document = findDocument(vscode.Uri.parse(uri));
+  if (!document || !buffer || removed) return;
+  staleBuffers.get(document)?.dispose();
+  const stale = new StaleBuffer(server, document, buffer.before, buffer.after, () => staleBuffers.delete(document));
+  staleBuffers.set(document, stale);
+  await stale.catchUp();
+}
 
 export function activate(context: vscode.ExtensionContext): Api {
-  const steps = new Steps();
-  const drafts = new Drafts(context.workspaceState);
-  const stage = new Stage(drafts);
-  const queue = new Queue(drafts, stage, steps);
-
   const server: Server = new Server(context, {
     workspace: {
-      handleApplyEdit: (request: ReviewRequest) =>
-        request.review ? queue.add(request.review, request.edit) : { applied: false },
+      handleApplyEdit: ({ review, edit }: methods.ApplyEditParams) =>
+        review ? new Promise((respond) => queue.add(review, edit, respond)) : { applied: false },
     },
     didOpen: async (document, send) => {
       await send(document);
@@ -46,32 +59,60 @@ export function activate(context: vscode.ExtensionContext): Api {
     },
   });
   const { client } = server;
+  const steps = new Steps();
+  const proposals = new Proposals();
+  const files = new DraftFiles(proposals);
+  const saver = new DraftSaver(server);
+  const stage = new Stage(proposals);
+  const problems = new ProblemCheck(steps);
+  const queue = new Queue(proposals, stage, steps, saver, problems);
+  const focus = new Focus(server);
   const history = new HistoryView(server, queue);
   const api: Api = { callTool: (name, parameters, token) => server.callTool(name, parameters, token) };
 
+  async function serverStarted(): Promise<void> {
+    await server.ready();
+    await saver.flush();
+    focus.tellServer();
+    queue.setStatus(await client.sendRequest(methods.status, {}));
+  }
+
   context.subscriptions.push(
-    drafts.register(),
+    files.register(),
+    registerSummaries(proposals),
     queue.register(),
+    problems.register(),
+    focus.register(),
     history.register(),
-    registerDecisions(queue, stage, drafts),
-    registerNotes(queue, drafts),
-    registerPendingView(queue, stage, drafts),
+    new Decisions(proposals, queue, stage, server, focus).register(),
+    new ReviewCommands(proposals, queue, stage, server, files, saver).register(),
+    new Notes(proposals).register(),
+    new Comments(proposals).register(),
+    new StatusBar(proposals, stage, focus).register(),
+    registerPendingView(proposals),
     watchBufferState(client),
-    client.onNotification(closeReview, ({ id }) => queue.withdraw(id, "The proposal was withdrawn.")),
-    client.onNotification(didSettle, (outcome) => {
-      queue.settle(outcome);
+    client.onNotification(methods.closeReview, (params) => queue.close(params)),
+    client.onNotification(methods.didChangeReview, ({ id, notes }) => {
+      const draft = proposals.findDraft(id);
+      if (draft) draft.notes = notes;
+      proposals.noteChange();
+    }),
+    client.onNotification(methods.didChangeStatus, (status) => {
+      queue.setStatus(status);
       history.refresh();
     }),
-    client.onRequest(didWrite, async (written) => {
-      if (written.removed) return null;
-      const uri = vscode.Uri.parse(written.uri);
-      const watch = new ProblemWatch(uri, steps);
-      const document = findDocument(uri);
-      if (document && written.buffer) await new BufferReload(client, steps, document).run(written.buffer);
-      return { problems: await watch.collect(queue.accepted(written.id)) };
+    client.onNotification(methods.didSettle, (params) => {
+      queue.settle(params);
+      problems.forget(params.id);
+      history.refresh();
     }),
-    client.onDidChangeState(({ oldState }) => {
+    client.onRequest(methods.didWrite, (written) => {
+      history.refresh();
+      return problems.collect(written, () => updateBuffer(server, written));
+    }),
+    client.onDidChangeState(({ oldState, newState }) => {
       if (oldState === State.Running) queue.serverStopped();
+      if (newState === State.Running) serverStarted().catch((error: unknown) => client.error("status", error, false));
     }),
     vscode.commands.registerCommand("writegate.callTool", (name: string, parameters: object) =>
       api.callTool(name, parameters),
@@ -80,11 +121,15 @@ export function activate(context: vscode.ExtensionContext): Api {
     vscode.commands.registerCommand("writegate.restart", () => server.restart()),
   );
 
-  running = server;
+  // Open reviews get no answer, so they wait for the next reviewer.
+  shutDown = async () => {
+    await saver.flush();
+    await server.stop();
+  };
   server.restart();
   return api;
 }
 
 export async function deactivate(): Promise<void> {
-  await running?.stop();
+  await shutDown?.();
 }

@@ -1,38 +1,84 @@
-/** Lists past proposals, shows the diff of each, and offers Undo. */
+/** Lists past proposals by task, shows the diff and the person's draft of each, and offers Undo. */
 
 import * as vscode from "vscode";
 import { State } from "vscode-languageclient/node";
-import { hint, reportError, warn } from "./messages";
-import { history, historyEntry, type HistoryEntry, undo } from "./protocol";
+import { fileName, folderOf, virtualUri } from "./documents";
+import { count, hint, inert, warn } from "./messages";
+import { history, historyEntry, undo } from "./methods";
+import type { HistoryEntry, HistoryRow } from "./protocol";
 import type { Queue } from "./queue";
-import { fileName, virtualUri } from "./review";
 import type { Server } from "./server";
 
 const SCHEME = "writegate-history";
+const MAX_ROWS = 1000;
+const REFRESH_DELAY_MS = 100;
 const ICONS: Record<string, string> = { written: "check", rejected: "close", conflict: "warning" };
 
-function itemFor(entry: HistoryEntry): vscode.TreeItem {
-  const { id, path, caller, status, added, removed } = entry;
-  const time = new Date(entry.time);
-  const isToday = time.toDateString() === new Date().toDateString();
-  const when = time.toLocaleString(vscode.env.language, isToday ? { timeStyle: "short" } : { dateStyle: "medium" });
-  return Object.assign(new vscode.TreeItem(fileName(path)), {
-    id,
-    description: `${status} · +${added} −${removed} · ${caller} · ${when}`,
-    tooltip: `${path}, from ${caller}: ${status}, ${time.toLocaleString(vscode.env.language)} (${id})`,
-    iconPath: new vscode.ThemeIcon(ICONS[status] ?? "circle-slash"),
-    contextValue: entry.can_undo ? "undoable" : undefined,
-    command: { command: "writegate.showEntry", title: "Show Change", arguments: [entry] },
-  });
+interface Task {
+  task: string;
+  rows: [HistoryRow, ...HistoryRow[]];
 }
 
-async function showEntry({ id, path, caller, status }: HistoryEntry): Promise<void> {
-  const [before, after] = ["before", "after"].map((side) => virtualUri(SCHEME, path, id).with({ fragment: side }));
-  await vscode.commands.executeCommand("vscode.diff", before, after, `${fileName(path)} (${status}, from ${caller})`);
+type Node = Task | HistoryRow;
+
+function nameOf({ uri }: HistoryRow): string {
+  return vscode.workspace.asRelativePath(vscode.Uri.parse(uri));
+}
+
+function whenOf(row: HistoryRow): string {
+  const time = new Date(row.time);
+  const isToday = time.toDateString() === new Date().toDateString();
+  return time.toLocaleString(vscode.env.language, isToday ? { timeStyle: "short" } : { dateStyle: "medium" });
+}
+
+function fileItem(row: HistoryRow): Partial<vscode.TreeItem> {
+  const { id, caller, status, description, summary, added, removed } = row;
+  const name = nameOf(row);
+  const details = [...folderOf(name), description, `+${added} −${removed}`, caller, whenOf(row)];
+  const time = new Date(row.time).toLocaleString(vscode.env.language);
+  return {
+    id,
+    label: inert(fileName(name)),
+    description: inert(details.join(" · ")),
+    tooltip: `${name}, from ${caller}: ${description}, ${time} (${id})${summary ? `\n${summary}` : ""}`,
+    iconPath: new vscode.ThemeIcon(row.is_undone ? "discard" : (ICONS[status] ?? "circle-slash")),
+    contextValue: `${row.can_undo ? "undoable" : ""} ${row.has_draft ? "drafted" : ""}`,
+    command: { command: "writegate.showEntry", title: "Show Change", arguments: [row] },
+  };
+}
+
+function taskItem({ task, rows }: Task, isNewest: boolean): Partial<vscode.TreeItem> {
+  const [newest] = rows;
+  const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
+  const files = new Set(rows.map(({ uri }) => uri));
+  return {
+    id: `task-${task}`,
+    label: inert(rows.findLast(({ summary }) => summary)?.summary ?? `Task ${task}`),
+    description: inert(`${count(files.size, "file")} · ${newest.caller} · ${whenOf(newest)}`),
+    iconPath: new vscode.ThemeIcon("checklist"),
+    contextValue: rows.some((row) => row.can_undo) ? "task" : undefined,
+    collapsibleState: isNewest ? Expanded : Collapsed,
+  };
+}
+
+/** Newest first. A task with one file needs no row of its own. */
+function groupByTask(rows: HistoryRow[]): Node[] {
+  const tasks = new Map<string, Task>();
+  for (const row of rows) {
+    if (row.status === "pending") continue;
+    const group = tasks.get(row.task);
+    if (group) group.rows.push(row);
+    else tasks.set(row.task, { task: row.task, rows: [row] });
+  }
+  return [...tasks.values()].map((group) => (group.rows.length === 1 ? group.rows[0] : group));
 }
 
 export class HistoryView {
   private readonly changed = new vscode.EventEmitter<void>();
+  private readonly pageChanged = new vscode.EventEmitter<vscode.Uri>();
+  private readonly undoing = new Set<string>();
+  private newest: Node | undefined;
+  private timer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly server: Server,
@@ -40,18 +86,23 @@ export class HistoryView {
   ) {}
 
   register(): vscode.Disposable {
-    const view = vscode.window.createTreeView("writegate.history", {
+    const view = vscode.window.createTreeView<Node>("writegate.history", {
       treeDataProvider: {
         onDidChangeTreeData: this.changed.event,
-        getTreeItem: itemFor,
-        getChildren: async () => {
-          const entries = await (await this.server.ready()).sendRequest(history, { limit: 200 });
-          return entries
-            .filter(({ status }) => status !== "pending")
-            .map((entry) => ({ ...entry, path: vscode.workspace.asRelativePath(vscode.Uri.parse(entry.uri)) }));
+        getTreeItem: (node) =>
+          Object.assign(
+            new vscode.TreeItem(""),
+            "rows" in node ? taskItem(node, node === this.newest) : fileItem(node),
+          ),
+        getChildren: async (node) => {
+          if (node) return "rows" in node ? node.rows : [];
+          const nodes = groupByTask(await this.rows());
+          [this.newest] = nodes;
+          return nodes;
         },
       },
     });
+    const command = vscode.commands.registerCommand;
     return vscode.Disposable.from(
       view,
       // Other writegate processes add to history too.
@@ -62,36 +113,92 @@ export class HistoryView {
         if (newState === State.Running) this.refresh();
       }),
       vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
-        provideTextDocumentContent: async ({ query: id, fragment: side }) => {
-          const { before, after } = await (await this.server.ready()).sendRequest(historyEntry, { id });
-          return (side === "before" ? before : after) ?? "";
-        },
+        onDidChange: this.pageChanged.event,
+        provideTextDocumentContent: async ({ query: id, fragment }) =>
+          (await this.entry(id))[fragment as "before" | "after" | "typed" | "comment"] ?? "",
       }),
-      vscode.commands.registerCommand("writegate.showEntry", showEntry),
-      vscode.commands.registerCommand("writegate.undo", (entry: HistoryEntry) => this.undo(entry)),
-      vscode.commands.registerCommand("writegate.refreshHistory", () => this.refresh()),
+      command("writegate.showEntry", (row: HistoryRow) => this.showEntry(row)),
+      command("writegate.openDraft", (row?: { id: string }) => this.openDraft(row?.id)),
+      command("writegate.undo", (row: HistoryRow) => this.undo({ id: row.id }, [row])),
+      command("writegate.undoTask", ({ task, rows }: Task) => this.undo({ task }, rows)),
+      command("writegate.refreshHistory", () => this.refresh()),
     );
   }
 
+  /** A set settles file by file, and is worth one refresh. */
   refresh(): void {
-    this.changed.fire();
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.changed.fire(), REFRESH_DELAY_MS);
+  }
+
+  private async rows(): Promise<HistoryRow[]> {
+    return (await this.server.ready()).sendRequest(history, { limit: MAX_ROWS });
+  }
+
+  private async entry(id: string): Promise<HistoryEntry> {
+    return (await this.server.ready()).sendRequest(historyEntry, { id });
+  }
+
+  private page(row: HistoryRow, part: keyof HistoryEntry): vscode.Uri {
+    return virtualUri(SCHEME, nameOf(row), row.id).with({ fragment: part });
+  }
+
+  private async showEntry(row: HistoryRow): Promise<void> {
+    const { message } = await this.entry(row.id);
+    if (message) {
+      void warn(message);
+      return;
+    }
+    const title = `${fileName(row.path)} (${row.description}, from ${row.caller})`;
+    await vscode.commands.executeCommand("vscode.diff", this.page(row, "before"), this.page(row, "after"), title);
+  }
+
+  /** With no `id`, the person picks from all that have a draft, by the file's name. */
+  private async openDraft(id: string | undefined): Promise<void> {
+    const rows = await this.rows();
+    const row = id === undefined ? await pickDraft(rows) : rows.find((other) => other.id === id);
+    if (!row) return;
+    const entry = await this.entry(row.id);
+    const parts = (["comment", "typed"] as const).filter((part) => typeof entry[part] === "string");
+    if (parts.length === 0) void warn(entry.message ?? `History has no draft of ${nameOf(row)}.`);
+    for (const part of parts) {
+      const uri = this.page(row, part);
+      // The person may have typed on since this was last opened.
+      this.pageChanged.fire(uri);
+      const title = `${fileName(row.path)} (your ${part === "typed" ? "draft" : "comment"})`;
+      await vscode.commands.executeCommand("vscode.open", uri, { preview: false }, title);
+    }
   }
 
   /** The undo arrives as a review. The person asked for it, so it goes ahead of the queue and takes the focus. */
-  private async undo({ id, uri }: HistoryEntry): Promise<void> {
-    const earlier = this.queue.pending;
-    const arrival = this.queue.onDidChange(() => {
-      const review = this.queue.pending.find((review) => review.proposal.uri === uri && !earlier.includes(review));
-      if (!review) return;
-      arrival.dispose();
-      this.queue.focus(review).catch(reportError);
-    });
+  private async undo(target: { id: string } | { task: string }, rows: HistoryRow[]): Promise<void> {
+    const key = JSON.stringify(target);
+    if (this.undoing.has(key)) {
+      hint("That undo is waiting for your review, in the Proposals list.");
+      return;
+    }
+    this.undoing.add(key);
+    const names = new Set(rows.flatMap(({ path, from }) => [path, from]));
+    const tasks = new Set(rows.map(({ task }) => task));
+    const wish = this.queue.expect(({ first: { review } }) => names.has(review.path) && !tasks.has(review.task));
     try {
-      const { status, message } = await (await this.server.ready()).sendRequest(undo, { id });
+      const { status, message } = await (await this.server.ready()).sendRequest(undo, target);
       if (status === "unchanged") hint(message);
       if (status === "refused" || status === "conflict") void warn(message);
     } finally {
-      arrival.dispose();
+      wish.dispose();
+      this.undoing.delete(key);
     }
   }
+}
+
+async function pickDraft(rows: HistoryRow[]): Promise<HistoryRow | undefined> {
+  const drafted = rows.filter((row) => row.has_draft);
+  const items = drafted.map((row) => ({
+    label: inert(nameOf(row)),
+    description: inert(`${row.description} · ${whenOf(row)}`),
+    row,
+  }));
+  const placeHolder = items.length > 0 ? "Which file's draft?" : "History has no drafts or comments of yours";
+  return (await vscode.window.showQuickPick(items, { placeHolder }))?.row;
 }

@@ -14,8 +14,9 @@ export function warn(text: string, button = DISMISS): Thenable<string | undefine
   return vscode.window.showWarningMessage(inert(text), button);
 }
 
-export function inform(text: string, button = DISMISS): Thenable<string | undefined> {
-  return vscode.window.showInformationMessage(inert(text), button);
+/** Shows a warning whose button runs a command. */
+export function warnWithCommand(text: string, button: string, command: string, ...args: unknown[]): void {
+  warn(text, button).then((choice) => choice && vscode.commands.executeCommand(command, ...args), reportError);
 }
 
 export function hint(text: string): void {

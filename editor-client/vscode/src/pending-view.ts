@@ -1,92 +1,157 @@
-/** Shows the queue: the list of proposals, the status bar, and the context keys behind the buttons. */
+/** The Proposals list: the grants that hold, and what waits, by task. */
 
 import * as vscode from "vscode";
-import type { Drafts } from "./drafts";
-import { count } from "./messages";
-import { type LineNote, notesOf } from "./notes";
-import type { Queue } from "./queue";
-import { fileName, Review } from "./review";
-import type { Stage } from "./stage";
-import { activeTab, isOverview } from "./tabs";
+import { fileName, folderOf } from "./documents";
+import type { Draft } from "./draft";
+import { count, inert } from "./messages";
+import type { Proposal } from "./proposal";
+import type { Proposals } from "./proposals";
+import type { Grant, PendingReview } from "./protocol";
+import { markOf } from "./summary";
+import { warningsOf } from "./warnings";
 
-type Row = Review | (LineNote & { review: Review });
+const { Expanded } = vscode.TreeItemCollapsibleState;
 
-function itemFor(row: Row): vscode.TreeItem {
-  if (!(row instanceof Review)) {
-    return Object.assign(new vscode.TreeItem(row.message), {
-      tooltip: `Line ${row.line}: ${row.message}`,
-      iconPath: new vscode.ThemeIcon(
-        row.kind,
-        new vscode.ThemeColor(`problems${row.kind === "info" ? "Info" : "Warning"}Icon.foreground`),
-      ),
-      command: { command: "writegate.show", title: "Show", arguments: [row.review.proposal.id, row.line] },
-    });
-  }
-  const { id, caller, added, removed, warnings } = row.proposal;
-  const { Expanded, None } = vscode.TreeItemCollapsibleState;
-  return Object.assign(new vscode.TreeItem(fileName(row.name)), {
-    id,
-    description: `+${added} −${removed} · ${caller}${warnings.length > 0 ? ` · ⚠ ${warnings.length}` : ""}`,
-    tooltip: `${row.name}, from ${caller}`,
-    resourceUri: row.draftUri,
+interface Row extends Partial<vscode.TreeItem> {
+  children?: Row[];
+  grantId?: string;
+}
+
+function showCommand(id: string, line?: number): vscode.Command {
+  return { command: "writegate.show", title: "Show", arguments: [id, line] };
+}
+
+function withChildren(row: Row, children: Row[]): Row {
+  return children.length > 0 ? { ...row, children, collapsibleState: Expanded } : row;
+}
+
+function noteRow(draft: Draft, kind: "Warning" | "Info", message: string, line?: number): Row {
+  return {
+    label: inert(message),
+    tooltip: message,
+    iconPath: new vscode.ThemeIcon(kind.toLowerCase(), new vscode.ThemeColor(`problems${kind}Icon.foreground`)),
+    command: showCommand(draft.review.id, line),
+  };
+}
+
+function fileRow(proposal: Proposal, draft: Draft): Row {
+  const { id, caller, added, removed, operation } = draft.review;
+  const details = [...folderOf(draft.name), `+${added} −${removed}`];
+  if (!proposal.isSet) details.push(caller);
+  else if (markOf(draft) !== "M") details.unshift(markOf(draft));
+  const notes = warningsOf(draft).map(({ message, line }) => noteRow(draft, "Warning", message, line));
+  if (!proposal.isSet) notes.push(...draft.notes.map((note) => noteRow(draft, "Info", note)));
+  const row: Row = {
+    id: draft.uri.query,
+    label: inert(fileName(draft.name)),
+    description: inert(details.join(" · ")),
+    tooltip: `${draft.name}: ${operation}${draft.oldName ? ` from ${draft.oldName}` : ""} by ${caller}`,
+    resourceUri: draft.uri,
     iconPath: vscode.ThemeIcon.File,
-    contextValue: "proposal",
-    collapsibleState: notesOf(row).length > 0 ? Expanded : None,
-    command: { command: "writegate.show", title: "Show", arguments: [id] },
-  });
+    command: showCommand(id),
+  };
+  if (proposal.isSet) {
+    const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
+    row.checkboxState = { state: draft.isLeftOut ? Unchecked : Checked, tooltip: "Untick to leave this file out" };
+  }
+  return withChildren(row, notes);
 }
 
-function statusItem(id: string, name: string, priority: number): vscode.StatusBarItem {
-  const item = vscode.window.createStatusBarItem(id, vscode.StatusBarAlignment.Left, priority);
-  item.name = `writegate: ${name}`;
-  return item;
+function proposalRow(proposal: Proposal): Row {
+  if (!proposal.isSet) return fileRow(proposal, proposal.first);
+  const { summary, caller } = proposal.first.review;
+  const row: Row = {
+    id: proposal.key,
+    label: inert(summary ?? proposal.name),
+    description: inert(summary ? `${proposal.name} · ${caller}` : caller),
+    iconPath: new vscode.ThemeIcon("diff-multiple"),
+    command: showCommand(proposal.id),
+  };
+  const files = proposal.drafts.map((draft) => fileRow(proposal, draft));
+  return withChildren(row, files);
 }
 
-export function registerPendingView(queue: Queue, stage: Stage, drafts: Drafts): vscode.Disposable {
-  const rowsChanged = new vscode.EventEmitter<void>();
+function parkedRow({ id, path, files, summary, title, held_by }: PendingReview): Row {
+  const place = held_by ? `open in ${held_by}` : "left for later";
+  return {
+    id,
+    label: inert(files > 1 ? (summary ?? count(files, "file")) : fileName(path)),
+    description: inert([place, ...(files > 1 ? [] : folderOf(path))].join(" · ")),
+    tooltip: `${title}, ${place}. Click to review it here.`,
+    iconPath: new vscode.ThemeIcon(held_by ? "person" : "watch"),
+    command: showCommand(id),
+  };
+}
+
+function grantRow(grant: Grant): Row {
+  const label = inert(grant.description);
+  return {
+    id: `grant-${grant.id}`,
+    label,
+    iconPath: new vscode.ThemeIcon("unlock"),
+    contextValue: "grant",
+    grantId: grant.id,
+  };
+}
+
+/** A task with one proposal needs no row of its own. */
+function rowsOf(proposals: Proposals): Row[] {
+  const tasks = new Map<string, { caller: string; summary?: string | null; rows: Row[] }>();
+  const add = ({ task, caller, summary }: Pick<PendingReview, "task" | "caller" | "summary">, row: Row): void => {
+    const group = tasks.get(task) ?? { caller, summary, rows: [] };
+    group.rows.push(row);
+    tasks.set(task, group);
+  };
+  for (const proposal of proposals.pending) add(proposal.first.review, proposalRow(proposal));
+  for (const parked of proposals.parked) add(parked, parkedRow(parked));
+
+  const rows = proposals.status.grants.map(grantRow);
+  for (const [task, { caller, summary, rows: children }] of tasks) {
+    if (children.length === 1) {
+      rows.push(...children);
+      continue;
+    }
+    const label = inert(summary ?? `Task ${task}`);
+    const description = inert(`${count(children.length, "proposal")} · ${caller}`);
+    rows.push(
+      withChildren({ id: `task-${task}`, label, description, iconPath: new vscode.ThemeIcon("checklist") }, children),
+    );
+  }
+  return rows;
+}
+
+export function registerPendingView(proposals: Proposals): vscode.Disposable {
+  const changed = new vscode.EventEmitter<void>();
+  let rows: Row[] = [];
+  let drawn = "";
   const view = vscode.window.createTreeView<Row>("writegate.pending", {
+    manageCheckboxStateManually: true,
     treeDataProvider: {
-      onDidChangeTreeData: rowsChanged.event,
-      getTreeItem: itemFor,
-      getChildren: (row) =>
-        row instanceof Review ? notesOf(row).map((note) => ({ ...note, review: row })) : queue.pending,
+      onDidChangeTreeData: changed.event,
+      getTreeItem: (row) => Object.assign(new vscode.TreeItem(""), row),
+      getChildren: (row) => (row ? row.children : rows),
     },
   });
-  const total = Object.assign(statusItem("total", "Proposals", -1), { command: "writegate.show" });
-  // VS Code hides the title buttons of an editor group that lacks the focus, as a proposal's does at first.
-  const accept = Object.assign(statusItem("accept", "Accept", -2), { text: "$(check) Accept" });
-  const reject = Object.assign(statusItem("reject", "Reject", -3), { text: "$(close) Reject" });
-  let drawn = "";
 
   function refresh(): void {
-    const { pending } = queue;
-    const { visible } = stage;
-    const context = {
-      hasPending: pending.length > 0,
-      overviewIsActive: isOverview(activeTab()),
-      endedDrafts: drafts.all().flatMap((review) => (review.isPending ? [] : [review.draftUri.toString()])),
-    };
-    const state = JSON.stringify([context, visible?.proposal.id, pending.map(({ proposal }) => proposal.id)]);
+    const fresh = rowsOf(proposals);
+    const state = JSON.stringify(fresh);
     if (state === drawn) return;
-    drawn = state;
-
-    for (const [key, value] of Object.entries(context)) {
-      void vscode.commands.executeCommand("setContext", `writegate.${key}`, value);
-    }
-    rowsChanged.fire();
-    view.badge = { value: pending.length, tooltip: count(pending.length, "proposal") };
-
-    const warnings = pending.flatMap(({ proposal }) => proposal.warnings).length;
-    total.text = `$(diff) ${count(pending.length, "proposal")}${warnings > 0 ? `, ${count(warnings, "warning")}` : ""}`;
-    total.tooltip = "writegate: go to the proposal that waits for you";
-    total.backgroundColor = warnings > 0 ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
-    total[pending.length > 0 ? "show" : "hide"]();
-    for (const [name, button] of Object.entries({ accept, reject })) {
-      button.command = { command: `writegate.${name}`, title: name, arguments: [visible?.draftUri] };
-      button.tooltip = new vscode.MarkdownString().appendText(visible?.title ?? "");
-      button[visible ? "show" : "hide"]();
-    }
+    [rows, drawn] = [fresh, state];
+    changed.fire();
+    const waiting = proposals.pending.length + proposals.parked.length;
+    view.badge = { value: waiting, tooltip: count(waiting, "proposal") };
   }
 
-  return vscode.Disposable.from(view, total, accept, reject, queue.onDidChange(refresh));
+  return vscode.Disposable.from(
+    view,
+    proposals.onDidChange(refresh),
+    view.onDidChangeCheckboxState(({ items }) => {
+      for (const [{ resourceUri }, state] of items) {
+        const draft = proposals.draftOf(resourceUri);
+        if (draft) draft.isLeftOut = state === vscode.TreeItemCheckboxState.Unchecked;
+      }
+      proposals.noteChange();
+    }),
+  );
 }

@@ -1,95 +1,140 @@
-/** The messages that the extension and the server exchange, as docs/protocol.md describes them. */
-
-import { type ApplyWorkspaceEditParams, NotificationType, RequestType } from "vscode-languageclient/node";
-
-export const PROTOCOL_VERSION = 1;
-
-export const TOOLS = ["write_to_file", "file_write", "edit_file", "await_review"];
+/** The types of the review protocol, as docs/protocol.md describes them. */
 
 export interface Note {
   code: string;
   message: string;
-  line?: number | null;
+  line?: number;
 }
 
-export interface Proposal {
+export interface LineComment {
+  line: number;
+  text: string;
+}
+
+export interface Review {
   id: string;
   path: string;
   uri: string;
   base: string;
   caller: string;
-  operation: "created" | "modified" | "appended" | "removed";
+  operation: "created" | "modified" | "appended" | "removed" | "renamed";
   added: number;
   removed: number;
   first_line: number;
   warnings: Note[];
-  cleanup_notes: Note[];
-  form_change?: string | null;
+  form_change?: string;
+  set?: { id: string; index: number; count: number };
+  from?: string;
+  task: string;
+  summary?: string;
+  as_sent?: string;
+  draft?: string;
+  draft_comment?: string;
+  draft_line_comments?: LineComment[];
+  is_editable: boolean;
+  notes: string[];
+  folder_glob?: string;
+  can_allow_task: boolean;
 }
-
-export interface ReviewRequest extends ApplyWorkspaceEditParams {
-  review?: Proposal;
-}
-
-export type Decision = "accepted" | "rejected";
 
 export interface ReviewAnswer {
-  applied: boolean;
-  review?: { decision: Decision; text?: string; comment?: string };
+  decision: "accepted" | "rejected" | "later";
+  text?: string;
+  comment?: string;
+  line_comments?: LineComment[];
+  allow?: "task" | { glob: string };
+  reject?: "task";
 }
 
-/** The fields of a tool's outcome that the extension reads. Callers of the API get all of them. */
-export interface Outcome {
-  status: string;
-  message: string;
-}
-
-export interface Settled extends Outcome {
+export interface PendingReview {
   id: string;
+  caller: string;
+  task: string;
+  summary?: string;
+  title: string;
+  path: string;
+  files: number;
+  time: string;
+  is_shown_here: boolean;
+  held_by?: string;
 }
 
-export interface BufferChange {
-  before: string;
-  after: string;
-}
-
-export interface Written {
+export interface Grant {
   id: string;
-  uri: string;
-  removed: boolean;
-  buffer?: BufferChange | null;
+  description: string;
+  task?: string;
+  glob?: string;
+  expires?: string;
 }
 
-export interface Problem {
-  line: number;
-  message: string;
+export interface Status {
+  pending: PendingReview[];
+  grants: Grant[];
 }
 
-export interface HistoryEntry {
+export interface HistoryRow {
   id: string;
+  review_id: string;
+  task: string;
+  summary?: string;
   time: string;
   caller: string;
   path: string;
+  from?: string;
   uri: string;
   status: string;
-  operation?: string | null;
+  description: string;
   added: number;
   removed: number;
   can_undo: boolean;
+  is_undone: boolean;
+  has_draft: boolean;
 }
 
-export const closeReview = new NotificationType<{ id: string }>("writegate/closeReview");
-export const didSettle = new NotificationType<Settled>("writegate/didSettle");
-export const didWrite = new RequestType<Written, { problems: Problem[] } | null, void>("writegate/didWrite");
+export interface HistoryEntry {
+  before: string | null;
+  after: string | null;
+  message?: string;
+  typed?: string;
+  comment?: string;
+}
 
-export const bufferState = new NotificationType<{ uri: string; version: number; modified: boolean; encoding?: string }>(
-  "writegate/bufferState",
-);
-export const merge = new RequestType<{ base: string; ours: string; theirs: string }, { text: string } | null, void>(
-  "writegate/merge",
-);
-export const history = new RequestType<{ limit?: number }, HistoryEntry[], void>("writegate/history");
-export const historyEntry = new RequestType<{ id: string }, { before: string | null; after: string | null }, void>(
-  "writegate/historyEntry",
-);
-export const undo = new RequestType<{ id: string }, Outcome, void>("writegate/undo");
+export interface DidWriteParams {
+  id: string;
+  uri: string;
+  removed: boolean;
+  from_uri?: string;
+  buffer?: { before: string; after: string };
+}
+
+export interface DidWriteResult {
+  errors?: {
+    before: { line: number; message: string; text: string }[];
+    after: { line: number; message: string; text: string }[];
+  };
+}
+
+export interface DidSettleParams {
+  id: string;
+  path: string;
+  status: string;
+  message: string;
+  set?: { id: string; message: string };
+}
+
+export interface CloseReviewParams {
+  id: string;
+  message: string;
+}
+
+export interface DidChangeReviewParams {
+  id: string;
+  notes: string[];
+}
+
+export interface SaveDraftParams {
+  id: string;
+  text?: string;
+  comment?: string;
+  line_comments?: LineComment[];
+}

@@ -1,33 +1,41 @@
-/** Follows each review from its arrival to its outcome, and keeps the screen in step. */
+/** Follows each proposal from its arrival to its end, and keeps the screen in step. */
 
 import * as vscode from "vscode";
 import type { WorkspaceEdit } from "vscode-languageclient/node";
-import { findDocument } from "./documents";
-import type { Drafts } from "./drafts";
-import { hint, warn } from "./messages";
-import type { Decision, Proposal, ReviewAnswer, Settled } from "./protocol";
-import { clearOrphans, rescue } from "./rescue";
-import { Review } from "./review";
+import { type Draft, proposedText, type Respond } from "./draft";
+import type { DraftSaver } from "./draft-saver";
+import { LateTyping } from "./late-typing";
+import { hint, reportError, warn, warnWithCommand } from "./messages";
+import type { ProblemCheck } from "./problems";
+import { Proposal, proposalIdOf } from "./proposal";
+import type { Proposals } from "./proposals";
+import type { CloseReviewParams, DidSettleParams, Review, ReviewAnswer, Status } from "./protocol";
 import type { Stage } from "./stage";
 import type { Steps } from "./steps";
-import { diffTabOf } from "./tabs";
 
-/** What is needed of an accepted review until the server says how the write went. */
-export interface Accepted {
-  proposal: Proposal;
-  editedText?: string;
-  language?: string;
-}
+/** The files of a set are sent together. If no more come for this long, the rest need no second look. */
+const SET_GAP_MS = 3000;
+
+export type Decision = Pick<ReviewAnswer, "allow" | "reject"> & { decision: "accepted" | "rejected" };
 
 export class Queue {
-  private readonly changed = new vscode.EventEmitter<void>();
-  readonly onDidChange = this.changed.event;
-  private readonly unsettled = new Map<string, Accepted>();
+  /** After the person closes a proposal, the others wait too, until one is asked for or arrives. */
+  private isPaused = false;
+  private isUpdateQueued = false;
+  private readonly gapTimers = new Map<Proposal, NodeJS.Timeout>();
+  /** Tests for proposals that the person has asked for, and that have yet to arrive. */
+  private readonly wanted = new Set<(proposal: Proposal) => boolean>();
+  /** By review id, until the server says how each went: whether the person had worked on it. */
+  private readonly unsettled = new Map<string, { hasWork: boolean }>();
+  /** By review id, so that a set that is left for later comes back with the same files left out. */
+  private readonly leftOut = new Set<string>();
 
   constructor(
-    private readonly drafts: Drafts,
+    private readonly proposals: Proposals,
     private readonly stage: Stage,
     private readonly steps: Steps,
+    private readonly saver: DraftSaver,
+    private readonly problems: ProblemCheck,
   ) {}
 
   register(): vscode.Disposable {
@@ -35,118 +43,196 @@ export class Queue {
     return vscode.Disposable.from(
       vscode.window.tabGroups.onDidChangeTabs(() => this.update()),
       vscode.window.tabGroups.onDidChangeTabGroups(() => this.update()),
+      this.proposals.onDidEdit((draft) => this.saver.schedule(draft)),
     );
   }
 
-  get pending(): Review[] {
-    return this.drafts.all().filter((review) => review.isPending);
-  }
-
-  accepted(id: string): Accepted | undefined {
-    return this.unsettled.get(id);
-  }
-
-  add(proposal: Proposal, edit: WorkspaceEdit): Promise<ReviewAnswer> {
-    return new Promise((answer) => {
-      this.drafts.add(new Review(proposal, edit, answer));
-      this.update();
-    });
-  }
-
-  decide(reviews: Review[], decision: Decision, comment?: string): void {
-    for (const review of reviews.filter(({ isPending }) => isPending)) {
-      if (decision === "accepted") {
-        const { proposal, editedText, draftUri } = review;
-        this.unsettled.set(proposal.id, { proposal, editedText, language: findDocument(draftUri)?.languageId });
-      }
-      review.decide(decision, comment);
+  add(review: Review, edit: WorkspaceEdit, respond: Respond): void {
+    const proposed = proposedText(review, edit);
+    if (this.reattach(review, proposed, respond)) return;
+    let proposal = this.proposals.find(proposalIdOf(review));
+    let draft: Draft;
+    if (proposal?.state === "arriving") {
+      draft = proposal.add(review, proposed, respond);
+    } else {
+      proposal = new Proposal(review, proposed, respond);
+      draft = proposal.first;
     }
-    this.stage.noteEnding();
+    draft.isLeftOut = this.leftOut.delete(review.id);
+    this.proposals.add(proposal, draft);
+
+    clearTimeout(this.gapTimers.get(proposal));
+    if (proposal.drafts.length >= (review.set?.count ?? 1)) this.admit(proposal);
+    else this.gapTimers.set(proposal, setTimeout(this.admit.bind(this), SET_GAP_MS, proposal));
+  }
+
+  /** A new server shows again what the last one had open. The tab stays as it is, with what was typed meanwhile. */
+  private reattach(review: Review, proposed: string, respond: Respond): boolean {
+    const draft = this.proposals.findDraft(review.id);
+    const proposal = this.proposals.proposalOf(draft?.uri);
+    if (!draft || !proposal?.isPending) return false;
+    if (draft.proposed !== proposed || draft.review.base !== review.base) {
+      this.end(proposal, "closed", "The file has changed, so the proposal is shown again.");
+      return false;
+    }
+    draft.respond = respond;
+    draft.notes = review.notes;
+    if (draft.hasWork) this.saver.schedule(draft);
+    this.update();
+    return true;
+  }
+
+  private admit(proposal: Proposal): void {
+    this.gapTimers.delete(proposal);
+    if (proposal.hasEnded) return;
+    proposal.state = "pending";
+    this.isPaused = false;
+    const wish = [...this.wanted].find((fits) => fits(proposal));
+    if (wish) {
+      this.wanted.delete(wish);
+      this.focus(proposal).catch(reportError);
+    }
     this.update();
   }
 
-  withdraw(id: string, cause: string): void {
-    const review = this.drafts.get(id);
-    if (!review?.isPending) return;
-    review.withdraw();
-    const message = `${cause} Nothing was written to ${review.name}.`;
-    if (review.editedText === undefined) hint(message);
-    else void warn(`${message} Your edits stay open.`);
-    this.stage.noteEnding();
-    this.update();
+  /** The first proposal that fits goes ahead of the queue and takes the focus, unless this is disposed first. */
+  expect(fits: (proposal: Proposal) => boolean): vscode.Disposable {
+    this.wanted.add(fits);
+    return new vscode.Disposable(() => this.wanted.delete(fits));
   }
 
-  settle({ id, status, message }: Settled): void {
-    const accepted = this.unsettled.get(id);
+  async decide(proposal: Proposal, { decision, allow, reject }: Decision): Promise<void> {
+    if (!proposal.isPending) return;
+    const kept = decision === "accepted" ? proposal.drafts.filter(({ isLeftOut }) => !isLeftOut) : [];
+    const answers = new Map<Draft, ReviewAnswer>();
+    for (const draft of proposal.drafts) {
+      // The text is fixed here: a key pressed after the decision is not part of it.
+      draft.answeredText = draft.text;
+      answers.set(draft, { text: draft.work.text, decision: "rejected", reject });
+      this.unsettled.set(draft.review.id, { hasWork: draft.hasWork });
+    }
+    for (const draft of kept) {
+      answers.set(draft, { text: draft.work.text, decision: "accepted", allow: draft === kept[0] ? allow : undefined });
+    }
+    this.end(proposal, decision, `This proposal was ${decision}.`);
+    try {
+      await this.problems.prepare(kept);
+    } finally {
+      for (const [draft, answer] of answers) draft.answer(answer);
+    }
+  }
+
+  /** The server has ended a file's review, or given it to another reviewer. */
+  close({ id, message }: CloseReviewParams): void {
+    const draft = this.proposals.findDraft(id);
+    const proposal = this.proposals.proposalOf(draft?.uri);
+    if (!draft || !proposal) return;
+    void this.saver.flush();
+    draft.answer();
+    if (proposal.hasEnded || proposal.drafts.some(({ respond }) => respond)) return;
+    hint(message);
+    this.end(proposal, "closed", message);
+  }
+
+  settle({ id, status, message, set }: DidSettleParams): void {
+    const decided = this.unsettled.get(id);
     this.unsettled.delete(id);
-    if (!accepted || ["written", "unchanged", "rejected"].includes(status)) return;
-    const { editedText, language } = accepted;
-    if (editedText === undefined) void warn(message);
-    else this.steps.start(() => rescue(editedText, language, message));
+    this.leftOut.delete(id);
+    const hasWork = decided?.hasWork ?? this.proposals.findDraft(id)?.hasWork;
+    if (["written", "unchanged", "rejected"].includes(status)) hint(set?.message ?? message);
+    else if (hasWork) warnWithCommand(message, "Open My Draft", "writegate.openDraft", { id });
+    else if (decided) void warn(set?.message ?? message);
   }
 
+  /** Reviews outlive the server, so they stay on screen. */
   serverStopped(): void {
-    for (const { proposal } of this.pending) this.withdraw(proposal.id, "The writegate server stopped.");
-    for (const [id, { proposal }] of this.unsettled) {
-      const message = `The writegate server stopped before it confirmed the write to ${proposal.path}.`;
-      this.settle({ id, status: "cancelled", message });
+    for (const proposal of this.proposals.all) {
+      for (const draft of proposal.drafts) {
+        draft.respond = undefined;
+        if (draft.hasWork && proposal.isPending) this.saver.schedule(draft);
+      }
+      if (proposal.state === "arriving") this.end(proposal, "closed", "The writegate server stopped.");
     }
+    this.proposals.status = { pending: [], grants: [] };
+    this.update();
   }
 
-  /** Shows a review because the person asked for it. */
-  async focus(review: Review, line?: number): Promise<void> {
+  setStatus(status: Status): void {
+    this.proposals.status = status;
+    for (const proposal of this.proposals.pending) {
+      if (!proposal.isDetached || status.pending.some(({ id }) => id === proposal.id)) continue;
+      this.end(proposal, "closed", "This review ended while the writegate server was down.");
+    }
+    this.update();
+  }
+
+  /** Shows a proposal because the person asked for it. */
+  async focus(proposal: Proposal, draft?: Draft, line?: number): Promise<void> {
+    this.isPaused = false;
     await this.steps.run(async () => {
-      if (review.isPending) await this.stage.focus(review, line);
+      if (proposal.isPending) await this.stage.focus(proposal, draft, line);
     });
+    this.update();
   }
 
   async showOverview(): Promise<void> {
     await this.steps.run(async () => {
-      if (this.pending.length > 0) await this.stage.showOverview(this.pending);
+      const { pending } = this.proposals;
+      if (pending.length > 0) await this.stage.showOverview(pending);
     });
     this.update();
   }
 
+  private end(proposal: Proposal, state: Proposal["state"], ending: string): void {
+    void this.saver.flush();
+    proposal.state = state;
+    proposal.ending = ending;
+    this.stage.noteEnding();
+    this.update();
+  }
+
   private update(): void {
+    if (this.isUpdateQueued) return;
+    this.isUpdateQueued = true;
     this.steps.start(async () => {
-      await this.takeClosedTabs();
-      const [next] = this.pending;
-      if (next && this.stage.isEmpty) {
-        // The next diff opens before the decided one closes, so that their editor group stays.
-        const decided = this.drafts.all().find((review) => review.isDecided && diffTabOf(review));
-        await this.stage.present(next, decided);
-      }
-      await this.clearEnded();
-      await clearOrphans(this.drafts);
-      this.changed.fire();
+      this.isUpdateQueued = false;
+      this.takeClosedTabs();
+      await this.advance();
+      await this.stage.tidy();
+      this.proposals.noteChange();
     });
   }
 
-  private async takeClosedTabs(): Promise<void> {
-    for (const review of this.stage.takeClosed()) {
-      if (review.isPending) {
-        const kept = review.editedText === undefined ? "" : " Your edits are in writegate's history.";
-        hint(`Rejected the proposal for ${review.name}.${kept}`);
-        this.decide([review], "rejected");
-      } else if (review.state === "withdrawn") {
-        await this.drafts.discard(review.draftUri);
+  private takeClosedTabs(): void {
+    if (this.stage.takeClosedOverview()) this.isPaused = true;
+    for (const proposal of this.stage.takeClosed()) {
+      if (!proposal.isPending) continue;
+      this.isPaused = true;
+      this.end(proposal, "later", "This proposal was left for later.");
+      for (const draft of proposal.drafts) {
+        if (draft.isLeftOut) this.leftOut.add(draft.review.id);
+        draft.answer({ decision: "later" });
       }
+      hint(`Left for later: ${proposal.name}. It waits in the Proposals list.`);
     }
   }
 
-  /** Removes ended reviews from the screen, apart from text that the person typed and no one else has. */
-  private async clearEnded(): Promise<void> {
-    const isOverviewDone = !this.stage.overview.some(({ isPending }) => isPending);
-    for (const review of this.drafts.all()) {
-      if (review.isPending || (!isOverviewDone && this.stage.overview.includes(review))) continue;
-      const text = review.state === "withdrawn" ? review.editedText : undefined;
-      if (text !== undefined) {
-        if (diffTabOf(review)) continue;
-        const reason = `The proposal for ${review.name} was withdrawn.`;
-        await rescue(text, findDocument(review.draftUri)?.languageId, reason);
-      }
-      await this.drafts.discard(review.draftUri);
-    }
-    if (isOverviewDone) await this.stage.closeOverview();
+  /** Clears away the proposals that have ended, and shows the next if there is room. */
+  private async advance(): Promise<void> {
+    const ended = this.proposals.all.filter((proposal) => proposal.hasEnded && !this.staysOnScreen(proposal));
+    const next = this.isPaused || !this.stage.isEmpty ? undefined : this.proposals.pending[0];
+    const lateTyping = new LateTyping(ended);
+    await this.stage.advance(ended, next);
+    await lateTyping.carryOver();
+    for (const proposal of ended) this.proposals.remove(proposal);
+  }
+
+  private staysOnScreen(proposal: Proposal): boolean {
+    const { overview } = this.stage;
+    if (overview.includes(proposal) && overview.some(({ isPending }) => isPending)) return true;
+    // The person may be typing in it. The server keeps that text too.
+    const isShown = overview.includes(proposal) || this.stage.tabsOf(proposal).length > 0;
+    const isShownAgain = this.proposals.find(proposal.id) !== undefined;
+    return proposal.state === "closed" && isShown && !isShownAgain && proposal.drafts.some(({ hasWork }) => hasWork);
   }
 }

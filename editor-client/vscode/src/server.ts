@@ -2,13 +2,24 @@
 
 import { homedir } from "node:os";
 import * as vscode from "vscode";
-import { LanguageClient, type Middleware, State } from "vscode-languageclient/node";
+import {
+  CloseAction,
+  type CloseHandlerResult,
+  type ErrorHandler,
+  LanguageClient,
+  type Middleware,
+  type NotificationType,
+  type RequestParam,
+  State,
+} from "vscode-languageclient/node";
 import { binaryPath, installBinary } from "./binary";
-import { reportError } from "./messages";
-import { type Outcome, PROTOCOL_VERSION, TOOLS } from "./protocol";
+import { reportError, warnWithCommand } from "./messages";
+import { type Outcome, PROTOCOL_VERSION, TOOLS } from "./methods";
 
 export class Server {
   readonly client: LanguageClient;
+  /** Counts crashes, and gives up after five in three minutes. */
+  private crashes: ErrorHandler;
   private launched: Promise<void> = Promise.resolve();
 
   constructor(
@@ -19,8 +30,13 @@ export class Server {
       "writegate",
       "writegate",
       { command: binaryPath(context), args: ["lsp"], options: { cwd: homedir() } },
-      { documentSelector: [{ scheme: "file" }], middleware },
+      {
+        documentSelector: [{ scheme: "file" }],
+        middleware,
+        errorHandler: { error: (...args) => this.crashes.error(...args), closed: () => this.handleCrash() },
+      },
     );
+    this.crashes = this.client.createDefaultErrorHandler();
     this.client.registerFeature({
       fillClientCapabilities: (capabilities) => {
         capabilities.experimental = { writegate: { review: PROTOCOL_VERSION } };
@@ -42,6 +58,7 @@ export class Server {
       .catch(() => undefined)
       .then(async () => {
         await this.stop();
+        this.crashes = this.client.createDefaultErrorHandler();
         await installBinary(this.context);
         await this.client.start();
       });
@@ -54,13 +71,31 @@ export class Server {
 
   async ready(): Promise<LanguageClient> {
     await this.launched;
+    if (this.client.state === State.Stopped) {
+      throw new Error('The writegate server is not running. Run "writegate: Restart Server".');
+    }
     return this.client;
+  }
+
+  /** Sends a notification if the server runs. One that is lost with the server is no error. */
+  async notify<P>(type: NotificationType<P>, params: RequestParam<P>): Promise<void> {
+    if (!this.client.isRunning()) return;
+    await this.client.sendNotification(type, params).catch(() => undefined);
   }
 
   async callTool(name: string, parameters: object, token?: vscode.CancellationToken): Promise<Outcome> {
     if (!TOOLS.includes(name)) throw new Error(`writegate has no tool "${name}". Use one of: ${TOOLS.join(", ")}.`);
     const client = await this.ready();
     return token ? client.sendRequest(name, parameters, token) : client.sendRequest(name, parameters);
+  }
+
+  private async handleCrash(): Promise<CloseHandlerResult> {
+    const result = await this.crashes.closed();
+    if (result.action === CloseAction.DoNotRestart) {
+      const message = "The writegate server keeps crashing, so no proposal can open here. Its output may say why.";
+      warnWithCommand(message, "Restart Server", "writegate.restart");
+    }
+    return { ...result, handled: true };
   }
 
   private checkVersion(experimental: unknown): void {

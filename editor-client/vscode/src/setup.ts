@@ -9,6 +9,7 @@ const AGENTS = [
   { label: "Cline", description: "cline" },
   { label: "Codex", description: "codex" },
   { label: "Gemini CLI", description: "gemini" },
+  { label: "GitHub Copilot CLI", description: "copilot" },
   { label: "opencode", description: "opencode" },
   { label: "Roo Code", description: "roo" },
 ];
@@ -34,6 +35,8 @@ export async function setUpAgent(server: Server): Promise<void> {
     cwd: place.cwd,
     location: vscode.TerminalLocation.Editor,
   });
+  // A window's first terminal can't take the focus until its shell has started.
+  await terminal.processId;
   terminal.show();
   terminal.sendText(`writegate setup ${agent.description}${place.cwd ? "" : " --user"}`);
 }

@@ -1,10 +1,20 @@
 /** Finds, opens and closes the tabs that show proposals. */
 
 import * as vscode from "vscode";
-import { findDocument, sameUri } from "./documents";
-import { DRAFT_SCHEME, type Review } from "./review";
+import { sameUri, virtualUri } from "./documents";
+import type { Draft } from "./draft";
+import { type Proposal, titleOf } from "./proposal";
+import { REVIEW_SCHEMES, SET_SCHEME } from "./proposals";
 
+const OVERVIEW_SCHEME = "writegate-all";
 const OVERVIEW_TITLE = "All writegate proposals";
+const SET_TITLE = /^Proposal \S+ from /;
+
+/** `EditorActivation.PRESERVE` in VS Code's source. */
+const KEEP_ACTIVE_GROUP = 3;
+
+/** A multi-file diff loads all of its files at once. Those beyond this many open one by one, from the list. */
+export const MAX_FILES_IN_DIFF = 500;
 
 export function allTabs(): vscode.Tab[] {
   return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
@@ -19,64 +29,125 @@ export function urisIn({ input }: vscode.Tab): vscode.Uri[] {
   return input instanceof vscode.TabInputText ? [input.uri] : [];
 }
 
-export function draftIn(tab: vscode.Tab): vscode.Uri | undefined {
-  return urisIn(tab).find((uri) => uri.scheme === DRAFT_SCHEME);
-}
-
 export function tabsOf(uri: vscode.Uri): vscode.Tab[] {
   return allTabs().filter((tab) => urisIn(tab).some((shown) => sameUri(shown, uri)));
 }
 
-export function diffTabOf(review: Review): vscode.Tab | undefined {
-  return tabsOf(review.draftUri).find((tab) => tab.input instanceof vscode.TabInputTextDiff);
+export function reviewUriIn(tab: vscode.Tab): vscode.Uri | undefined {
+  return urisIn(tab).find(({ scheme }) => REVIEW_SCHEMES.includes(scheme));
 }
 
 /** The stable API does not describe a multi-file diff's tab, so it is known by its title. */
-export function isOverview(tab: vscode.Tab | undefined): boolean {
-  return tab !== undefined && urisIn(tab).length === 0 && tab.label.startsWith(OVERVIEW_TITLE);
+function isMultiDiff({ input }: vscode.Tab): boolean {
+  return typeof input === "object" && input !== null && "textDiffs" in input;
+}
+
+export function isOverviewTab(tab: vscode.Tab): boolean {
+  return isMultiDiff(tab) && tab.label.startsWith(OVERVIEW_TITLE);
+}
+
+export function isSetTab(tab: vscode.Tab, proposal?: Proposal): boolean {
+  if (!isMultiDiff(tab)) return false;
+  return proposal ? tab.label.startsWith(setTitle(proposal)) : SET_TITLE.test(tab.label);
+}
+
+function setTitle({ id }: Proposal): string {
+  return `Proposal ${id} from `;
+}
+
+export interface Place {
+  column: vscode.ViewColumn;
+  takesFocus: boolean;
+  /** Counted from 1. */
+  line?: number;
 }
 
 /** Where something can open without covering the editor that the person may be typing in. */
-export function aside(): vscode.TextDocumentShowOptions {
+export function aside(): Place {
   const { all, activeTabGroup } = vscode.window.tabGroups;
   const free = activeTabGroup.tabs.length === 0 ? activeTabGroup : all.findLast((group) => !group.isActive);
-  return { viewColumn: free?.viewColumn ?? vscode.ViewColumn.Beside, preserveFocus: true, preview: false };
+  return { column: free?.viewColumn ?? vscode.ViewColumn.Beside, takesFocus: false };
 }
 
-export async function openDiff(review: Review, options: vscode.TextDocumentShowOptions): Promise<void> {
-  // A preview tab would be replaced by the next file opened, and so reject the proposal.
-  const pinned = { ...options, preview: false };
-  await vscode.commands.executeCommand("vscode.diff", review.baseUri, review.draftUri, review.title, pinned);
-  placeHunkArrows(review);
+/**
+ * The options of the commands behind `vscode.diff` and `vscode.open`. Those two make an existing group the active
+ * one even if the focus stays elsewhere, and then `aside` would take the person's own group for a free one.
+ */
+function optionsFor({ column, takesFocus, line }: Place): unknown {
+  const options = {
+    // A preview tab would be replaced by the next file opened.
+    pinned: true,
+    preserveFocus: !takesFocus,
+    activation: takesFocus ? undefined : KEEP_ACTIVE_GROUP,
+    selection: line === undefined ? undefined : { startLineNumber: line, startColumn: 1 },
+  };
+  return [column > vscode.ViewColumn.Active ? column - 1 : column, options];
+}
+
+export async function openDiff(draft: Draft, place: Place): Promise<void> {
+  await vscode.commands.executeCommand("_workbench.diff", draft.baseUri, draft.uri, titleOf(draft), optionsFor(place));
+  placeHunkArrows(draft);
+}
+
+export async function openCover(proposal: Proposal, place: Place): Promise<void> {
+  await vscode.commands.executeCommand("_workbench.open", proposal.coverUri, optionsFor(place), proposal.title);
 }
 
 /**
  * VS Code reuses the diff editor, whose revert arrows keep the last diff's scroll offset, and so stay out of sight,
  * until it scrolls or its layout changes. A diff that starts on its first screen does neither by itself.
  */
-function placeHunkArrows({ draftUri, proposal }: Review): void {
-  const editor = vscode.window.visibleTextEditors.find(({ document }) => sameUri(document.uri, draftUri));
-  if (!editor?.visibleRanges.some(({ end }) => end.line + 1 >= proposal.first_line)) return;
+function placeHunkArrows({ uri, review }: Draft): void {
+  const editor = vscode.window.visibleTextEditors.find(({ document }) => sameUri(document.uri, uri));
+  if (!editor?.visibleRanges.some(({ end }) => end.line + 1 >= review.first_line)) return;
   const { lineNumbers } = editor.options;
   const { On, Off } = vscode.TextEditorLineNumbersStyle;
   editor.options = { lineNumbers: lineNumbers === Off ? On : Off };
   editor.options = { lineNumbers };
 }
 
-export async function openOverview(reviews: Review[]): Promise<void> {
-  const files = reviews.map((review) => [review.draftUri, review.baseUri, review.draftUri]);
-  await vscode.commands.executeCommand("vscode.changes", OVERVIEW_TITLE, files);
+interface Sides {
+  originalUri?: vscode.Uri;
+  modifiedUri?: vscode.Uri;
 }
 
-export async function closeTabs(tabs: vscode.Tab[], preserveFocus = true): Promise<void> {
-  if (tabs.length > 0) await vscode.window.tabGroups.close(tabs, preserveFocus);
+/** VS Code marks a file as added or deleted if it lacks a side, and as renamed if the sides' paths differ. */
+function sidesOf(proposal: Proposal): Sides[] {
+  const files: Sides[] = proposal.isSet ? [{ modifiedUri: proposal.summaryUri }] : [];
+  for (const draft of proposal.drafts.slice(0, MAX_FILES_IN_DIFF)) {
+    files.push({
+      originalUri: draft.review.operation === "created" ? undefined : draft.baseUri,
+      modifiedUri: draft.isRemoval ? undefined : draft.uri,
+    });
+  }
+  return files;
 }
 
-/** Drops a draft's unsaved state, so that closing its tab asks nothing. */
-export async function dropUnsaved(draft: vscode.Uri): Promise<void> {
-  if (!findDocument(draft)?.isDirty) return;
-  // Deleting is the only way to do this by URI: the revert command acts on whichever editor is active.
-  const edit = new vscode.WorkspaceEdit();
-  edit.deleteFile(draft);
-  await vscode.workspace.applyEdit(edit);
+/** This is what Git's extension calls. Unlike `vscode.changes`, it gives the tab a URI, and can scroll to a file. */
+async function openMultiDiff(uri: vscode.Uri, title: string, resources: Sides[], reveal?: Draft): Promise<void> {
+  await vscode.commands.executeCommand("_workbench.openMultiDiffEditor", {
+    multiDiffSourceUri: uri,
+    title,
+    resources,
+    reveal: reveal && { modifiedUri: reveal.uri },
+  });
+  await vscode.commands.executeCommand("workbench.action.keepEditor");
+}
+
+/** A multi-file diff always opens in the active group and takes the focus, so it is only opened on request. */
+export async function openSet(proposal: Proposal, reveal?: Draft): Promise<void> {
+  const uri = virtualUri(SET_SCHEME, proposal.id, proposal.key);
+  await openMultiDiff(uri, setTitle(proposal) + proposal.first.review.caller, sidesOf(proposal), reveal);
+}
+
+export async function openOverview(proposals: Proposal[]): Promise<void> {
+  const uri = virtualUri(OVERVIEW_SCHEME, "all", proposals.map(({ key }) => key).join());
+  await openMultiDiff(uri, OVERVIEW_TITLE, proposals.flatMap(sidesOf));
+}
+
+/** Leaves the focus where it is. If it is in a group that this leaves empty, VS Code hands it to the next group. */
+export async function closeTabs(tabs: vscode.Tab[]): Promise<void> {
+  if (tabs.length === 0) return;
+  const emptiesActiveGroup = vscode.window.tabGroups.activeTabGroup.tabs.every((tab) => tabs.includes(tab));
+  await vscode.window.tabGroups.close(tabs, !emptiesActiveGroup);
 }

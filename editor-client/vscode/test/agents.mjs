@@ -11,16 +11,14 @@ import { runKilo } from "./harness/kilo.mjs";
 import { env, exists, project, read, until, writegate } from "./harness/sandbox.mjs";
 import * as screen from "./harness/screen.mjs";
 
-const terminal = (text) => page.locator(".xterm-rows", { hasText: text });
-
 export default function () {
   it("puts writegate on the terminal's PATH, and leaves the keystrokes there", async () => {
     await command("workbench.action.terminal.newWithCwd", { cwd: project });
-    await terminal(/[$#]/).waitFor();
+    await screen.terminal(/[$#]/).waitFor();
     await page.keyboard.type("echo hello | writegate write hello.txt\n");
     await screen.diffShows("hello.txt");
     await page.keyboard.type("still here");
-    await terminal("still here").waitFor();
+    await screen.terminal("still here").waitFor();
     await screen.accept("hello.txt");
     await screen.eventually(() => read("hello.txt"), "hello\n");
     await command("workbench.action.terminal.killAll");
@@ -30,7 +28,7 @@ export default function () {
     await screen.palette("writegate: Set Up an Agent");
     await screen.pick("Kilo Code");
     await screen.pick("In shop");
-    await terminal(/y\/n/i).waitFor();
+    await screen.terminal(/y\/n/i).waitFor();
     await screenshot("setup");
     await page.keyboard.type("y\n");
     await until(() => read("kilo.json").includes(writegate));
@@ -74,7 +72,9 @@ export default function () {
     test.after(() => client.close());
     const { tools } = await client.listTools();
     assert.deepEqual(tools.map(({ name }) => name).sort(), [
+      "apply_patch",
       "await_review",
+      "change_files",
       "edit_file",
       "file_write",
       "write_to_file",

@@ -1,17 +1,20 @@
-// Runs every end-to-end test in one window, since VS Code is slow to start.
+// Runs every end-to-end test in one window, since VS Code is slow to start. SUITES picks some of them.
 
 import path from "node:path";
 import { after, afterEach, before, describe } from "node:test";
 import { launch, page, quit } from "./harness/editor.mjs";
 import { reset } from "./harness/screen.mjs";
 
-const names = ["review", "notes", "queue", "buffers", "results", "agents", "lifecycle"];
+const SUITES = "review accidents notes queue sets tasks buffers typing results agents lifecycle windows".split(" ");
+const names = process.env.SUITES?.split(" ") ?? SUITES;
 const suites = await Promise.all(names.map((name) => import(`./${name}.mjs`)));
 
 describe("VS Code", () => {
   before(launch);
   after(quit);
   afterEach(async ({ name }) => {
+    // The last test kills its window.
+    if (page.isClosed()) return;
     const folder = process.env.SCREENSHOTS;
     if (folder) await page.screenshot({ path: path.join(folder, `after ${name.replace(/\W+/g, " ")}.png`) });
     await reset();

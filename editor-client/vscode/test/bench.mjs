@@ -1,24 +1,38 @@
-// Times `writegate write` until its diff is visible, alternately with a bare `vscode.diff` of the same texts.
-// The last line of output is {"ours_ms": […], "bare_ms": […]}.
+// Times a proposal until its diff is visible, alternately with a bare diff of the same texts: one file, then a set.
+// The last line of output is {"file": TIMES, "set": TIMES}, where TIMES is {"ours_ms": […], "bare_ms": […]}.
 
 import { createRequire } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
-import { command, inEditor, launch, page, quit } from "./harness/editor.mjs";
-import { read, start, until, write, writegate } from "./harness/sandbox.mjs";
-import { tabLabels } from "./harness/screen.mjs";
+import { inEditor, launch, page, quit } from "./harness/editor.mjs";
+import { callTool, read, run, until, write } from "./harness/sandbox.mjs";
+import { reset } from "./harness/screen.mjs";
 
-const WARM_UPS = 3;
-const ROUNDS = 15;
+const WARM_UPS = 2;
+const ROUNDS = Number(process.env.ROUNDS ?? 11);
+const FILES_IN_SET = 100;
 
 const source = read(createRequire(import.meta.url).resolve("typescript"))
   .split(/\r?\n/)
   .slice(20_000, 30_000);
-const before = `${source.join("\n")}\n`;
-const after = `${source.map((line, index) => (index % 100 === 50 ? `${line} // changed` : line)).join("\n")}\n`;
+const changed = source.map((line, index) => (index % 100 === 5 ? `${line} // changed` : line));
 
-/** The bare diff reads both texts from memory, where they already are when the clock starts. */
-function serveTexts(vscode, before, after) {
-  const bytes = { before: Buffer.from(before), after: Buffer.from(after) };
+/** The same 10,000 lines, of which 1% change, cut into `count` files. */
+function cutInto(count) {
+  const size = source.length / count;
+  const part = (lines, index) => `${lines.slice(index * size, (index + 1) * size).join("\n")}\n`;
+  return Array.from({ length: count }, (_, index) => ({ before: part(source, index), after: part(changed, index) }));
+}
+
+const TEXTS = { file: cutInto(1), set: cutInto(FILES_IN_SET) };
+
+/** The bare diff reads its texts from memory, where they already are when the clock starts. */
+function serveTexts(vscode, texts) {
+  const bytes = {};
+  for (const [size, files] of Object.entries(texts)) {
+    for (const [index, sides] of files.entries()) {
+      for (const [side, text] of Object.entries(sides)) bytes[`${size}-${index}-${side}`] = Buffer.from(text);
+    }
+  }
   const required = ["readDirectory", "createDirectory", "writeFile", "delete", "rename"];
   vscode.workspace.registerFileSystemProvider("bare", {
     ...Object.fromEntries(required.map((name) => [name, () => Promise.reject(vscode.FileSystemError.NoPermissions())])),
@@ -29,52 +43,67 @@ function serveTexts(vscode, before, after) {
   });
 }
 
-const open = {
-  ours_ms(name) {
-    const run = start(writegate, ["write", name]);
-    run.child.stdin.end(after);
-    return () => run.isDone;
-  },
-  bare_ms(name) {
-    void inEditor(async (vscode, name) => {
-      const sides = ["before", "after"].map((side) => vscode.Uri.parse(`bare:/${name}?${side}`));
-      await vscode.commands.executeCommand("vscode.diff", ...sides, name, { preview: false });
-    }, name);
-    return () => true;
-  },
-};
+async function openBare(vscode, size, names) {
+  const files = names.map((name, index) =>
+    ["before", "after"].map((side) => vscode.Uri.parse(`bare:/${name}?${size}-${index}-${side}`)),
+  );
+  if (size === "file") return vscode.commands.executeCommand("vscode.diff", ...files[0], names[0], { preview: false });
+  const changes = files.map(([before, after]) => [after, before, after]);
+  await vscode.commands.executeCommand("vscode.changes", "Bare", changes);
+}
 
-/** Runs in the page: notes the time of the first frame that has a changed line. */
+/** A set waits for a click on its summary. This clicks at once, and the clock runs through both steps. */
+function openSetOnArrival(vscode) {
+  const listener = vscode.window.tabGroups.onDidChangeTabs(() => {
+    listener.dispose();
+    void vscode.commands.executeCommand("writegate.show");
+  });
+}
+
+function proposeOurs(size, names) {
+  if (size === "file") return run(["write", names[0]], TEXTS.file[0].after);
+  return callTool("change_files", { changes: names.map((path, index) => ({ path, content: TEXTS.set[index].after })) });
+}
+
+/** Runs in the page: notes the time of the first frame that has a file's changed line. */
 function watchForDiff() {
+  const selector = '.monaco-diff-editor .monaco-editor[data-uri*=".js?"] .line-insert';
   window.diffVisible = new Promise((resolve) => {
-    const check = () =>
-      document.querySelector(".monaco-diff-editor .line-insert") ? resolve(Date.now()) : requestAnimationFrame(check);
+    const check = () => (document.querySelector(selector) ? resolve(Date.now()) : requestAnimationFrame(check));
     check();
   });
 }
 
-async function measure(kind, name) {
-  write(name, before);
+async function measure(size, kind, round) {
+  const names = TEXTS[size].map((_, index) => `${size}-${kind}-${round}/${index}.js`);
+  for (const [index, name] of names.entries()) write(name, TEXTS[size][index].before);
+  const isOurs = kind === "ours_ms";
+  if (isOurs && size === "set") await inEditor(openSetOnArrival);
   // Lets the last round's work, and the file watcher's, die down.
-  await sleep(1000);
+  await sleep(1500);
   await page.evaluate(watchForDiff);
   const started = Date.now();
-  const isOver = open[kind](name);
+  const call = isOurs ? proposeOurs(size, names) : undefined;
+  if (!isOurs) await inEditor(openBare, size, names);
   const visible = await page.evaluate(() => window.diffVisible);
-  await command("workbench.action.closeActiveEditor");
-  await until(async () => isOver() && (await tabLabels()).length === 0);
+  await until(async () => {
+    await reset();
+    return call?.isDone ?? true;
+  });
   return visible - started;
 }
 
-const times = { ours_ms: [], bare_ms: [] };
+const times = { file: { ours_ms: [], bare_ms: [] }, set: { ours_ms: [], bare_ms: [] } };
 try {
   await launch();
-  await inEditor(serveTexts, before, after);
-  for (let round = 0; round < WARM_UPS + ROUNDS; round++) {
-    const kinds = Object.keys(times);
-    for (const kind of round % 2 ? kinds.reverse() : kinds) {
-      const time = await measure(kind, `${kind}-${round}.js`);
-      if (round >= WARM_UPS) times[kind].push(time);
+  await inEditor(serveTexts, TEXTS);
+  for (const size of Object.keys(times)) {
+    for (let round = 0; round < WARM_UPS + ROUNDS; round++) {
+      const kinds = Object.keys(times[size]);
+      for (const kind of round % 2 ? kinds.reverse() : kinds) {
+        const time = await measure(size, kind, round);
+        if (round >= WARM_UPS) times[size][kind].push(time);
+      }
     }
   }
 } finally {

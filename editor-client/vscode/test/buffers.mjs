@@ -2,7 +2,6 @@
 
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { command, configure, inEditor, page, screenshot } from "./harness/editor.mjs";
 import { project, propose, read, until, write } from "./harness/sandbox.mjs";
 import * as screen from "./harness/screen.mjs";
@@ -40,15 +39,17 @@ export default function () {
       assert.equal(outcome.status, isAccepted ? "written" : "rejected");
       assert.ok(outcome.warnings.some(({ code }) => code === "unsaved_changes"));
       assert.equal(read(name), isAccepted ? ugly("1,0", 7) : ugly(1, 6));
-      await screen.eventually(
-        () => fileBuffer(name),
-        [{ text: ugly("1,0", isAccepted ? 7 : 6), isDirty: !isAccepted }],
-      );
+      await screen.eventually(() => fileBuffer(name), [{ text: ugly("1,0", isAccepted ? 7 : 6), isDirty: true }]);
       await screen.eventually(screen.tabLabels, [name, bystander]);
       await screen.fileEditor(bystander).waitFor();
       await page.keyboard.type("!");
       await screen.eventually(() => fileBuffer(bystander), [{ text: "mine unsaved!\n", isDirty: true }]);
       assert.equal(read(bystander), "mine\n");
+
+      // The file's unsaved mark goes once the person is back in it.
+      await page.locator(".tab", { hasText: name }).click();
+      await screen.clickLine(screen.fileEditor(name), "5");
+      await screen.eventually(async () => (await fileBuffer(name))[0].isDirty, !isAccepted);
     });
   }
 
@@ -89,12 +90,8 @@ export default function () {
 
     const expected = lines(20, { 2: "from the agent", 20: `line 20 ${typed}!` });
     await screen.eventually(() => fileBuffer("busy.txt"), [{ text: expected, isDirty: true }]);
-    // Saving succeeds only once the buffer has caught up with the newer file.
-    await until(async () => {
-      await page.keyboard.press("ControlOrMeta+s");
-      await sleep(1500);
-      return read("busy.txt") === expected;
-    });
+    await page.keyboard.press("ControlOrMeta+s");
+    await screen.eventually(() => read("busy.txt"), expected);
   });
 
   it("writes in the encoding that the editor opened the file with", async () => {
@@ -110,5 +107,72 @@ export default function () {
     assert.equal((await call.outcome()).status, "written");
     assert.equal(read("latin.txt", "latin1"), "café\nthé\n");
     await screen.eventually(() => fileBuffer("latin.txt"), [{ text: "café\nthé\n", isDirty: false }]);
+  });
+
+  for (const [name, extraLines] of Object.entries({ "arrow.js": 0, "huge.js": 20_000 })) {
+    it(`keeps save actions off ${name} when a hunk is left out from another editor`, async () => {
+      await configure({ ...FORMATTING, "files.autoSave": "afterDelay", "files.autoSaveDelay": 100 });
+      const filler = "let  b ;\n".repeat(extraLines);
+      const text = (first, second) => `${first}\n${"let  a ;  \n".repeat(8)}${second}\n${filler}`;
+      await screen.openFile(write(name, text("one", "two")));
+      const call = propose(name, text("unwanted", "wanted"));
+      await screen.diffShows(name);
+      await screen.leaveOutHunk(name, "unwanted");
+      await screen.eventually(
+        () => screen.buffers(`draft:/shop/${name}`),
+        [{ text: text("one", "wanted"), isDirty: false }],
+      );
+      await screen.accept(name);
+      await call.outcome();
+      assert.equal(read(name), text("one", "wanted"));
+    });
+  }
+
+  it("takes back what File > Save does to a draft", async () => {
+    await configure({ ...FORMATTING, "files.insertFinalNewline": true });
+    const call = propose("forced.json", ugly(1, 6).trimEnd());
+    await screen.typeAfter(screen.draftEditor("forced.json"), "[1,", "0,");
+    await command("workbench.action.files.save");
+    await screen.statusItem("taken back").waitFor();
+    await screen.eventually(() => screen.texts("draft:/shop/forced.json"), [ugly("1,0", 6).trimEnd()]);
+    await screen.accept("forced.json");
+    await call.outcome();
+    assert.equal(read("forced.json"), ugly("1,0", 6).trimEnd());
+  });
+
+  for (const state of ["unsaved", "saved"]) {
+    it(`leaves the cursor between two changes to a ${state} buffer`, async () => {
+      const name = `cursor-${state}.txt`;
+      await openAndType(name, lines(30), "line 10", " mine");
+      if (state === "saved") await command("workbench.action.files.save");
+      const changes = { 3: "three\nand more", 20: "twenty" };
+      const call = propose(name, lines(30, { ...changes, 10: state === "saved" ? "line 10 mine" : undefined }));
+      await screen.diffShows(name);
+      await screen.lookItOver();
+      await screen.palette("writegate: Accept Proposal");
+      await call.outcome();
+      const text = (tenth) => lines(30, { ...changes, 10: tenth });
+      await screen.eventually(() => fileBuffer(name), [{ text: text("line 10 mine"), isDirty: false }]);
+      await screen.eventually(screen.tabLabels, [name]);
+      await page.keyboard.type("!");
+      await screen.eventually(() => screen.texts(`${project}/${name}`), [text("line 10 mine!")]);
+    });
+  }
+
+  it("gives the keys that follow Accept's key to the file that the person was in", async () => {
+    await openAndType("keyed-a.txt", lines(9), "line 9", " a");
+    await openAndType("keyed-b.txt", "b\n", "b", " ");
+    const call = propose("keyed-a.txt", lines(9, { 1: "first" }));
+    await screen.clickLine(screen.draftEditor("keyed-a.txt"), "first");
+    await screen.lookItOver();
+    await page.keyboard.press(screen.ACCEPT_KEY);
+    let typed = "";
+    await until(async () => {
+      typed += "0123456789";
+      await page.keyboard.type("0123456789", { delay: 10 });
+      return call.isDone;
+    });
+    await screen.eventually(() => screen.texts(`${project}/keyed-b.txt`), [`b ${typed}\n`]);
+    await screen.eventually(() => screen.texts(`${project}/keyed-a.txt`), [lines(9, { 1: "first", 9: "line 9 a" })]);
   });
 }

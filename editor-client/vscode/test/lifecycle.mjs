@@ -1,7 +1,6 @@
 // Reviews that end without a write: withdrawal, conflict, a dead server, a reload. And which server runs.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { it } from "node:test";
@@ -12,103 +11,118 @@ import {
   packageFolder,
   page,
   reload,
+  restoreSettings,
+  serverPid,
   screenshot,
   serverReady,
 } from "./harness/editor.mjs";
 import { exists, propose, read, root, until, write, writegate } from "./harness/sandbox.mjs";
 import * as screen from "./harness/screen.mjs";
+import { lines } from "./samples.mjs";
 
 const bundled = path.join(packageFolder, "bin/writegate");
 
-const texts = async (part) => (await screen.buffers(part)).map(({ text }) => text);
-const isRescued = (text) => until(async () => (await texts("untitled:")).includes(text));
-
 async function editDraft(name) {
   await screen.typeAfter(screen.draftEditor(name), "proposed", " and edited");
-  await screen.eventually(() => texts(`draft:/shop/${name}`), ["proposed and edited\n"]);
+  await screen.eventually(() => screen.texts(`draft:/shop/${name}`), ["proposed and edited\n"]);
+}
+
+async function draftIsKept(name, text) {
+  await screen.historyPage(text).waitFor();
+  assert.ok((await screen.tabLabels()).includes(`${name} (your draft)`));
 }
 
 export default function () {
-  it("closes a withdrawn proposal, but keeps one that the person edited", async () => {
+  it("closes a withdrawn proposal, but keeps one that the person edited, under its name", async () => {
     for (const name of ["untouched.txt", "edited.txt"]) {
-      await inEditor((vscode, path) => {
-        globalThis.cancellation = new vscode.CancellationTokenSource();
-        const { callTool } = vscode.extensions.getExtension("writegate.writegate").exports;
-        const parameters = { path, content: "proposed\n", line_count: 1 };
-        globalThis.failure = callTool("write_to_file", parameters, globalThis.cancellation.token).catch(
-          ({ code }) => code,
-        );
-      }, name);
+      const withdraw = await screen.proposeWithdrawable(name, "proposed\n");
       await screen.diffShows(name);
       if (name === "edited.txt") await editDraft(name);
-      await inEditor(() => globalThis.cancellation.cancel());
-      assert.equal(await inEditor(() => globalThis.failure), -32800);
+      await withdraw();
       await screen.queueHolds(0);
       assert.equal(exists(name), false);
     }
-    await screen.notification("Your edits stay open").waitFor();
     await page.locator('.editor-actions a[aria-label^="Accept Proposal"]').waitFor({ state: "detached" });
     await screenshot("withdrawn");
     assert.equal((await screen.tabLabels()).length, 1);
     await page.keyboard.type("!");
-    await screen.eventually(() => texts("draft:/shop/edited.txt"), ["proposed and edited!\n"]);
+    await screen.closeTab("edited.txt");
+    await screen.palette("writegate: Open My Draft");
+    await screen.pick("edited.txt");
+    await draftIsKept("edited.txt", "proposed and edited!");
   });
 
-  it("keeps an edited draft that ends in a conflict", async () => {
+  it("keeps an edited draft that ends in a conflict, under its name", async () => {
     write("contested.txt", "old\n");
     const call = propose("contested.txt", "proposed\n");
     await editDraft("contested.txt");
     write("contested.txt", "someone else's\n");
     await screen.accept("contested.txt");
     assert.equal((await call.outcome()).status, "conflict");
-    await isRescued("proposed and edited\n");
-    await screen.notification("Your version is kept").waitFor();
-    await screenshot("conflict");
+    await page.getByRole("button", { name: "Open My Draft" }).click();
+    await draftIsKept("contested.txt", "proposed and edited");
     assert.equal(read("contested.txt"), "someone else's\n");
   });
 
-  it("restarts a crashed server, tells the caller, and keeps the edited draft", async () => {
-    const call = propose("crash.txt", "proposed\n");
-    await editDraft("crash.txt");
-    const host = await inEditor(() => process.pid);
-    const pid = execFileSync("pgrep", ["-P", String(host), "-x", "writegate"], { encoding: "utf8" });
-    process.kill(Number.parseInt(pid), "SIGKILL");
-    assert.equal((await call.outcome()).status, "cancelled");
-    await screen.notification("server stopped").waitFor();
-
-    await serverReady();
-    const next = propose("recovered.txt", "text\n");
-    await screen.diffShows("recovered.txt");
-    await screen.accept("recovered.txt");
-    assert.equal((await next.outcome()).status, "written");
-    assert.deepEqual(await texts("draft:/shop/crash.txt"), ["proposed and edited\n"]);
+  it("shows a proposal again, merged, after a change close to it", async () => {
+    write("close.txt", lines(9));
+    const call = propose("close.txt", lines(9, { 4: "proposed" }));
+    await screen.diffShows("close.txt");
+    write("close.txt", lines(9, { 6: "meanwhile" }));
+    await screen.accept("close.txt");
+    await screen.draftEditor("close.txt").getByText("meanwhile").waitFor();
+    await screen.accept("close.txt");
+    assert.equal((await call.outcome()).status, "written");
+    assert.equal(read("close.txt"), lines(9, { 4: "proposed", 6: "meanwhile" }));
   });
 
-  it("survives a reload: callers are told, edits are kept, no tab is broken, and an old binary is replaced", async () => {
-    const names = ["saved.txt", "unsaved.txt", "unedited.txt"];
-    const calls = names.map((name) => propose(name, `proposed\n${name}\n`));
-    await screen.queueHolds(calls.length);
-    await command("writegate.showAll");
-    await command("writegate.pending.focus");
-    for (const name of names) {
-      await screen.row(new RegExp(`^${name}`)).click();
-      await page.locator(".tab.active", { hasText: new RegExp(`^${name}`) }).waitFor();
-      if (name === "unedited.txt") continue;
-      await screen.typeAfter(screen.draftEditor(`/${name}`), "proposed", " and edited");
-      if (name === "unsaved.txt") continue;
-      await page.keyboard.press("ControlOrMeta+s");
-      await screen.statusItem("only when you accept").waitFor();
-    }
+  it("keeps a draft through a crash of the server and the closing of its tab", async () => {
+    const call = propose("crash.txt", "proposed\n");
+    await editDraft("crash.txt");
+    process.kill(await serverPid(), "SIGKILL");
+    await page.keyboard.type("!");
+    await screen.closeTab("crash.txt");
+    await serverReady();
+    await until(async () => {
+      await command("writegate.show");
+      return screen.draftEditor("crash.txt").getByText("proposed and edited!").isVisible();
+    });
+    await screen.accept("crash.txt");
+    assert.equal((await call.outcome()).status, "written");
+    assert.equal(read("crash.txt"), "proposed and edited!\n");
+  });
+
+  it("survives a reload: the review and its draft come back, and an old binary is replaced", async () => {
+    const call = propose("reloaded.txt", "proposed\n");
+    await editDraft("reloaded.txt");
     fs.rmSync(writegate);
     fs.writeFileSync(writegate, "an older version");
 
     await reload();
-    for (const call of calls) assert.equal((await call.outcome()).status, "cancelled");
-    await isRescued("proposed and edited\nsaved.txt\n");
-    await isRescued("proposed and edited\nunsaved.txt\n");
-    await screen.eventually(screen.tabLabels, ["proposed and edited", "proposed and edited"]);
-    await screenshot("reloaded");
+    await screen.draftEditor("reloaded.txt").getByText("proposed and edited").waitFor();
+    await screen.eventually(async () => (await screen.tabLabels()).length, 1);
+    await screen.accept("reloaded.txt");
+    assert.equal((await call.outcome()).status, "written");
+    assert.equal(read("reloaded.txt"), "proposed and edited\n");
     assert.ok(fs.readFileSync(writegate).equals(fs.readFileSync(bundled)));
+  });
+
+  it("points to Restart Server after five crashes", async () => {
+    await command("writegate.restart");
+    const restart = page.getByRole("button", { name: "Restart Server" });
+    for (let crashes = 0; crashes < 5; crashes++) {
+      await serverReady();
+      process.kill(await serverPid(), "SIGKILL");
+    }
+    await restart.click();
+    await serverReady();
+  });
+
+  it("names the setting when its server is missing", async () => {
+    await configure({ "writegate.serverPath": path.join(root, "missing") });
+    await screen.notification(/writegate\.serverPath names .*missing, which does not exist/).waitFor();
+    await restoreSettings();
+    await serverReady();
   });
 
   it("takes the server's path from the person alone, and says when its protocol differs", async () => {
@@ -126,6 +140,7 @@ export default function () {
 
     await configure({ "writegate.serverPath": other });
     await screen.notification("speaks review protocol 1, but the server speaks 9").waitFor();
-    await screenshot("mismatch");
+    await restoreSettings();
+    await serverReady();
   });
 }

@@ -22,15 +22,29 @@ function drawnNotes(name) {
 const noteOn = (name, line, pattern) =>
   until(async () => (await drawnNotes(name)).some((drawn) => drawn.line === line && pattern.test(drawn.note)));
 
+const PLACEHOLDER = "// ... rest of the code unchanged";
+const LAZY = CART.replace(/export interface[^]*(?=export function total)/, `${PLACEHOLDER}\n\n`);
+
+function warningIsUnder(name, text) {
+  return until(async () => {
+    const editor = await screen.draftEditor(name).boundingBox();
+    const line = await screen.draftEditor(name).locator(".view-line", { hasText: text }).boundingBox();
+    const box = await screen
+      .note(/omi|placeholder|left out|stands/i)
+      .first()
+      .boundingBox();
+    const gap = box.y - (line.y + line.height);
+    return gap >= 0 && gap < line.height && box.x + box.width <= editor.x + editor.width;
+  });
+}
+
 export default function () {
-  it("shows a warning at its line, and a clean-up, before the decision", async () => {
+  it("shows a warning in full at its line, and a clean-up, before the decision", async () => {
     write("src/lazy.ts", CART);
-    const placeholder = "// ... rest of the code unchanged";
-    const lazy = CART.replace(/export interface[^]*(?=export function total)/, `${placeholder}\n\n`);
-    const call = propose("src/lazy.ts", `\`\`\`ts\n${lazy}\`\`\`\n`);
-    await noteOn("lazy.ts", placeholder, /⚠/);
-    await until(async () => (await drawnNotes("lazy.ts")).some(({ note }) => /ℹ.*fence/.test(note)));
-    await screen.notification("src/lazy.ts").waitFor();
+    const call = propose("src/lazy.ts", `\`\`\`ts\n${LAZY}\`\`\`\n`, { summary: "Simplify the cart" });
+    await warningIsUnder("lazy.ts", PLACEHOLDER);
+    await screen.note(/fence/).waitFor();
+    await screen.note("Simplify the cart").waitFor();
     await screen.statusItem(/1 proposal, \d warning/).waitFor();
     await command("writegate.pending.focus");
     await screen.row(/fence/).waitFor();
@@ -39,12 +53,37 @@ export default function () {
     const outcome = await call.outcome();
     assert.deepEqual(outcome.cleanups, ["code_fence"]);
     assert.ok(outcome.warnings.some(({ code }) => code === "omission"));
+    await screen.eventually(() => page.locator(".review-widget, .notification-toast").count(), 0);
+  });
+
+  it("moves a warning with its line, and drops it with its hunk", async () => {
+    write("moving.ts", CART);
+    const call = propose("moving.ts", `${LAZY}// the end\n`);
+    await screen.statusItem(/1 proposal, \d warning/).waitFor();
+    await screen.typeAfter(screen.draftEditor("moving.ts"), "import", " // a\n// b\n// c");
+    await screen.clickLine(screen.draftEditor("moving.ts"), PLACEHOLDER);
+    await warningIsUnder("moving.ts", PLACEHOLDER);
+    await screen.leaveOutHunk("moving.ts", PLACEHOLDER);
+    await screen.note("Warning").waitFor({ state: "detached" });
+    await screen.accept("moving.ts");
+    const outcome = await call.outcome();
+    assert.deepEqual([outcome.status, outcome.warnings], ["written", []]);
+  });
+
+  it("takes the text as sent, in place of its clean-up", async () => {
+    const sent = "```js\nlet a;\n```\n";
+    const call = propose("fenced.js", sent);
+    await page.getByText("Take the text as sent").click();
+    await screen.draftEditor("fenced.js").getByText("```js").waitFor();
+    await screen.accept("fenced.js");
+    await call.outcome();
+    assert.equal(read("fenced.js"), sent);
   });
 
   it("shows a change of line ends", async () => {
     write("crlf.txt", "one\r\ntwo\r\n");
     const call = propose("crlf.txt", "one\ntwo\n", { verbatim: true });
-    await noteOn("crlf.txt", "one", /CRLF to LF/);
+    await screen.note(/CRLF to LF/).waitFor();
     await screenshot("form");
     await screen.accept("crlf.txt");
     await call.outcome();
@@ -66,8 +105,8 @@ export default function () {
   it("keeps an agent's text from becoming a link", async () => {
     const name = "[Open](command:workbench.action.showCommands).txt";
     write(name, lines(200));
-    propose(name, "");
-    await screen.notification("showCommands").waitFor();
-    assert.equal(await page.locator(".notification-list-item-message a").count(), 0);
+    propose(name, "", { summary: name });
+    await screen.note("showCommands").first().waitFor();
+    assert.equal(await page.locator(".review-widget .comment-body a").count(), 0);
   });
 }

@@ -3,20 +3,9 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { command, page, screenshot } from "./harness/editor.mjs";
-import { exists, propose, read, write } from "./harness/sandbox.mjs";
+import { exists, propose, read, statuses, write } from "./harness/sandbox.mjs";
 import * as screen from "./harness/screen.mjs";
 import { lines } from "./samples.mjs";
-
-async function proposeInOrder(files) {
-  const calls = [];
-  for (const [name, content] of Object.entries(files)) {
-    calls.push(propose(name, content));
-    await screen.queueHolds(calls.length);
-  }
-  return calls;
-}
-
-const statuses = (calls) => Promise.all(calls.map(async (call) => (await call.outcome()).status));
 
 export default function () {
   it("holds twenty proposals in one tab, and rejects them all", async () => {
@@ -43,7 +32,7 @@ export default function () {
   });
 
   it("opens the next after a decision, which a repeated key or click does not accept", async () => {
-    const calls = await proposeInOrder({ "first.txt": "1\n", "second.txt": "2\n", "third.txt": "3\n" });
+    const calls = await screen.proposeInOrder({ "first.txt": "1\n", "second.txt": "2\n", "third.txt": "3\n" });
     await screen.clickLine(screen.draftEditor("first.txt"), "1");
     await screen.lookItOver();
     await page.keyboard.press(screen.ACCEPT_KEY);
@@ -75,7 +64,7 @@ export default function () {
   it("accepts all that was on show, with edits, and asks again about a warning", async () => {
     write("plain.txt", lines(4));
     write("emptied.txt", lines(200));
-    const calls = await proposeInOrder({
+    const calls = await screen.proposeInOrder({
       "plain.txt": lines(4, { 2: "new" }),
       "added.txt": "added\n",
       "emptied.txt": "left\n",
@@ -102,5 +91,42 @@ export default function () {
     assert.equal((await calls[2].outcome()).status, "written");
     await screen.diffShows("late.txt");
     assert.deepEqual([late.isDone, exists("late.txt")], [false, false]);
+  });
+
+  it("marks what has ended in the overview, keeps what is typed there, and opens no other tab", async () => {
+    const withdraw = await screen.proposeWithdrawable("gone.txt", "proposed\n");
+    await screen.queueHolds(1);
+    const call = propose("live.txt", "live\n");
+    await screen.queueHolds(2);
+    await screen.palette("writegate: Show All Proposals");
+    await page.locator(".multiDiffEntry").first().waitFor();
+    await withdraw();
+    await screen.note("Ended").waitFor();
+    await screen.typeAfter(screen.draftEditor("gone.txt"), "proposed", " too late");
+    await screenshot("overview-ended");
+    await screen.clickTitleButton("All writegate proposals", "Accept All");
+    assert.equal((await call.outcome()).status, "written");
+    assert.equal(exists("gone.txt"), false);
+
+    await screen.palette("writegate: Open My Draft");
+    await screen.pick("gone.txt");
+    await screen.historyPage("proposed too late").waitFor();
+  });
+
+  it("opens no tab that looks like the file when a draft is edited in the overview", async () => {
+    await screen.proposeInOrder({ "one.txt": "one\n", "two.txt": "two\n" });
+    await screen.palette("writegate: Show All Proposals");
+    await page.locator(".multiDiffEntry").first().waitFor();
+    await screen.typeAfter(screen.draftEditor("two.txt"), "two", " more");
+    // VS Code gives unsaved text a tab after 0.8 s.
+    await screen.lookItOver();
+    await screen.lookItOver();
+    await screen.eventually(screen.tabLabels, ["All writegate proposals (2 files)"]);
+  });
+
+  it("tells files of one name apart", async () => {
+    await screen.proposeInOrder({ "api/index.ts": "1;\n", "web/index.ts": "2;\n" });
+    await command("writegate.pending.focus");
+    for (const folder of ["api", "web"]) await screen.row(new RegExp(`index\\.ts.*${folder}`)).waitFor();
   });
 }

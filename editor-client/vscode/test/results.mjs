@@ -1,16 +1,17 @@
 // After the write: new errors, history and Undo.
 
 import assert from "node:assert/strict";
+import path from "node:path";
 import { it } from "node:test";
 import { command, configure, inEditor, page, screenshot } from "./harness/editor.mjs";
-import { propose, read, until, write } from "./harness/sandbox.mjs";
+import { callTool, exists, propose, read, until, write } from "./harness/sandbox.mjs";
 import * as screen from "./harness/screen.mjs";
 import { lines } from "./samples.mjs";
 
 async function acceptWrite(name, content) {
   const call = propose(name, content);
   await screen.diffShows(name);
-  await screen.accept(name);
+  await screen.accept(path.basename(name));
   return call.outcome();
 }
 
@@ -31,22 +32,62 @@ export default function () {
   });
 
   it("shows a write in history, with its diff, and undoes it", async () => {
-    write("undone.txt", lines(5));
-    await acceptWrite("undone.txt", lines(5, { 3: "regretted" }));
+    write("regret.txt", lines(5));
+    await acceptWrite("regret.txt", lines(5, { 3: "regretted" }));
     await command("writegate.history.focus");
-    const entry = screen.row(/undone\.txt.*written/);
+    const entry = screen.row(/regret\.txt/);
     await entry.click();
-    await page.locator('.monaco-editor[data-uri^="writegate-history:"]').getByText("regretted").waitFor();
+    await screen.historyPage("regretted").waitFor();
     await entry.hover();
     await screenshot("history");
 
     await entry.locator('a[aria-label^="Undo"]').click();
-    await screen.diffShows("undone.txt");
+    await screen.diffShows("regret.txt");
     await screenshot("undo");
-    assert.equal(read("undone.txt"), lines(5, { 3: "regretted" }));
+    assert.equal(read("regret.txt"), lines(5, { 3: "regretted" }));
     await screen.lookItOver();
     await page.keyboard.press(screen.ACCEPT_KEY);
-    await screen.eventually(() => read("undone.txt"), lines(5));
+    await screen.eventually(() => read("regret.txt"), lines(5));
     await screen.eventually(() => entry.count(), 2);
+  });
+
+  it("reports a lost import in a closed file, a moved error, and what it could not check", async () => {
+    await configure({ "writegate.problemsTimeout": 4000 });
+    write("lib/catalog.ts", "export const price = 1;\n");
+    const errors = (file) =>
+      inEditor((vscode, file) => vscode.languages.getDiagnostics(vscode.Uri.file(file)).length, file);
+    const open = write("lib/open.ts", "export const a = missing;\nexport const b = 1;\n");
+    await screen.openFile(open);
+    await until(() => errors(open), 180_000);
+    const moved = await acceptWrite("lib/open.ts", "export const a = 1;\nexport const b = missing;\n");
+    assert.deepEqual(
+      moved.problems?.map(({ line }) => line),
+      [2],
+    );
+
+    const body = "export const total = price * 2;\nexport const old = unknown;\n";
+    write("lib/shut.ts", `import { price } from "./catalog";\n${body}`);
+    const lost = await acceptWrite("lib/shut.ts", body);
+    assert.deepEqual(lost.problems, [{ line: 1, message: "Cannot find name 'price'." }]);
+    assert.match((await acceptWrite("unchecked.txt", "text\n")).message, /not check/i);
+  });
+
+  it("words an undo, marks what was undone, and says why a refusal has no diff", async () => {
+    await acceptWrite("made/here.txt", "text\n");
+    await callTool("edit_file", { path: "made/here.txt", edits: [{ old_string: "absent", new_string: "" }] }).outcome();
+    await command("writegate.history.focus");
+    await command("writegate.refreshHistory");
+    await screen.row(/here\.txt.*refused/).click();
+    await screen.notification("here.txt").waitFor();
+    assert.deepEqual(await screen.tabLabels(), []);
+
+    await screen.clickRowButton(/here\.txt.*made.*(created|written)/, "Undo", { clickCount: 2 });
+    await screen.note(/delete/i).waitFor();
+    await screen.queueHolds(1);
+    await screen.accept("here.txt");
+    await screen.row(/here\.txt.*(deleted|removed)/).waitFor();
+    await screen.row(/here\.txt.*undone/).waitFor();
+    await screen.queueHolds(0);
+    assert.equal(exists("made"), false);
   });
 }

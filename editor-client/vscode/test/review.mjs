@@ -14,7 +14,7 @@ export default function () {
     const call = propose("src/cart.ts", CART_WITH_FREE_SHIPPING);
     await screen.diffShows("cart.ts");
     await screen.typeAfter(screen.draftEditor("cart.ts"), "const isFree", " // in euros");
-    await screenshot("review");
+    await screenshot("single");
     const language = await inEditor((vscode) => vscode.window.activeTextEditor.document.languageId);
     assert.equal(language, "typescript");
     assert.equal(read("src/cart.ts"), CART);
@@ -36,20 +36,31 @@ export default function () {
     assert.equal(read("long.txt"), lines(400));
   });
 
-  it("rejects when the tab is closed", async () => {
+  it("leaves a proposal for later when its tab is closed, with its draft and comment", async () => {
     const call = propose("closed/a.txt", "text\n");
-    await screen.diffShows("a.txt");
-    await page.locator(".tab .codicon-close").click();
-    assert.equal((await call.outcome()).status, "rejected");
-    assert.equal(exists("closed"), false);
+    await screen.typeAfter(screen.draftEditor("a.txt"), "text", " more");
+    await screen.clickTitleButton("a.txt", "Reject with Comment");
+    await page.getByText("Your comment goes to").first().waitFor();
+    await page.keyboard.type("Not sure");
+    await page.keyboard.press("Escape");
+    await screen.closeTab("a.txt");
+    await command("writegate.pending.focus");
+    await screen.row(/a\.txt.*left for later/).waitFor();
+    assert.deepEqual([call.isDone, exists("closed"), await screen.tabLabels()], [false, false, []]);
+
+    await screen.row(/a\.txt/).click();
+    await screen.draftEditor("a.txt").getByText("text more").waitFor();
+    await screen.note("Not sure").waitFor();
+    await screen.accept("a.txt");
+    assert.equal((await call.outcome()).comment, "Not sure");
+    assert.equal(read("closed/a.txt"), "text more\n");
   });
 
   it("creates a new file and its folders only on Accept, from the status bar", async () => {
     const call = propose("new/deep/grüße.txt", "Grüße 🌍\n");
     await screen.draftEditor("e.txt").getByText("Grüße").waitFor();
     assert.equal(exists("new"), false);
-    await screen.lookItOver();
-    await screen.statusItem("Accept").click();
+    await screen.clickStatusButton("Accept");
     const outcome = await call.outcome();
     assert.deepEqual([outcome.status, outcome.operation, outcome.user_edits], ["written", "created", undefined]);
     assert.equal(read("new/deep/grüße.txt"), "Grüße 🌍\n");
@@ -81,11 +92,7 @@ export default function () {
     await screen.reject("scrolled.txt");
     await screen.diffShows("hunks.txt");
     await screen.clickLine(screen.draftEditor("hunks.txt"), "unwanted");
-    const line = await screen.draftEditor("hunks.txt").getByText("unwanted").boundingBox();
-    const gutter = await page.locator(".monaco-diff-editor > .gutter").boundingBox();
-    await page.mouse.move(gutter.x + gutter.width / 2, line.y + line.height / 2);
-    await page.locator(".gutterItem a[aria-label^=Revert]:hover").click();
-    await screen.draftEditor("hunks.txt").getByText("unwanted").waitFor({ state: "detached" });
+    await screen.leaveOutHunk("hunks.txt", "unwanted");
     await screen.accept("hunks.txt");
     assert.match((await call.outcome()).user_edits, /^-unwanted$/m);
     assert.equal(read("hunks.txt"), lines(20, { 15: "wanted" }));
@@ -153,5 +160,39 @@ export default function () {
     const refusal = await command("writegate.callTool", "write_to_file", { path: "a.txt" });
     assert.deepEqual([refusal.status, refusal.reason], ["refused", "missing_parameter"]);
     await assert.rejects(command("writegate.callTool", "shutdown", {}), /no tool "shutdown"/);
+  });
+
+  it("sends a comment that is typed but not entered when Accept is clicked", async () => {
+    const call = propose("typed.txt", "text\n");
+    await screen.diffShows("typed.txt");
+    await screen.lookItOver();
+    await screen.palette("writegate: Accept with Comment");
+    await page.getByText("Your comment goes to").first().waitFor();
+    await page.keyboard.type("Add a test");
+    await screen.accept("typed.txt");
+    const outcome = await call.outcome();
+    assert.deepEqual([outcome.status, outcome.comment], ["written", "Add a test"]);
+    await page.locator(".quick-input-widget").waitFor({ state: "hidden" });
+  });
+
+  it("sends comments on lines, which follow edits, and one that was never added", async () => {
+    write("lines.txt", lines(6));
+    const call = propose("lines.txt", lines(6, { 3: "odd" }));
+    async function commentOn(line, text) {
+      await screen.clickLine(screen.draftEditor("lines.txt"), line);
+      await until(() => command("workbench.action.addComment").then(() => true));
+      await screen.focusIsIn(".review-widget");
+      await page.keyboard.type(text);
+    }
+    await commentOn("odd", "Why this?");
+    await page.getByRole("button", { name: "Add Comment" }).click();
+    await page.locator(".review-comment", { hasText: "Why this?" }).waitFor();
+    await screen.typeAfter(screen.draftEditor("lines.txt"), "line 1", "\nnew");
+    await commentOn("line 6", "And this");
+    await screenshot("line-comments");
+    await screen.reject("lines.txt");
+    const { message } = await call.outcome();
+    assert.match(message, /4\b.*Why this\?/);
+    assert.match(message, /And this/);
   });
 }

@@ -1,12 +1,13 @@
 // Real VS Code (code-server in Chromium) with the packaged extension installed.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import net from "node:net";
 import path from "node:path";
 import { text } from "node:stream/consumers";
 import { chromium } from "playwright-core";
-import { env, findProgram, project, root, secondFolder, start, until, userData } from "./sandbox.mjs";
+import { env, findProgram, project, root, secondFolder, start, TIMEOUT_MS, until, userData } from "./sandbox.mjs";
 
 const SETTINGS = {
   "chat.disableAIFeatures": true,
@@ -29,6 +30,7 @@ export const packageFolder = path.resolve(import.meta.dirname, "../..");
 export let page;
 let browser;
 let server;
+let address;
 
 function codeServer(...args) {
   // conda's launcher finds its files from its own path, and needs the Node that is installed beside it.
@@ -50,7 +52,7 @@ export async function launch() {
   const workspace = path.join(root, "shop.code-workspace");
   fs.writeFileSync(workspace, JSON.stringify({ folders: [{ path: project }, { path: secondFolder }] }));
 
-  const vsix = path.join(packageFolder, `writegate-${process.platform}-${process.arch}.vsix`);
+  const vsix = process.env.VSIX ?? path.join(packageFolder, `writegate-${process.platform}-${process.arch}.vsix`);
   const driver = path.join(root, "driver.vsix");
   const vsce = path.join(packageFolder, "node_modules/.bin/vsce");
   const flags = ["--no-dependencies", "--allow-missing-repository", "--skip-license", "--out", driver];
@@ -65,10 +67,40 @@ export async function launch() {
     args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
     env,
   });
+  address = `${url}/?workspace=${encodeURIComponent(workspace)}`;
+  await openWindow();
+}
+
+/** Opens another window on the workspace. `page` and `inEditor` are that one's from now on. */
+export async function openWindow({ isInBackground = false } = {}) {
+  fs.rmSync(driverSocket, { force: true });
   page = await browser.newPage({ viewport: { width: 1400, height: 800 } });
-  page.setDefaultTimeout(60_000);
-  await page.goto(`${url}/?workspace=${encodeURIComponent(workspace)}`);
+  page.setDefaultTimeout(TIMEOUT_MS);
+  // A headless browser says that every page has the focus.
+  await page.addInitScript((isInBackground) => {
+    window.isInBackground = isInBackground;
+    document.hasFocus = () => !window.isInBackground;
+  }, isInBackground);
+  await page.goto(address, { timeout: 180_000 });
   await serverReady();
+}
+
+export function setWindowFocus(target, hasFocus) {
+  return target.evaluate((hasFocus) => {
+    window.isInBackground = !hasFocus;
+    window.dispatchEvent(new Event(hasFocus ? "focus" : "blur"));
+  }, hasFocus);
+}
+
+export async function serverPid() {
+  const host = await inEditor(() => process.pid);
+  return Number.parseInt(execFileSync("pgrep", ["-P", String(host), "-x", "writegate"], { encoding: "utf8" }));
+}
+
+/** Ends the window as a crash would, with no time to save anything. */
+export async function killWindow() {
+  for (const pid of [await inEditor(() => process.pid), await serverPid()]) process.kill(pid, "SIGKILL");
+  await page.close();
 }
 
 export async function quit() {
@@ -93,7 +125,7 @@ export function serverReady() {
 }
 
 export async function reload() {
-  const loaded = page.waitForEvent("load");
+  const loaded = page.waitForEvent("load", { timeout: 180_000 });
   // Unlike the browser's own reload, the command stores the open tabs first, as the desktop app does.
   await inEditor((vscode) => {
     globalThis.isOldHost = true;

@@ -13,6 +13,8 @@ export const secondFolder = path.join(root, "library");
 export const userData = path.join(root, "vscode");
 for (const folder of [home, project, secondFolder]) fs.mkdirSync(folder);
 
+export const TIMEOUT_MS = Number(process.env.TIMEOUT_MS ?? 60_000);
+
 const searchPath = process.env.PATH.split(path.delimiter);
 
 export const env = {
@@ -60,7 +62,7 @@ process.on("exit", () => {
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 /** Polls until `check` gives something truthy, and returns that. A failed assertion counts as "not yet". */
-export async function until(check, timeoutMs = 60_000) {
+export async function until(check, timeoutMs = TIMEOUT_MS) {
   const deadline = Date.now() + timeoutMs;
   for (;;) {
     let cause;
@@ -85,14 +87,24 @@ export function write(name, content) {
 export const read = (name, encoding = "utf8") => fs.readFileSync(path.resolve(project, name), encoding);
 export const exists = (name) => fs.existsSync(path.resolve(project, name));
 
-/** Proposes a write with `writegate call`. `outcome()` waits for the result. */
-export function propose(file, content, extra = {}) {
-  const run = start(writegate, ["call", "--json"]);
-  const parameters = { path: file, content, line_count: content.split("\n").length - 1, ...extra };
-  run.child.stdin.end(JSON.stringify({ name: "write_to_file", arguments: parameters }));
-  run.outcome = async () => {
-    await until(() => run.isDone);
-    return JSON.parse(run.stdout);
+/** Runs a command that proposes something. `outcome()` waits for the result. */
+export function run(args, input) {
+  const command = start(writegate, [...args, "--json"]);
+  command.child.stdin.end(input);
+  command.outcome = async () => {
+    await until(() => command.isDone);
+    return JSON.parse(command.stdout);
   };
-  return run;
+  return command;
 }
+
+export function callTool(name, parameters, task) {
+  return run(["call", ...(task ? ["--task", task] : [])], JSON.stringify({ name, arguments: parameters }));
+}
+
+export function propose(file, content, { task, ...extra } = {}) {
+  const parameters = { path: file, content, line_count: content.split("\n").length - 1, ...extra };
+  return callTool("write_to_file", parameters, task);
+}
+
+export const statuses = (calls) => Promise.all(calls.map(async (call) => (await call.outcome()).status));

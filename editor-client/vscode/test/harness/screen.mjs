@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { command, inEditor, page, restoreSettings } from "./editor.mjs";
-import { until } from "./sandbox.mjs";
+import { project, propose, until } from "./sandbox.mjs";
 
 export const ACCEPT_KEY = "ControlOrMeta+Alt+Enter";
 export const REJECT_KEY = "ControlOrMeta+Shift+Backspace";
@@ -12,6 +12,11 @@ export const fileEditor = (name) => page.locator(`.monaco-editor[data-uri^="vsco
 export const statusItem = (text) => page.locator(".statusbar-item", { hasText: text });
 export const notification = (text) => page.locator(".notification-list-item", { hasText: text });
 export const row = (text) => page.locator(".sidebar .monaco-list-row", { hasText: text });
+
+export const note = (text) => page.locator(".review-widget", { hasText: text });
+export const historyPage = (text) => page.locator('.monaco-editor[data-uri^="writegate-history:"]').getByText(text);
+export const terminal = (text) => page.locator(".xterm-rows", { hasText: text });
+export const summary = (text) => page.locator('.monaco-editor[data-uri^="writegate-summary:"]', { hasText: text });
 
 export async function diffShows(name) {
   await draftEditor(name).locator(".line-insert, .line-delete").first().waitFor({ state: "attached" });
@@ -24,6 +29,69 @@ export function queueHolds(number) {
   return number === 0
     ? statusItem(/\d proposal/).waitFor({ state: "detached" })
     : statusItem(new RegExp(`\\b${number} proposal`)).waitFor();
+}
+
+export async function proposeInOrder(files, extra) {
+  const calls = [];
+  for (const [name, content] of Object.entries(files)) {
+    calls.push(propose(name, content, extra));
+    await queueHolds(calls.length);
+  }
+  return calls;
+}
+
+/** Proposes through the extension's API, and returns a function that withdraws the proposal. */
+export async function proposeWithdrawable(path, content) {
+  const parameters = { path, content, line_count: content.split("\n").length - 1 };
+  await inEditor((vscode, parameters) => {
+    const cancellation = new vscode.CancellationTokenSource();
+    const { callTool } = vscode.extensions.getExtension("writegate.writegate").exports;
+    const failure = callTool("write_to_file", parameters, cancellation.token).catch(({ code }) => code);
+    globalThis.withdraw = () => (cancellation.cancel(), failure);
+  }, parameters);
+  return async () => assert.equal(await inEditor(() => globalThis.withdraw()), -32800);
+}
+
+/** A set arrives as a summary, and a click on that opens its diff. */
+export async function openSet() {
+  await summary(/Click.here/).click();
+  await page.locator(".multiDiffEntry").first().waitFor();
+}
+
+export async function openTerminal() {
+  await command("workbench.action.terminal.newWithCwd", { cwd: project });
+  await terminal(/[$#]/).waitFor();
+  await focusIsIn(".xterm");
+}
+
+export const focusIsIn = (selector) =>
+  page.waitForFunction((selector) => document.activeElement.closest(selector), selector);
+export const focusIsInFile = (name) => focusIsIn(`.monaco-editor[data-uri^="vscode-remote:"][data-uri$="/${name}"]`);
+
+export async function clickStatusButton(label) {
+  await lookItOver();
+  await statusItem(new RegExp(`^\\s*${label}\\s*$`)).click();
+}
+
+export async function clickRowButton(text, label, options) {
+  await row(text).first().hover();
+  await row(text).first().locator(`a[aria-label^="${label}"]`).click(options);
+}
+
+/** Clicks the arrow beside the hunk that has `text`. */
+export async function leaveOutHunk(name, text) {
+  const hunks = page.locator(".monaco-diff-editor", { has: draftEditor(name) }).locator(".gutterItem");
+  const arrow = await until(async () => {
+    const line = await draftEditor(name).getByText(text).boundingBox();
+    const tops = await hunks.evaluateAll((hunks) => hunks.map((hunk) => hunk.getBoundingClientRect().top));
+    const index = tops.indexOf(Math.max(...tops.filter((top) => top <= line.y + line.height / 2)));
+    assert.ok(index >= 0, `No hunk starts above ${line.y}, only at ${tops}`);
+    return hunks.nth(index).locator("a[aria-label^=Revert]");
+  });
+  const { x, y, width, height } = await arrow.boundingBox();
+  await page.mouse.move(x + width / 2, y + height / 2);
+  await arrow.click();
+  await draftEditor(name).getByText(text).waitFor({ state: "detached" });
 }
 
 export async function clickLine(editor, text) {
@@ -47,6 +115,18 @@ export async function clickTitleButton(name, label) {
     .click();
   await lookItOver();
   await page.locator(`.editor-group-container.active .editor-actions a[aria-label^="${label}"]`).click();
+}
+
+/** VS Code asks about a draft whose unsaved mark has yet to go. Save is what a careful person answers. */
+export async function closeTab(name) {
+  const tab = page.locator(".tab", { hasText: name }).filter({ hasText: /\(.*\)/ });
+  await tab.hover();
+  await tab.locator(".tab-actions a").click();
+  const save = page.locator(".monaco-dialog-box").getByRole("button", { name: "Save", exact: true });
+  await until(async () => {
+    if (await save.isVisible()) await save.click();
+    return (await tab.count()) === 0;
+  });
 }
 
 export const accept = (name) => clickTitleButton(name, "Accept Proposal");
@@ -83,6 +163,8 @@ export function buffers(part) {
   );
 }
 
+export const texts = async (part) => (await buffers(part)).map(({ text }) => text);
+
 export async function eventually(actual, expected) {
   await until(async () => {
     assert.deepEqual(await actual(), expected);
@@ -95,10 +177,17 @@ export async function reset() {
   await page.keyboard.press("Escape");
   await restoreSettings();
   await until(async () => {
+    if ((await statusItem(/\d proposal/).count()) > 0) {
+      await command("writegate.show");
+      await lookItOver();
+      await command("writegate.reject");
+      return false;
+    }
     await command("workbench.action.revertAndCloseActiveEditor");
-    return (await tabLabels()).length === 0 && (await statusItem(/\d proposal/).count()) === 0;
+    return (await tabLabels()).length === 0;
   });
-  for (const name of ["workbench.action.closeAllGroups", "notifications.clearAll", "workbench.action.closePanel"]) {
-    await command(name);
-  }
+  const steps = ["terminal.killAll", "closeAllGroups", "closePanel", "closeSidebar"];
+  await command("runCommands", {
+    commands: ["notifications.clearAll", ...steps.map((step) => `workbench.action.${step}`)],
+  });
 }

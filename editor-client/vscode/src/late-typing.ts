@@ -1,0 +1,46 @@
+/** Saves keys that were pressed after a decision, and landed in the draft because its tab had yet to close. */
+
+import * as vscode from "vscode";
+import { eventsDelivered } from "./documents";
+import { sharedEnds } from "./lines";
+import { warn } from "./messages";
+import type { Proposal } from "./proposal";
+import { REVIEW_SCHEMES } from "./proposals";
+
+/** Made before the tabs close, so that it knows where the cursors were when the focus came back to them. */
+export class LateTyping {
+  private readonly cursors = new Map<vscode.TextEditor, vscode.Position>();
+
+  constructor(private readonly ended: Proposal[]) {
+    for (const editor of vscode.window.visibleTextEditors) {
+      if (!REVIEW_SCHEMES.includes(editor.document.uri.scheme)) this.cursors.set(editor, editor.selection.start);
+    }
+  }
+
+  async carryOver(): Promise<void> {
+    const decided = this.ended.filter(({ state }) => state === "accepted" || state === "rejected");
+    if (decided.length === 0) return;
+    await eventsDelivered();
+    for (const { name, text, answeredText } of decided.flatMap(({ drafts }) => drafts)) {
+      if (answeredText === undefined || text === answeredText) continue;
+      const { prefix, suffix } = sharedEnds(answeredText, text);
+      const typed = text.slice(prefix, text.length - suffix);
+      const isInsertion = prefix + suffix === answeredText.length;
+      if (typed === "" || (isInsertion && (await this.insertAtCursor(typed)))) continue;
+      void warn(`This was typed in the draft of ${name} after the decision, and is not in the file: ${typed}`);
+    }
+  }
+
+  /** Puts the text ahead of the keys that followed it into the editor that has the focus now. */
+  private async insertAtCursor(text: string): Promise<boolean> {
+    const editor = vscode.window.activeTextEditor;
+    const cursor = editor && this.cursors.get(editor);
+    if (!editor || !cursor) return false;
+    for (;;) {
+      const { version } = editor.document;
+      if (await editor.edit((builder) => builder.insert(cursor, text))) return true;
+      await eventsDelivered();
+      if (editor.document.version === version) return false;
+    }
+  }
+}

@@ -1,0 +1,46 @@
+/** Names the messages that the extension and the server exchange, and ties each to its types. */
+
+import { type ApplyWorkspaceEditParams, NotificationType, RequestType } from "vscode-languageclient/node";
+import type * as protocol from "./protocol";
+
+export const PROTOCOL_VERSION = 1;
+
+export const TOOLS = ["write_to_file", "file_write", "edit_file", "change_files", "apply_patch", "await_review"];
+
+export interface ApplyEditParams extends ApplyWorkspaceEditParams {
+  review?: protocol.Review;
+}
+
+export interface ApplyEditResult {
+  applied: boolean;
+  review?: protocol.ReviewAnswer;
+}
+
+/** The fields of a tool's outcome that the extension reads. Callers of the API get all of them. */
+export interface Outcome {
+  status: string;
+  message: string;
+}
+
+export const closeReview = new NotificationType<protocol.CloseReviewParams>("writegate/closeReview");
+export const didChangeReview = new NotificationType<protocol.DidChangeReviewParams>("writegate/didChangeReview");
+export const didChangeStatus = new NotificationType<protocol.Status>("writegate/didChangeStatus");
+export const didSettle = new NotificationType<protocol.DidSettleParams>("writegate/didSettle");
+export const didWrite = new RequestType<protocol.DidWriteParams, protocol.DidWriteResult | null, void>(
+  "writegate/didWrite",
+);
+
+export const bufferState = new NotificationType<{ uri: string; version: number; modified: boolean; encoding?: string }>(
+  "writegate/bufferState",
+);
+export const didFocus = new NotificationType<object>("writegate/didFocus");
+export const saveDraft = new NotificationType<protocol.SaveDraftParams>("writegate/saveDraft");
+export const merge = new RequestType<{ base: string; ours: string; theirs: string }, { text: string } | null, void>(
+  "writegate/merge",
+);
+export const status = new RequestType<object, protocol.Status, void>("writegate/status");
+export const openReview = new RequestType<{ id: string }, null, void>("writegate/openReview");
+export const revokeGrant = new RequestType<{ id?: string }, unknown, void>("writegate/revokeGrant");
+export const history = new RequestType<{ limit?: number }, protocol.HistoryRow[], void>("writegate/history");
+export const historyEntry = new RequestType<{ id: string }, protocol.HistoryEntry, void>("writegate/historyEntry");
+export const undo = new RequestType<{ id: string } | { task: string }, Outcome, void>("writegate/undo");

@@ -1,0 +1,75 @@
+/** Holds the proposals that this window has, and the server's status. Views draw themselves from it. */
+
+import * as vscode from "vscode";
+import { BASE_SCHEME, DRAFT_SCHEME, type Draft } from "./draft";
+import { type Proposal, SUMMARY_SCHEME } from "./proposal";
+import type { PendingReview, Status } from "./protocol";
+
+export const SET_SCHEME = "writegate-set";
+export const REVIEW_SCHEMES = [DRAFT_SCHEME, BASE_SCHEME, SUMMARY_SCHEME, SET_SCHEME];
+
+export class Proposals {
+  status: Status = { pending: [], grants: [] };
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+  private readonly edited = new vscode.EventEmitter<Draft>();
+  /** The person has changed a draft's text or comments. */
+  readonly onDidEdit = this.edited.event;
+  private readonly byKey = new Map<string, Proposal>();
+  private readonly latestDrafts = new Map<string, Draft>();
+
+  /** Oldest first, with those that have ended and are still on screen. */
+  get all(): Proposal[] {
+    return [...this.byKey.values()];
+  }
+
+  get pending(): Proposal[] {
+    return this.all.filter(({ isPending }) => isPending);
+  }
+
+  /** The reviews that wait and are not open here: left for later, or held by another reviewer. */
+  get parked(): PendingReview[] {
+    const open = new Set(this.all.filter(({ hasEnded }) => !hasEnded).map(({ id }) => id));
+    return this.status.pending.filter(({ id, is_shown_here }) => !is_shown_here && !open.has(id));
+  }
+
+  add(proposal: Proposal, draft: Draft): void {
+    this.byKey.set(proposal.key, proposal);
+    this.latestDrafts.set(draft.review.id, draft);
+  }
+
+  remove(proposal: Proposal): void {
+    this.byKey.delete(proposal.key);
+    for (const draft of proposal.drafts) {
+      if (this.latestDrafts.get(draft.review.id) === draft) this.latestDrafts.delete(draft.review.id);
+    }
+  }
+
+  /** The proposal with the server's `id`, unless it has ended. */
+  find(id: string): Proposal | undefined {
+    return this.all.find((proposal) => proposal.id === id && !proposal.hasEnded);
+  }
+
+  findDraft(id: string): Draft | undefined {
+    return this.latestDrafts.get(id);
+  }
+
+  proposalOf(uri: vscode.Uri | undefined): Proposal | undefined {
+    if (!uri || !REVIEW_SCHEMES.includes(uri.scheme)) return undefined;
+    const [key = ""] = uri.query.split("-");
+    return this.byKey.get(key);
+  }
+
+  draftOf(uri: vscode.Uri | undefined): Draft | undefined {
+    const index = Number(uri?.query.split("-")[1]);
+    return this.proposalOf(uri)?.drafts[index];
+  }
+
+  noteChange(): void {
+    this.changed.fire();
+  }
+
+  noteEdit(draft: Draft): void {
+    this.edited.fire(draft);
+  }
+}

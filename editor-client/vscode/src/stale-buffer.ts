@@ -1,0 +1,225 @@
+/** Brings one open buffer up to date after the server has written its file, and keeps the cursor and every key. */
+
+import * as fs from "node:fs/promises";
+import * as vscode from "vscode";
+import { changeText, eventsDelivered, isByHand, nextEvent, textOf, withNewlines } from "./documents";
+import { followLine, hunksBetween } from "./lines";
+import { reportError, warn } from "./messages";
+import { merge } from "./methods";
+import type { Server } from "./server";
+import { activeTab, allTabs, tabsOf } from "./tabs";
+
+const WATCHER_TIMEOUT_MS = 1000;
+/** Shorter than auto-save's usual delay, whose formatters would change what was approved. */
+const TYPING_PAUSE_MS = 600;
+/** VS Code drops an extension that holds up saves for 1.5 s. */
+const MAX_SAVE_DELAY_MS = 1000;
+const SAVE_TIMEOUT_MS = 10_000;
+const LONG_AGO = new Date(1000);
+
+/**
+ * `behind`: the buffer lacks the write. VS Code reloads a clean one by itself, and we merge into a dirty one.
+ * `merged`: it has the write, but VS Code still takes it for a change to the older file.
+ */
+type State = "behind" | "merged" | "done";
+
+export class StaleBuffer {
+  private state: State = "behind";
+  private work: Promise<void> = Promise.resolve();
+  private timer: NodeJS.Timeout | undefined;
+  private hasCursor = false;
+  /** Where the person last put the cursor in each editor. VS Code's reload moves it to the end of the change. */
+  private readonly selections = new Map<vscode.TextEditor, readonly vscode.Selection[]>();
+  private readonly listeners: vscode.Disposable;
+
+  constructor(
+    private readonly server: Server,
+    private readonly document: vscode.TextDocument,
+    private before: string,
+    private readonly after: string,
+    private readonly onDone: () => void,
+  ) {
+    for (const editor of vscode.window.visibleTextEditors) {
+      if (editor.document === document) this.selections.set(editor, editor.selections);
+    }
+    const { workspace, window } = vscode;
+    this.listeners = vscode.Disposable.from(
+      workspace.onDidChangeTextDocument((change) => change.document === document && this.noteChange()),
+      workspace.onWillSaveTextDocument((save) => save.document === document && save.waitUntil(this.prepareSave())),
+      workspace.onDidSaveTextDocument((saved) => saved === document && this.dispose()),
+      workspace.onDidCloseTextDocument((closed) => closed === document && this.dispose()),
+      window.onDidChangeActiveTextEditor(() => {
+        this.hasCursor = false;
+        this.scheduleMarkSaved();
+      }),
+      window.onDidChangeTextEditorSelection((change) => {
+        if (change.textEditor.document !== document || !isByHand(change)) return;
+        this.selections.set(change.textEditor, change.selections);
+        this.hasCursor = true;
+        this.scheduleMarkSaved();
+      }),
+    );
+  }
+
+  /** Resolves once the buffer has the write, or has had its time. The work goes on after that. */
+  async catchUp(): Promise<void> {
+    const { document, after } = this;
+    if (!document.isDirty && textOf(document) !== after) {
+      const isOurs = (change: vscode.TextDocumentChangeEvent): boolean => change.document === document;
+      await nextEvent(vscode.workspace.onDidChangeTextDocument, isOurs, WATCHER_TIMEOUT_MS);
+    }
+    await within(WATCHER_TIMEOUT_MS, this.sync());
+  }
+
+  dispose(): void {
+    if (this.state === "done") return;
+    this.state = "done";
+    clearTimeout(this.timer);
+    this.listeners.dispose();
+    this.onDone();
+  }
+
+  private noteChange(): void {
+    if (this.state === "behind" && !this.document.isDirty && textOf(this.document) === this.after) {
+      this.restoreSelections();
+      this.dispose();
+      return;
+    }
+    this.scheduleMarkSaved();
+    void this.sync();
+  }
+
+  private restoreSelections(): void {
+    const hunks = hunksBetween(this.before, this.after);
+    const follow = (at: vscode.Position): vscode.Position => at.with(followLine(hunks, at.line));
+    for (const [editor, selections] of this.selections) {
+      editor.selections = selections.map(({ anchor, active }) => new vscode.Selection(follow(anchor), follow(active)));
+    }
+  }
+
+  private sync(): Promise<void> {
+    this.work = this.work.then(() => this.step()).catch(reportError);
+    return this.work;
+  }
+
+  private async step(): Promise<void> {
+    const { document } = this;
+    // A first keystroke is reported before the unsaved mark that it sets.
+    if (!document.isDirty) await eventsDelivered();
+    if (!document.isDirty) {
+      const text = textOf(document);
+      // It may have loaded an earlier write, with this one still to come.
+      if (text !== this.after && (await this.isFileAsWritten())) this.before = text;
+      else this.dispose();
+    } else if (this.state === "behind") {
+      await this.mergeWrite();
+    }
+  }
+
+  private async mergeWrite(): Promise<void> {
+    const isMerged = await this.mergeIn(this.before, this.after);
+    if (this.state === "done") return;
+    if (isMerged) {
+      this.state = "merged";
+      this.scheduleMarkSaved();
+      return;
+    }
+    this.dispose();
+    const name = vscode.workspace.asRelativePath(this.document.uri);
+    void warn(`${name} was written while you typed in the same lines. Your text is untouched, and differs from it.`);
+  }
+
+  /** Makes the change from `base` to `theirs` in the buffer. Returns false if it overlaps the buffer's own. */
+  private async mergeIn(base: string, theirs: string): Promise<boolean> {
+    const { document } = this;
+    while (!document.isClosed && this.state !== "done") {
+      const { version } = document;
+      const ours = textOf(document);
+      const isPlain = ours === base || ours === theirs;
+      const merged = isPlain ? { text: theirs } : await this.server.client.sendRequest(merge, { base, ours, theirs });
+      if (!merged) return false;
+      if (document.version !== version) continue;
+      if (await changeText(document, merged.text)) return true;
+      await eventsDelivered();
+      if (document.version === version) return false;
+    }
+    return false;
+  }
+
+  private async isFileAsWritten(): Promise<boolean> {
+    const { uri, encoding } = this.document;
+    const bytes = await fs.readFile(uri.fsPath).catch(() => undefined);
+    return bytes !== undefined && withNewlines(await vscode.workspace.decode(bytes, { encoding })) === this.after;
+  }
+
+  /**
+   * VS Code refuses to save over a file that is newer than the one it loaded. This buffer has all that the file has,
+   * so the file is made to look old, just before the save replaces it and its time.
+   */
+  private async prepareSave(): Promise<void> {
+    await within(MAX_SAVE_DELAY_MS, this.sync());
+    const file = this.document.uri.fsPath;
+    const stat = await fs.stat(file).catch(() => undefined);
+    if (!stat || this.state !== "merged" || !(await this.isFileAsWritten())) return;
+    // If this fails, VS Code asks the person what to do, which loses nothing.
+    await fs.utimes(file, stat.atime, LONG_AGO).catch(() => undefined);
+    setTimeout(() => void restoreTime(file, stat.mtime).catch(() => undefined), SAVE_TIMEOUT_MS);
+  }
+
+  private scheduleMarkSaved(): void {
+    clearTimeout(this.timer);
+    if (this.state !== "merged") return;
+    this.timer = setTimeout(() => {
+      this.work = this.work.then(() => this.markSaved()).catch(reportError);
+    }, TYPING_PAUSE_MS);
+  }
+
+  /** Only Revert drops the unsaved mark, and it acts on the active editor, so this waits until the file is that. */
+  private async markSaved(): Promise<void> {
+    const { document, after } = this;
+    if (!(await this.isFileAsWritten())) return;
+    await eventsDelivered();
+    const tab = activeTab();
+    const ownTabs = tabsOf(document.uri);
+    if (this.state !== "merged" || !document.isDirty || textOf(document) !== after) return;
+    if (!tab || !ownTabs.includes(tab) || !(tab.input instanceof vscode.TabInputText)) return;
+    // With the focus in the Open Editors list, Revert takes the files that are selected there.
+    if (!this.hasCursor && allTabs().some((other) => other.isDirty && !ownTabs.includes(other))) return;
+
+    const displaced = await revertActiveEditor(document, after);
+    if (displaced === undefined) return;
+    const selections = new Map(this.selections);
+    if (!(await this.mergeIn(after, displaced)) || textOf(document) !== displaced) return;
+    for (const [editor, selection] of selections) editor.selections = selection;
+  }
+}
+
+async function within(timeoutMs: number, work: Promise<void>): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  await Promise.race([work, new Promise((resolve) => (timer = setTimeout(resolve, timeoutMs)))]);
+  clearTimeout(timer);
+}
+
+/** For a save that never came. */
+async function restoreTime(file: string, mtime: Date): Promise<void> {
+  const stat = await fs.stat(file);
+  if (stat.mtimeMs === LONG_AGO.getTime()) await fs.utimes(file, stat.atime, mtime);
+}
+
+/** The buffer already equals the file, so nothing moves. If a key slips in first, this returns the text with it. */
+async function revertActiveEditor(document: vscode.TextDocument, saved: string): Promise<string | undefined> {
+  const texts: string[] = [];
+  const listener = vscode.workspace.onDidChangeTextDocument((change) => {
+    if (change.document === document && change.contentChanges.length > 0) texts.push(textOf(document));
+  });
+  // The person can click on another file while a command is on its way. Within one batch, they can't.
+  // This is the command behind `vscode.open`, which itself does not wait for the editor when batched.
+  const options = [vscode.ViewColumn.Active, { override: "default", preserveFocus: true }];
+  const commands = [{ command: "_workbench.open", args: [document.uri, options] }, "workbench.action.files.revert"];
+  try {
+    await vscode.commands.executeCommand("runCommands", { commands });
+  } finally {
+    listener.dispose();
+  }
+  return texts[texts.lastIndexOf(saved) - 1];
+}

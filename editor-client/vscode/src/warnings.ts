@@ -1,0 +1,40 @@
+/** Follows a draft's warnings through the person's edits. */
+
+import type { Draft } from "./draft";
+import { followLine, hunksBetween, isAtHunk, isReplaced } from "./lines";
+
+export interface Warning {
+  message: string;
+  /** In the draft as it is now, counted from 1. */
+  line?: number;
+}
+
+const known = new WeakMap<Draft, { text: string; warnings: Warning[] }>();
+
+/** The warnings that still hold. One goes when its line is edited away, or its hunk is left out. */
+export function warningsOf(draft: Draft): Warning[] {
+  const { review, proposed, text } = draft;
+  if (review.warnings.length === 0 || draft.isLeftOut) return [];
+  const last = known.get(draft);
+  if (last?.text === text) return last.warnings;
+
+  const edits = hunksBetween(proposed, text);
+  const [proposedHunks, draftHunks] = [hunksBetween(review.base, proposed), hunksBetween(review.base, text)];
+  const warnings: Warning[] = [];
+  for (const { message, line } of review.warnings) {
+    if (!line) {
+      warnings.push({ message });
+      continue;
+    }
+    const now = followLine(edits, line - 1);
+    const isLeftOut = isAtHunk(proposedHunks, line - 1) && !isAtHunk(draftHunks, now);
+    const isEditedAway = isReplaced(edits, line - 1) && !lineAt(text, now).includes(lineAt(proposed, line - 1));
+    if (!isLeftOut && !isEditedAway) warnings.push({ message, line: now + 1 });
+  }
+  known.set(draft, { text, warnings });
+  return warnings;
+}
+
+function lineAt(text: string, line: number): string {
+  return text.split("\n")[line]?.trim() ?? "";
+}

@@ -1,0 +1,71 @@
+// Keys and clicks that were meant for something else, and must decide nothing.
+
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { command, page } from "./harness/editor.mjs";
+import { project, propose, write } from "./harness/sandbox.mjs";
+import * as screen from "./harness/screen.mjs";
+
+/** A decision that was made by accident would have reached its caller after this. */
+async function stillWait(calls) {
+  await screen.lookItOver();
+  await screen.queueHolds(calls.length);
+  assert.ok(calls.every(({ isDone }) => !isDone));
+}
+
+export default function () {
+  for (const [verb, status] of Object.entries({ Accept: "written", Reject: "rejected" })) {
+    it(`gives the keys back after ${verb} in the status bar`, async () => {
+      const name = `work-${verb}.txt`;
+      await screen.openFile(write(name, "work\n"));
+      await screen.typeAfter(screen.fileEditor(name), "work", ":");
+      const [first, second] = await screen.proposeInOrder({ [`${verb}-1.txt`]: "1\n", [`${verb}-2.txt`]: "2\n" });
+      await screen.clickStatusButton(verb);
+      assert.equal((await first.outcome()).status, status);
+      await screen.diffShows(`${verb}-2.txt`);
+      await screen.lookItOver();
+      await page.keyboard.type(" go on");
+      await stillWait([second]);
+      await screen.eventually(() => screen.texts(`${project}/${name}`), ["work: go on\n"]);
+    });
+  }
+
+  it("decides nothing by a double click on a tab's cross, and one proposal by a double click on Reject", async () => {
+    const calls = await screen.proposeInOrder({ "x1.txt": "1\n", "x2.txt": "2\n", "x3.txt": "3\n" });
+    async function doubleClick(target) {
+      await screen.lookItOver();
+      const { x, y, width, height } = await target.boundingBox();
+      // The second click is made by the page itself, so that a busy machine can't make it late.
+      await page.evaluate(
+        async ([x, y]) => {
+          for (const delay of [0, 400]) {
+            await new Promise((resolve) => setTimeout(resolve, delay));
+            document.elementFromPoint(x, y).click();
+          }
+        },
+        [x + width / 2, y + height / 2],
+      );
+    }
+    await screen.diffShows("x1.txt");
+    await doubleClick(page.locator(".tab .codicon-close"));
+    await stillWait(calls);
+
+    await command("writegate.show");
+    await screen.diffShows("x2.txt");
+    await doubleClick(screen.statusItem("Reject"));
+    assert.equal((await calls[1].outcome()).status, "rejected");
+    await stillWait([calls[0], calls[2]]);
+  });
+
+  it("leaves Replace All its key", async () => {
+    const call = propose("replace.txt", "old old\n");
+    await screen.clickLine(screen.draftEditor("replace.txt"), "old");
+    await command("editor.actions.findWithArgs", { searchString: "old", replaceString: "new" });
+    await page.locator(".find-widget.visible").waitFor();
+    await command("workbench.action.focusActiveEditorGroup");
+    await screen.lookItOver();
+    await page.keyboard.press(screen.ACCEPT_KEY);
+    await stillWait([call]);
+    await screen.eventually(() => screen.texts("draft:/shop/replace.txt"), ["new new\n"]);
+  });
+}

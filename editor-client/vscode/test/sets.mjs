@@ -1,0 +1,106 @@
+// Several files as one proposal.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { it } from "node:test";
+import { command, packageFolder, page, screenshot } from "./harness/editor.mjs";
+import { callTool, env, exists, project, read, root, run, until, write } from "./harness/sandbox.mjs";
+import * as screen from "./harness/screen.mjs";
+import { CART, CART_WITH_FREE_SHIPPING, lines } from "./samples.mjs";
+
+const entry = (text) => page.locator(".multiDiffEntry .header", { hasText: text });
+
+function copyPackage(name, target) {
+  const source = path.join(packageFolder, "node_modules", name);
+  const filter = (file) => !["dist", "node_modules"].includes(path.relative(source, file));
+  fs.cpSync(source, target, { recursive: true, filter });
+}
+
+function filesIn(folder) {
+  const names = fs.readdirSync(folder, { recursive: true }).sort();
+  const files = names.filter((name) => fs.statSync(path.join(folder, name)).isFile());
+  return Object.fromEntries(files.map((name) => [name, read(path.join(folder, name))]));
+}
+
+export default function () {
+  it("shows a set as one diff, with its summary, and writes it less a file and a hunk", async () => {
+    write("store/cart.ts", CART);
+    write("store/rates.ts", "export const FLAT_RATE = 4.95;\n");
+    write("store/coupon.ts", "export const FREE_SHIPPING_CODE = 'SHIP50';\n");
+    write("store/notes.txt", lines(20));
+    const changes = [
+      { path: "store/cart.ts", content: CART_WITH_FREE_SHIPPING },
+      { path: "store/coupon.ts", delete: true },
+      { path: "store/rates.ts", move_to: "store/shipping.ts" },
+      { path: "store/notes.txt", content: lines(20, { 2: "unwanted", 18: "wanted" }) },
+      { path: "store/extra.txt", content: "extra\n" },
+    ];
+    const call = callTool("change_files", { changes, summary: "Make shipping free from 50 euros" });
+    await screen.summary(/shipping.free/).waitFor();
+    await screen.lookItOver();
+    await screen.palette("writegate: Accept Proposal");
+    await entry("coupon.ts").getByText("D", { exact: true }).waitFor();
+    assert.equal(call.isDone, false, "a set that was not open yet is shown, not accepted");
+    await command("writegate.pending.focus");
+    await screen.row("extra.txt").getByRole("checkbox").click();
+    await screen.summary(/Left.out:.shop\/store\/extra/).waitFor();
+    await screenshot("review");
+
+    await screen.row("shipping.ts").click();
+    await entry("shipping.ts").getByText("R", { exact: true }).waitFor();
+    await screen.row("notes.txt").click();
+    await screen.clickLine(screen.draftEditor("notes.txt"), "unwanted");
+    await screen.leaveOutHunk("notes.txt", "unwanted");
+    assert.deepEqual([exists("store/coupon.ts"), exists("store/shipping.ts")], [true, false]);
+    await screen.accept("Proposal");
+    assert.equal((await call.outcome()).status, "partial");
+    assert.deepEqual(filesIn(path.join(project, "store")), {
+      "cart.ts": CART_WITH_FREE_SHIPPING,
+      "notes.txt": lines(20, { 18: "wanted" }),
+      "shipping.ts": "export const FLAT_RATE = 4.95;\n",
+    });
+    await screen.eventually(screen.tabLabels, []);
+  });
+
+  it("takes the real change from js-yaml 3 to 4, less one file, after leaving it for later", async () => {
+    const repository = path.join(root, "repository");
+    const [tree, ours] = [path.join(repository, "js-yaml"), path.join(project, "js-yaml")];
+    const git = (...args) => execFileSync("git", args, { cwd: repository, env, encoding: "utf8" });
+    copyPackage("js-yaml-3", tree);
+    copyPackage("js-yaml-3", ours);
+    git("init", "--quiet");
+    git("add", "--all");
+    const oldTree = git("write-tree").trim();
+    fs.rmSync(tree, { recursive: true });
+    copyPackage("js-yaml-4", tree);
+    git("add", "--all");
+    const patch = git("diff", "--cached", "-M", oldTree);
+    const names = git("diff", "--cached", "-M", "--name-only", oldTree).trim().split("\n");
+    assert.ok(names.length >= 40 && /^rename from/m.test(patch) && /^deleted file/m.test(patch));
+    const expected = { ...filesIn(tree), "README.md": read(path.join(ours, "README.md")) };
+
+    const call = run(["apply"], patch);
+    await screen.openSet();
+    await screen.clickTitleButton("Proposal", "Leave Out Files");
+    await screen.pick("js-yaml/README.md");
+    await page.getByRole("button", { name: "OK" }).click();
+    await screen.summary(/Left.out/).waitFor();
+    await screen.closeTab("Proposal");
+    await screen.statusItem("Left for later").waitFor();
+    await screen.statusItem("1 proposal").click();
+    await screen.summary(/Left.out/).waitFor();
+    await screenshot("real-set");
+    await page.mouse.move(700, 400);
+    await until(async () => {
+      await page.mouse.wheel(0, 5000);
+      await command("multiDiffEditor.collapseAll");
+      return entry("package.json").isVisible();
+    });
+    await screen.accept("Proposal");
+    const outcome = await call.outcome();
+    assert.deepEqual([outcome.status, outcome.files.length], ["partial", names.length]);
+    assert.deepEqual(filesIn(ours), expected);
+  });
+}

@@ -1,0 +1,159 @@
+// Types numbered words without pause while proposals arrive and are decided in every way. SEED repeats a run.
+
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { command, configure, page } from "./harness/editor.mjs";
+import { callTool, exists, project, propose, read, until, write } from "./harness/sandbox.mjs";
+import * as screen from "./harness/screen.mjs";
+import { lines } from "./samples.mjs";
+
+const SEED = Number(process.env.SEED ?? 1);
+const SAVE_ACTIONS = {
+  "editor.formatOnSave": true,
+  "files.trimTrailingWhitespace": true,
+  "files.autoSave": "afterDelay",
+  "editor.wordWrap": "on",
+};
+/** A formatter would rewrite this. */
+const UGLY = "[1,   2,  \n3]\n";
+
+function shuffled(items, seed) {
+  const keyed = items.map((item) => ({ item, key: (seed = (seed * 48_271) % 2_147_483_647) % 1009 }));
+  return keyed.sort((a, b) => a.key - b.key).map(({ item }) => item);
+}
+
+class Typist {
+  typed = "";
+  words = 0;
+
+  /** `hasFocus` waits until the focus is in the typist's place, and `goBack` puts it there as a person would. */
+  constructor(place) {
+    Object.assign(this, place);
+  }
+
+  async typeWord() {
+    const word = ` w${this.words++}`;
+    this.typed += word;
+    await page.keyboard.type(word, { delay: 15 });
+  }
+
+  async during(work) {
+    let isDone = false;
+    const result = Promise.resolve(work).finally(() => (isDone = true));
+    result.catch(() => undefined);
+    do await this.typeWord();
+    while (!isDone);
+    return result;
+  }
+
+  async awaitDiff(name) {
+    await this.during(screen.diffShows(name).then(screen.lookItOver));
+  }
+}
+
+/** Each gets a file to create, and returns its call and the status that was meant. */
+const WAYS = {
+  async "a key of the person's own"(typist, name) {
+    const call = propose(name, UGLY);
+    await typist.awaitDiff(name);
+    await typist.during(command("writegate.accept"));
+    return [call, "written"];
+  },
+  async "the status bar"(typist, name) {
+    const call = propose(name, UGLY);
+    await typist.awaitDiff(name);
+    await screen.statusItem(/^\s*Reject\s*$/).click();
+    // A hand takes longer to get from the mouse to the keys.
+    await typist.hasFocus();
+    return [call, "rejected"];
+  },
+  async "the title bar"(typist, name) {
+    const call = propose(name, UGLY);
+    await typist.awaitDiff(name);
+    await screen.accept(name);
+    await screen.draftEditor(name).waitFor({ state: "detached" });
+    await typist.goBack();
+    return [call, "written"];
+  },
+  async "the key in the draft"(typist, name) {
+    const call = propose(name, UGLY);
+    await typist.awaitDiff(name);
+    await screen.clickLine(screen.draftEditor(name), "3");
+    await page.keyboard.press(screen.REJECT_KEY);
+    await screen.draftEditor(name).waitFor({ state: "detached" });
+    await typist.goBack();
+    return [call, "rejected"];
+  },
+  async "a set, left for later and then accepted"(typist, name) {
+    const changes = [name, `${name}.txt`].map((path) => ({ path, content: UGLY }));
+    const call = callTool("change_files", { changes });
+    await typist.during(screen.summary(/Click.here/).waitFor());
+    await screen.closeTab("2 files");
+    await typist.goBack();
+    await typist.during(screen.statusItem("Left for later").waitFor());
+    await screen.statusItem("1 proposal").click();
+    await screen.accept("Proposal");
+    await page.locator(".tab", { hasText: "Proposal" }).waitFor({ state: "detached" });
+    await typist.goBack();
+    return [call, "written"];
+  },
+  async "a withdrawal"(typist, name) {
+    const withdraw = await typist.during(screen.proposeWithdrawable(name, UGLY));
+    await typist.awaitDiff(name);
+    await typist.during(withdraw());
+    return [{ outcome: async () => ({ status: "cancelled" }) }, "cancelled"];
+  },
+};
+
+async function typeThroughEveryWay(typist, prefix, afterEach) {
+  for (const [index, way] of shuffled(Object.keys(WAYS), SEED + prefix.length).entries()) {
+    const name = `${prefix}-${index}.json`;
+    const [call, status] = await WAYS[way](typist, name);
+    assert.equal((await typist.during(call.outcome())).status, status, way);
+    await typist.during(screen.queueHolds(0));
+    assert.equal(exists(name) && read(name), status === "written" && UGLY, way);
+    await afterEach(index);
+  }
+}
+
+export default function () {
+  it(`puts every word in the file where it was typed (seed ${SEED})`, async () => {
+    await configure(SAVE_ACTIONS);
+    await screen.openFile(write("prose.txt", lines(20)));
+    await screen.typeAfter(screen.fileEditor("prose.txt"), "line 10", "");
+    const hasFocus = () => screen.focusIsInFile("prose.txt");
+    const typist = new Typist({ hasFocus, goBack: hasFocus });
+    const changes = {};
+    await typeThroughEveryWay(typist, "file", async (index) => {
+      if (index % 2 === 1) return;
+      // The very file that is being typed in changes too, above the cursor and below it.
+      const edits = [1 + index, 15 + index].map((line) => {
+        changes[line] = `agent ${line}\nand more`;
+        return { old_string: `line ${line}\n`, new_string: `${changes[line]}\n` };
+      });
+      const call = callTool("edit_file", { path: "prose.txt", edits });
+      await typist.awaitDiff("prose.txt");
+      await typist.during(command("writegate.accept"));
+      assert.equal((await typist.during(call.outcome())).status, "written");
+    });
+    const expected = lines(20, { ...changes, 10: `line 10${typist.typed}` });
+    await screen.eventually(() => screen.texts(`${project}/prose.txt`), [expected]);
+    await screen.eventually(() => read("prose.txt"), expected);
+  });
+
+  it(`puts every word in the terminal where it was typed (seed ${SEED})`, async () => {
+    await configure(SAVE_ACTIONS);
+    await screen.openFile(write("source.txt", lines(20)));
+    await screen.typeAfter(screen.fileEditor("source.txt"), "line 10", "!");
+    await screen.openTerminal();
+    await page.keyboard.type("stty -icanon; cat > typed.log\n");
+    await until(() => exists("typed.log"));
+    const typist = new Typist({
+      hasFocus: () => screen.focusIsIn(".xterm"),
+      goBack: () => page.locator(".xterm-screen").click(),
+    });
+    await typeThroughEveryWay(typist, "terminal", () => undefined);
+    await screen.eventually(() => read("typed.log"), typist.typed);
+    assert.deepEqual(await screen.texts(`${project}/source.txt`), [lines(20, { 10: "line 10!" })]);
+  });
+}

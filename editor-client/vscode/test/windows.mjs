@@ -1,0 +1,78 @@
+// More than one reviewer: a second window, and `writegate review` in a terminal.
+
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { command, killWindow, openWindow, page, screenshot, setWindowFocus } from "./harness/editor.mjs";
+import { env, findProgram, propose, read, start, until, write, writegate } from "./harness/sandbox.mjs";
+import * as screen from "./harness/screen.mjs";
+
+/** `writegate review` on a pseudo-terminal. Its editor adds a line to the draft. */
+function reviewInTerminal() {
+  const editor = write("../editor.sh", 'for file; do :; done\necho "from the terminal" >> "$file"\n');
+  const reviewer = start(
+    findProgram("script"),
+    ["-qec", `stty rows 40 cols 120; exec ${writegate} review`, "/dev/null"],
+    {
+      env: { ...env, TERM: "xterm", EDITOR: `sh ${editor}` },
+    },
+  );
+  /** The terminal ignores keys that come hard on a new diff, so this presses until it has an effect. */
+  reviewer.press = (key, isDone) =>
+    until(async () => {
+      await sleep(1500);
+      if (await isDone()) return true;
+      reviewer.child.stdin.write(key);
+    });
+  return reviewer;
+}
+
+export default function () {
+  it("lists a review that the terminal holds, and takes it over with its draft", async (test) => {
+    const call = propose("from-terminal.txt", "proposed\n");
+    await screen.diffShows("from-terminal.txt");
+    const reviewer = reviewInTerminal();
+    test.after(() => reviewer.stop());
+    await command("writegate.pending.focus");
+    await screen.row(/from-terminal\.txt.*open in/).waitFor();
+    await screen.eventually(screen.tabLabels, []);
+    await screenshot("held");
+    await reviewer.press("e", () => reviewer.stdout.includes("from the terminal"));
+    reviewer.stop();
+
+    await screen.row("from-terminal.txt").first().click();
+    await screen.draftEditor("from-terminal.txt").getByText("from the terminal").waitFor();
+    await screen.accept("from-terminal.txt");
+    assert.equal((await call.outcome()).status, "written");
+    assert.equal(read("from-terminal.txt"), "proposed\nfrom the terminal\n");
+  });
+
+  it("hands a draft to the terminal when the window is killed, and sends proposals to the window in use", async (test) => {
+    const first = page;
+    await screen.openFile(write("here.txt", "here\n"));
+    await openWindow({ isInBackground: true });
+    const draftIn = (window, name) =>
+      window.locator(`.monaco-editor[data-uri^="writegate-draft:"][data-uri*="${name}?"]`);
+    const forFirst = propose("first-window.txt", "text\n");
+    await draftIn(first, "first-window.txt").waitFor();
+    await first.locator(".statusbar-item", { hasText: "Reject" }).click();
+    await forFirst.outcome();
+
+    await setWindowFocus(first, false);
+    await setWindowFocus(page, true);
+    await screen.lookItOver();
+    const call = propose("to-terminal.txt", "proposed\n");
+    await screen.typeAfter(screen.draftEditor("to-terminal.txt"), "proposed", " in VS Code");
+    await page.keyboard.press("ControlOrMeta+s");
+    await screen.statusItem("Draft saved").waitFor();
+    await command("writegate.callTool", "await_review", { review_id: "none" });
+    await killWindow();
+
+    const reviewer = reviewInTerminal();
+    test.after(() => reviewer.stop());
+    await until(() => reviewer.stdout.includes("in VS Code"));
+    await reviewer.press("y", () => call.isDone);
+    assert.equal((await call.outcome()).status, "written");
+    assert.equal(read("to-terminal.txt"), "proposed in VS Code\n");
+  });
+}
