@@ -7,6 +7,9 @@ use super::json::prepare_json;
 use super::xml;
 use crate::outcome::Refusal;
 
+/// What the models' APIs call a tool call's arguments.
+const ARGUMENTS_KEYS: &[&str] = &["arguments", "input", "args", "parameters", "params"];
+
 pub fn read_call(input: &str) -> Result<Call, Refusal> {
     let trimmed = input.trim();
     let json = trimmed.strip_prefix("```json").map_or(trimmed, |fenced| fenced.trim_end_matches('`'));
@@ -28,7 +31,10 @@ fn read_json(json: &str) -> Result<Call, Refusal> {
     }
     match &mut values[..] {
         [Value::Object(call)] => match call.remove("name") {
-            Some(Value::String(name)) => Ok(Call { name, arguments: call.remove("arguments").unwrap_or_default() }),
+            Some(Value::String(name)) => {
+                let arguments = ARGUMENTS_KEYS.iter().find_map(|key| call.remove(*key));
+                Ok(Call { name, arguments: arguments.unwrap_or_default() })
+            }
             _ => Err(malformed("The call has no \"name\".")),
         },
         _ => Err(several_calls()),

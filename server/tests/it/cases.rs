@@ -1,8 +1,8 @@
 //! Runs the cases in `fixtures/cases/` over LSP. `fixtures/README.md` describes their format.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::{fs, panic, thread};
+use std::{env, fs, panic, thread};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -19,6 +19,8 @@ struct Case {
     method: Option<String>,
     folders: Option<Vec<String>>,
     answer: Option<Value>,
+    #[serde(default)]
+    answers: BTreeMap<String, Value>,
     #[serde(default)]
     config: String,
     #[serde(default)]
@@ -39,7 +41,8 @@ struct Case {
 struct Expect {
     status: Option<String>,
     reason: Option<String>,
-    reviewed: Option<bool>,
+    reviewed: Option<Reviewed>,
+    statuses: Option<BTreeMap<String, String>>,
     shown: Option<String>,
     form_change: Option<String>,
     warnings: Vec<String>,
@@ -47,6 +50,14 @@ struct Expect {
     contains: BTreeMap<String, String>,
     withholds: Option<String>,
     files: Files,
+    gone: Vec<String>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(untagged)]
+enum Reviewed {
+    Whether(bool),
+    Count(usize),
 }
 
 #[derive(Deserialize)]
@@ -56,6 +67,7 @@ enum File {
     Stored { text: String, encoding: Option<String>, mode: Option<String> },
     Link { link: String },
     HardLink { hardlink: String },
+    Folder { folder: bool },
     Fifo { fifo: bool },
     Removed { removed: bool },
 }
@@ -70,6 +82,10 @@ fn every_case_passes() {
         cases.extend(parsed.into_iter().map(|(name, case)| (format!("{}/{name}", file.file_name().display()), case)));
     }
     cases.retain(|(_, case)| !case.linux_only || cfg!(target_os = "linux"));
+    if let Ok(wanted) = env::var("CASE") {
+        cases.retain(|(name, _)| name.contains(&wanted));
+        assert!(!cases.is_empty(), "no case has {wanted:?} in its name");
+    }
     let failures = |cases: &[(String, Case)]| {
         let fails = |(name, case): &&(String, Case)| {
             panic::catch_unwind(|| run(case)).inspect_err(|_| println!("^ {name}")).is_err()
@@ -105,36 +121,47 @@ fn run(case: &Case) {
         assert_eq!(sandbox.tree(), tree, "the disk changed before approval");
         assert_eq!(shown.params["edit"]["changeAnnotations"]["writegate"]["needsConfirmation"], true);
         reviews.push((shown.proposal(), shown.params["review"].clone()));
-        put(&sandbox, &case.meanwhile);
-        tree = sandbox.tree();
-        case.answer.clone().unwrap_or_else(accept)
+        if reviews.len() == 1 {
+            put(&sandbox, &case.meanwhile);
+            tree = sandbox.tree();
+        }
+        let path = shown.params["review"]["path"].as_str().unwrap();
+        case.answers.get(path).or(case.answer.as_ref()).cloned().unwrap_or_else(accept)
     });
     check_outcome(&case.expect, &outcome, &reviews);
-    check_tree(&sandbox, tree, &case.expect.files);
+    check_tree(&sandbox, tree, &case.expect);
 }
 
 fn check_outcome(expect: &Expect, outcome: &Value, reviews: &[(String, Value)]) {
     let status = expect.status.as_deref().unwrap_or(if expect.reason.is_some() { "refused" } else { "written" });
     assert_eq!((&outcome["status"], &outcome["reason"]), (&json!(status), &json!(expect.reason)), "{outcome}");
-    let is_reviewed = expect.reviewed.unwrap_or(["written", "rejected", "conflict"].contains(&status));
-    assert_eq!(reviews.len(), usize::from(is_reviewed), "reviews shown");
-    for (proposal, review) in reviews {
+    let review_count = match expect.reviewed {
+        Some(Reviewed::Count(count)) => count,
+        Some(Reviewed::Whether(is_reviewed)) => usize::from(is_reviewed),
+        None => usize::from(["written", "rejected", "conflict"].contains(&status)),
+    };
+    assert_eq!(reviews.len(), review_count, "reviews shown");
+    // The outcome of a set has these fields for each file.
+    let files = outcome["files"].as_array().map_or(std::slice::from_ref(outcome), Vec::as_slice);
+    if let Some((proposal, review)) = reviews.last() {
         assert_eq!(expect.shown.as_ref().unwrap_or(proposal), proposal);
-        assert_eq!(review["form_change"], json!(expect.form_change));
-        assert_eq!((&review["warnings"], &review["cleanups"]), (&outcome["warnings"], &outcome["cleanups"]));
+        if expect.form_change.is_some() || outcome.get("files").is_none() {
+            assert_eq!(review["form_change"], json!(expect.form_change));
+        }
+        if let [file] = files {
+            assert_eq!((&review["warnings"], &review["cleanups"]), (&file["warnings"], &file["cleanups"]));
+        }
     }
     if status == "written" {
-        let set =
-            |codes: &mut dyn Iterator<Item = &str>| codes.map(str::to_owned).collect::<std::collections::BTreeSet<_>>();
-        let listed = |name: &str| {
-            set(&mut outcome[name]
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|item| item.get("code").unwrap_or(item).as_str().unwrap()))
-        };
-        assert_eq!(listed("warnings"), set(&mut expect.warnings.iter().map(String::as_str)), "{outcome}");
-        assert_eq!(listed("cleanups"), set(&mut expect.cleanups.iter().map(String::as_str)), "{outcome}");
+        assert_eq!(codes(files, "warnings"), BTreeSet::from_iter(expect.warnings.clone()), "{outcome}");
+        assert_eq!(codes(files, "cleanups"), BTreeSet::from_iter(expect.cleanups.clone()), "{outcome}");
+    }
+    if let Some(statuses) = &expect.statuses {
+        let text = |value: &Value| value.as_str().unwrap().to_owned();
+        assert_eq!(
+            &BTreeMap::from_iter(files.iter().map(|file| (text(&file["path"]), text(&file["status"])))),
+            statuses
+        );
     }
     assert!(expect.withholds.as_ref().is_none_or(|secret| !outcome.to_string().contains(secret)), "{outcome}");
     for (field, part) in &expect.contains {
@@ -143,9 +170,26 @@ fn check_outcome(expect: &Expect, outcome: &Value, reviews: &[(String, Value)]) 
     }
 }
 
-fn check_tree(sandbox: &Sandbox, mut expected: Tree, written: &Files) {
-    for (name, file) in written {
-        let path = name.strip_prefix("../").map_or_else(|| format!("ws/{name}"), str::to_owned);
+fn codes(files: &[Value], field: &str) -> BTreeSet<String> {
+    let mut codes = BTreeSet::new();
+    for item in files.iter().flat_map(|file| file[field].as_array().unwrap()) {
+        codes.insert(item.get("code").unwrap_or(item).as_str().unwrap().to_owned());
+    }
+    codes
+}
+
+fn check_tree(sandbox: &Sandbox, mut expected: Tree, expect: &Expect) {
+    let from_root = |name: &str| name.strip_prefix("../").map_or_else(|| format!("ws/{name}"), str::to_owned);
+    for name in &expect.gone {
+        let path = from_root(name);
+        assert!(expected.contains_key(&path), "{name} was never there");
+        expected.retain(|other, _| !Path::new(other).starts_with(&path));
+    }
+    for (name, file) in &expect.files {
+        let path = from_root(name);
+        if let File::Link { link } = file {
+            assert_eq!(fs::read_link(sandbox.ws.join(name)).unwrap(), Path::new(link));
+        }
         expected.extend(path.match_indices('/').map(|(end, _)| (path[..end].to_owned(), b"<folder>".to_vec())));
         expected.insert(path, file.bytes());
         #[cfg(unix)]
@@ -170,6 +214,7 @@ fn put(sandbox: &Sandbox, files: &Files) {
                 sandbox.link(name, sandbox.fill(link));
             }
             File::HardLink { hardlink } => fs::hard_link(sandbox.ws.join(hardlink), path).unwrap(),
+            File::Folder { folder } => assert!(*folder && fs::create_dir_all(path).is_ok()),
             File::Fifo { fifo } => {
                 assert!(*fifo && std::process::Command::new("mkfifo").arg(path).status().unwrap().success())
             }
@@ -191,6 +236,7 @@ fn put(sandbox: &Sandbox, files: &Files) {
 }
 
 impl File {
+    /// As `Sandbox::tree` has it.
     fn bytes(&self) -> Vec<u8> {
         match self {
             Self::Text(text) | Self::Stored { text, encoding: None, .. } => text.clone().into_bytes(),
@@ -199,7 +245,9 @@ impl File {
                 "utf-16be" => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
                 _ => encoding_rs::Encoding::for_label(label.as_bytes()).unwrap().encode(text).0.into_owned(),
             },
-            _ => panic!("only a text has bytes"),
+            Self::Link { .. } => b"<link>".to_vec(),
+            Self::Folder { .. } => b"<folder>".to_vec(),
+            _ => panic!("only a text, a link or a folder can be expected"),
         }
     }
 }
