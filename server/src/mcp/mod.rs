@@ -1,27 +1,28 @@
 //! `writegate mcp`: translates between an agent and whichever broker reviews its call.
 
 mod catalog;
+mod result;
+mod roots;
 mod transport;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use crate::broker::{Broker, Patience};
 use crate::change::{Caller, Way};
 use crate::guard::{Scope, is_no_workspace};
 use crate::host::Host;
-use crate::outcome::{Outcome, Status};
 use crate::presence::random_id;
-use crate::report;
 use crate::rpc::{Framing, Output};
 use crate::tools::Call;
+use result::tool_result;
+use roots::{Listing, Roots};
+use transport::Arguments;
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(5);
 /// How long calls that are under way get to finish once the agent has closed its end.
@@ -32,7 +33,7 @@ struct Server {
     scope: Scope,
     caller_id: String,
     wait: Duration,
-    roots: Mutex<Option<Vec<PathBuf>>>,
+    roots: Roots,
     agent_left: CancellationToken,
 }
 
@@ -48,7 +49,7 @@ pub async fn serve(host: Arc<Host>, scope: Scope, wait: Duration) {
         scope,
         caller_id: format!("mcp:{}", random_id()),
         wait,
-        roots: Mutex::default(),
+        roots: Roots::default(),
         agent_left,
     };
     match server.serve(transport).await {
@@ -77,32 +78,37 @@ impl ServerHandler for Server {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        context: RequestContext<RoleServer>,
+        mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let call = Call { name: request.name.into_owned(), arguments: request.arguments.unwrap_or_default().into() };
+        let mut scope = self.scope.clone();
+        if scope.folders.is_empty() {
+            match self.roots.list(&context, request.input_responses.as_ref()).await {
+                Listing::Known(roots) => scope.folders = roots,
+                Listing::MustAsk(question) => return Ok(question.into()),
+            }
+        }
+        // Cancelled while its roots were being listed, the call must not be proposed at all.
+        if context.ct.is_cancelled() && !self.agent_left.is_cancelled() {
+            return Err(ErrorData::internal_error("the call was cancelled", None));
+        }
+        let caller = self.caller(scope, &context);
+        let Arguments(arguments) = context.extensions.remove().unwrap_or_default();
+        let call = Call { name: request.name.into_owned(), arguments };
         let patience = Patience { timeout: Some(self.wait), ..Patience::default() };
         let outcome = tokio::select! {
-            outcome = self.run(call, &context, &patience) => outcome,
+            outcome = self.broker.call(Ok(call), &caller, &patience) => outcome,
             () = self.attend(&context, &patience) => return Err(ErrorData::internal_error("the agent has left", None)),
         };
         Ok(tool_result(outcome).into())
     }
 
     async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {
-        *self.roots.lock().await = None;
+        self.roots.forget().await;
     }
 }
 
 impl Server {
-    async fn run(&self, call: Call, context: &RequestContext<RoleServer>, patience: &Patience) -> Outcome {
-        self.broker.call(Ok(call), &self.caller(context).await, patience).await
-    }
-
-    async fn caller(&self, context: &RequestContext<RoleServer>) -> Caller {
-        let mut scope = self.scope.clone();
-        if scope.folders.is_empty() {
-            scope.folders = self.roots(context).await;
-        }
+    fn caller(&self, mut scope: Scope, context: &RequestContext<RoleServer>) -> Caller {
         let places = &self.broker.host().places;
         let first = scope.folders.iter().find(|folder| !is_no_workspace(folder, places));
         if let Some(first) = first.filter(|_| is_no_workspace(&scope.base, places)) {
@@ -111,23 +117,6 @@ impl Server {
         let name = context.client_info().map(|info| info.title.unwrap_or(info.name)).unwrap_or_default();
         // MCP does not say where one prompt ends, so all that this process is asked is one task.
         Caller { task: Some(String::new()), ..Caller::new(Way::Mcp, &self.caller_id, &name, scope) }
-    }
-
-    #[expect(deprecated, reason = "agents still name their workspace this way")]
-    async fn roots(&self, context: &RequestContext<RoleServer>) -> Vec<PathBuf> {
-        let Some(capability) = context.client_capabilities().and_then(|capabilities| capabilities.roots) else {
-            return Vec::new();
-        };
-        let mut known = self.roots.lock().await;
-        if known.is_none() || capability.list_changed != Some(true) {
-            let listed = tokio::time::timeout(Duration::from_secs(5), context.peer.list_roots()).await;
-            let path =
-                |root: &Root| url::Url::parse(&root.uri).ok().filter(|uri| uri.scheme() == "file")?.to_file_path().ok();
-            if let Ok(Ok(listed)) = listed {
-                *known = Some(listed.roots.iter().filter_map(path).collect());
-            }
-        }
-        known.clone().unwrap_or_default()
     }
 
     /// Sends progress, and passes a cancel on. It returns if the agent leaves, which leaves the review open.
@@ -151,17 +140,4 @@ impl Server {
         self.agent_left.run_until_cancelled(futures::future::join(progress, cancel)).await;
         tokio::time::sleep(LAST_CALLS).await;
     }
-}
-
-fn tool_result(outcome: Outcome) -> CallToolResult {
-    let outcome = report::fit_for_model(outcome);
-    let content = vec![ContentBlock::text(report::summary(&outcome))];
-    let mut result = match outcome.status {
-        Status::Refused | Status::Rejected | Status::Conflict | Status::Cancelled => CallToolResult::error(content),
-        Status::Written | Status::Partial | Status::Unchanged | Status::Preview | Status::Pending => {
-            CallToolResult::success(content)
-        }
-    };
-    result.structured_content = serde_json::to_value(outcome).ok();
-    result
 }

@@ -11,12 +11,17 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
+use super::result::tool_result;
 use crate::host::Host;
 use crate::rpc::{self, Batches, Envelope, Framing, Output, Unreadable};
 
 const MAX_BATCH_SIZE: usize = 1000;
 const INVALID_REQUEST: i32 = -32600;
 const INVALID_PARAMS: i32 = -32602;
+
+/// A tool call's arguments, which go around `rmcp`'s parser: it would copy them several times, and takes only an object.
+#[derive(Clone, Default)]
+pub struct Arguments(pub Value);
 
 pub struct Stdio {
     input: mpsc::Receiver<Result<Value, Unreadable>>,
@@ -98,18 +103,18 @@ impl Stdio {
         if says_nothing && let Some(members) = message.as_object_mut() {
             members.remove("params");
         }
-        let is_tool_call = method.as_deref() == Some("tools/call");
-        // `rmcp` would copy the arguments several times over, so they go around its parser.
-        let arguments = match message.pointer_mut("/params/arguments") {
-            Some(Value::Object(arguments)) if is_tool_call => Some(std::mem::take(arguments)),
-            _ => None,
-        };
+        let mut arguments = None;
+        if method.as_deref() == Some("tools/call")
+            && let Some(Value::Object(params)) = message.get_mut("params")
+        {
+            arguments = params.remove("arguments");
+        }
         let parsed = serde_json::from_value(message);
         let Some(id) = id else { return parsed.ok() };
         match parsed {
             Ok(ClientJsonRpcMessage::Request(mut request)) => {
                 if let ClientRequest::CallToolRequest(call) = &mut request.request {
-                    call.params.arguments = arguments;
+                    call.extensions.insert(Arguments(arguments.unwrap_or_default()));
                 }
                 return Some(ClientJsonRpcMessage::Request(request));
             }
@@ -125,7 +130,7 @@ impl Stdio {
         match unreadable.envelope {
             // A model reads a tool's result, and may never see a protocol error.
             Envelope { id: Some(id), method: Some(method), .. } if method == "tools/call" => {
-                let result = super::tool_result(unreadable.refusal.into());
+                let result = tool_result(unreadable.refusal.into());
                 self.output.send(json!({"jsonrpc": "2.0", "id": id, "result": result}));
             }
             // The id of a response is the server's own, so the error must not carry it.

@@ -31,12 +31,6 @@ impl Call {
         mistakes.into_result()?;
         Ok(request.expect("there is a request unless there is a mistake"))
     }
-
-    /// A parameter, for finding the broker before the call is validated.
-    pub fn text_argument(&self, name: &str) -> Option<&str> {
-        let (_, value) = self.arguments.as_object()?.iter().find(|(key, _)| parameter_names::means(key, name))?;
-        value.as_str()
-    }
 }
 
 fn find_tool(name: &str) -> Result<Tool, Refusal> {

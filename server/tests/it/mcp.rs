@@ -233,3 +233,36 @@ fn the_tool_list_is_small_and_has_only_plain_types() {
         assert!(!list.contains(unportable), "{unportable}");
     }
 }
+
+#[test]
+fn from_2026_on_roots_are_asked_for_in_the_result() {
+    let sandbox = Sandbox::unattended();
+    let mut agent = Agent::uninitialized(&mut sandbox.command(&["mcp"]), Vec::new());
+    let mut params = json!({
+        "name": "write_to_file",
+        "arguments": write_params("../outside/a", "x\n"),
+        "_meta": {
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientInfo": {"name": "scripted-agent", "version": "1"},
+            "io.modelcontextprotocol/clientCapabilities": {"roots": {}},
+        },
+    });
+    let id = agent.request("tools/call", params.clone());
+    let question = agent.result(id);
+    assert_eq!(question["resultType"], "input_required");
+    let (key, request) = question["inputRequests"].as_object().unwrap().iter().next().unwrap();
+    assert_eq!(request["method"], "roots/list");
+
+    params["inputResponses"] = json!({key: {"roots": [{"uri": sandbox.uri("")}, {"uri": sandbox.uri("../outside")}]}});
+    let id = agent.request("tools/call", params);
+    assert_eq!(agent.outcome(id)["status"], "written");
+    assert_eq!(sandbox.read("../outside/a"), "x\n");
+}
+
+#[test]
+fn arguments_may_come_as_text() {
+    let sandbox = Sandbox::unattended();
+    let mut agent = Agent::start(&sandbox, &[]);
+    assert_eq!(agent.call("write_to_file", write_params("a", "x\n").to_string().into())["status"], "written");
+    assert_eq!(agent.call("write_to_file", json!([1]))["reason"], "invalid_parameter");
+}

@@ -24,15 +24,8 @@ impl Agent {
     }
 
     pub fn spawn(command: &mut Command, roots: Vec<String>) -> Self {
-        let mut process = command.stderr(Stdio::null()).spawn().unwrap();
-        let (sender, inbox) = channel();
-        let lines = BufReader::new(process.stdout.take().unwrap()).lines();
-        std::thread::spawn(move || {
-            lines.map_while(Result::ok).try_for_each(|line| sender.send(serde_json::from_str(&line).unwrap()))
-        });
         let capabilities = if roots.is_empty() { json!({}) } else { json!({"roots": {}}) };
-        let mut agent =
-            Self { stdin: process.stdin.take(), process, roots, inbox, passed_over: Vec::new(), last_id: 0 };
+        let mut agent = Self::uninitialized(command, roots);
         let client = json!({"name": "scripted-agent", "version": "1"});
         let id = agent.request(
             "initialize",
@@ -41,6 +34,17 @@ impl Agent {
         agent.result(id);
         agent.send(json!({"method": "notifications/initialized"}));
         agent
+    }
+
+    /// From MCP 2026-07-28 on, there is no `initialize`.
+    pub fn uninitialized(command: &mut Command, roots: Vec<String>) -> Self {
+        let mut process = command.stderr(Stdio::null()).spawn().unwrap();
+        let (sender, inbox) = channel();
+        let lines = BufReader::new(process.stdout.take().unwrap()).lines();
+        std::thread::spawn(move || {
+            lines.map_while(Result::ok).try_for_each(|line| sender.send(serde_json::from_str(&line).unwrap()))
+        });
+        Self { stdin: process.stdin.take(), process, roots, inbox, passed_over: Vec::new(), last_id: 0 }
     }
 
     pub fn send_line(&mut self, line: &[u8]) {

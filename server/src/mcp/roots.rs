@@ -1,0 +1,82 @@
+//! Asks an agent for its roots, which are its workspace.
+
+#![expect(deprecated, reason = "agents still name their workspace this way")]
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use rmcp::RoleServer;
+use rmcp::model::{
+    InputRequest, InputRequiredResult, InputResponses, ListRootsRequest, ListRootsResult, ProtocolVersion,
+};
+use rmcp::service::RequestContext;
+use serde::Deserialize;
+use tokio::sync::Mutex;
+
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
+/// Our name for the question, which the agent's answer repeats.
+const QUESTION_KEY: &str = "roots";
+
+/// The last list that the agent gave.
+#[derive(Default)]
+pub struct Roots(Mutex<Option<Vec<PathBuf>>>);
+
+pub enum Listing {
+    /// Empty if the agent has no roots.
+    Known(Vec<PathBuf>),
+    /// The call must be answered with this, and the agent then repeats it with its roots.
+    MustAsk(InputRequiredResult),
+}
+
+impl Roots {
+    /// `answers` are those that came with the call.
+    pub async fn list(&self, context: &RequestContext<RoleServer>, answers: Option<&InputResponses>) -> Listing {
+        let Some(capability) = context.client_capabilities().and_then(|capabilities| capabilities.roots) else {
+            return Listing::Known(Vec::new());
+        };
+        // From this version on, a server can't send requests.
+        if context.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28) {
+            return from_answers(answers);
+        }
+        let mut known = self.0.lock().await;
+        if known.is_none() || capability.list_changed != Some(true) {
+            match tokio::time::timeout(ANSWER_TIMEOUT, context.peer.list_roots()).await {
+                Ok(Ok(listed)) => *known = Some(folders(&listed)),
+                Ok(Err(error)) => tracing::warn!("the agent did not list its roots: {error}"),
+                Err(_) => tracing::warn!("the agent did not list its roots in time"),
+            }
+        }
+        Listing::Known(known.clone().unwrap_or_default())
+    }
+
+    pub async fn forget(&self) {
+        *self.0.lock().await = None;
+    }
+}
+
+fn from_answers(answers: Option<&InputResponses>) -> Listing {
+    let Some(answer) = answers.and_then(|answers| answers.get(QUESTION_KEY)) else {
+        let question = (QUESTION_KEY.to_owned(), InputRequest::ListRoots(ListRootsRequest::default()));
+        return Listing::MustAsk(InputRequiredResult::from_input_requests([question].into()));
+    };
+    match ListRootsResult::deserialize(answer) {
+        Ok(listed) => Listing::Known(folders(&listed)),
+        Err(error) => {
+            tracing::warn!("the agent's roots can't be read: {error}");
+            Listing::Known(Vec::new())
+        }
+    }
+}
+
+fn folders(listed: &ListRootsResult) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    for root in &listed.roots {
+        if let Ok(uri) = url::Url::parse(&root.uri)
+            && uri.scheme() == "file"
+            && let Ok(folder) = uri.to_file_path()
+        {
+            folders.push(folder);
+        }
+    }
+    folders
+}
