@@ -49,8 +49,13 @@ pub fn reconcile(file: &ProposedFile, now: &Snapshot, size_limit: u64) -> Result
     let content = match (target.map(|target| &target.state.content), &now.state) {
         (None, _) if is_changed || (is_changed_on_disk && file.base.is_empty()) => return Err(overlap()),
         (None, _) => None,
+        (Some(Content::Text(_)), Some(state)) if is_changed_on_disk && state.content.kind() == Kind::Link => {
+            return Err(overlap());
+        }
         (Some(Content::Text(proposed)), _) => {
-            let current = now.state.as_ref().map(|state| as_text(name, &state.content, now.encoding)).transpose()?;
+            // A text may replace a link or a binary file, as long as that is still the one that was shown.
+            let changed = now.state.as_ref().filter(|_| is_changed_on_disk);
+            let current = changed.map(|state| as_text(name, &state.content, now.encoding)).transpose()?;
             let merged = match appended {
                 _ if !is_changed => accepted.clone(),
                 // Two appends can't be merged, so each is applied to the end as it is by then.
@@ -72,7 +77,6 @@ pub fn reconcile(file: &ProposedFile, now: &Snapshot, size_limit: u64) -> Result
             {
                 return Err(overlap());
             }
-            let current = current.filter(|_| is_changed_on_disk);
             Some(storable(name, in_current_form(proposed, merged, current, file.facts.has_own_line_ends), size_limit)?)
         }
         (Some(proposed), _) if !is_changed_on_disk => Some(proposed.clone()),

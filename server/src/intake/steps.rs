@@ -9,7 +9,7 @@ use super::assess;
 use super::stop::Stop;
 use super::tree::{Context, Found, Tracked, Tree};
 use crate::change::{ChangeSet, Concern, Content, Facts, Fate, FileState, Kind, Mode, Place, Resolution};
-use crate::guard::{CheckedPath, lists, not_a_file};
+use crate::guard::{CheckedPath, Guard, Scope, lists, not_a_file};
 use crate::ledger::Part;
 use crate::outcome::{Operation, Reason, Refusal};
 use crate::snapshot::{Snapshot, as_text, storable, unified_diff};
@@ -148,6 +148,8 @@ impl Walk<'_> {
             return self.delete(index, step.intent.is_some());
         }
         let Some(to) = &step.move_to else { return Ok(()) };
+        // A file's new name can't end in a slash: that would mean "into this folder".
+        self.locate(to, Guard::locate)?;
         let to = self.entry(to)?;
         self.tree.lift(index);
         self.tree.files[index].facts.requested = None;
@@ -251,7 +253,7 @@ impl Walk<'_> {
 
     /// The entry of this name, be it a file, a link or a folder.
     fn entry(&self, spelled: &str) -> Result<Rc<CheckedPath>, Stop> {
-        let requested = self.locate(spelled)?;
+        let requested = self.locate(spelled, Guard::locate_entry)?;
         let path =
             self.tree.pass.check_entry(&requested).map_err(|refusal| self.refused(refusal, spelled, &requested))?;
         self.ensure_through_no_changed_link(&requested, &path)?;
@@ -260,7 +262,7 @@ impl Walk<'_> {
 
     /// The file that this name leads to, and the path asked for if that is another.
     fn file(&self, spelled: &str) -> Result<(Rc<CheckedPath>, Option<PathBuf>), Stop> {
-        let requested = self.locate(spelled)?;
+        let requested = self.locate(spelled, Guard::locate)?;
         let checked = self.tree.pass.check(&requested);
         let is_plain = checked.as_ref().is_ok_and(|path| path.target().real == requested);
         // The guard goes by the disk, where an earlier step's delete or move has not happened yet.
@@ -295,9 +297,13 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn locate(&self, spelled: &str) -> Result<PathBuf, Stop> {
+    fn locate(
+        &self,
+        spelled: &str,
+        locate: fn(&Guard, &str, &Scope) -> Result<PathBuf, Refusal>,
+    ) -> Result<PathBuf, Stop> {
         let Context { host, origin, .. } = self.tree.context;
-        let located = host.guard.locate(spelled, &origin.caller.scope);
+        let located = locate(&host.guard, spelled, &origin.caller.scope);
         located.map_err(|refusal| self.refused(refusal, spelled, &origin.caller.scope.base.join(shown(spelled))))
     }
 
