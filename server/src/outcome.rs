@@ -1,6 +1,5 @@
 //! What every call returns, and the fixed vocabulary that it uses.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumString};
 
@@ -10,7 +9,7 @@ pub const UNWRITTEN: &str = "Nothing was written.";
 macro_rules! vocabulary {
     ($(#[$doc:meta])* $name:ident { $($variants:tt)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, EnumIter, EnumString)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumIter, EnumString)]
         #[serde(rename_all = "snake_case")]
         #[strum(serialize_all = "snake_case")]
         pub enum $name { $($variants)* }
@@ -73,7 +72,7 @@ vocabulary!(WarningCode {
 vocabulary!(Cleanup { CodeFence, HtmlEntities, LineNumbers, Escapes, CallTags, Cdata });
 
 /// A remark on a proposal. Its message never quotes the old file, which the caller may not read.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Note<Code> {
     pub code: Code,
     pub message: String,
@@ -85,7 +84,7 @@ pub struct Note<Code> {
 pub type Warning = Note<WarningCode>;
 
 /// An error that the editor reports after a write.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Problem {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
@@ -93,7 +92,7 @@ pub struct Problem {
 }
 
 /// The person's words on one line.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PlacedComment {
     pub path: String,
     pub line: usize,
@@ -101,7 +100,7 @@ pub struct PlacedComment {
 }
 
 /// What happened to one file of a set.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileOutcome {
     pub path: String,
     pub status: Status,
@@ -121,7 +120,7 @@ pub struct FileOutcome {
 }
 
 /// What happened to a call.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     pub status: Status,
     /// What happened, whether the file changed, and what to do next.

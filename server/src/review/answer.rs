@@ -45,7 +45,7 @@ pub struct Draft {
     pub line_comments: Vec<LineComment>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LineComment {
     /// A line of the person's version of the proposal, from 1.
     pub line: usize,
