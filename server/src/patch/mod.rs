@@ -17,6 +17,10 @@ use crate::outcome::Refusal;
 
 pub fn parse(text: &str) -> Result<Patch, Refusal> {
     let text = text.strip_prefix(lines::BOM).unwrap_or(text);
+    // Saved with CR line ends, it would read as one line.
+    if !text.contains('\n') && text.contains('\r') {
+        return parse(&text.replace('\r', "\n"));
+    }
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
     // Either form may quote the other, so the one that starts first counts.
     for start in 0..lines.len() {

@@ -76,13 +76,11 @@ fn length_of_hunk(lines: &[&str], announced: Option<Counts>) -> usize {
             }
         }
     }
+    // Context that runs on past the counts still helps to place the hunk.
+    let has_context_at =
+        |index: usize| lines.get(index).is_some_and(|line| line.starts_with(' ') && !line.trim().is_empty());
     match counted_length {
-        // Context that runs on past the counts still helps to place the hunk.
-        Some(counted)
-            if counted >= length_of_changes && lines.get(counted).is_none_or(|next| !next.starts_with(' ')) =>
-        {
-            counted
-        }
+        Some(counted) if counted >= length_of_changes && !has_context_at(counted) => counted,
         Some(counted) => length.max(counted),
         None => length,
     }
