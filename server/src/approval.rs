@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::change::{ChangeSet, Fate};
+use crate::notebook;
 use crate::policy::Allowance;
 use crate::review::{Answer, Decision, ReviewerKind};
 
@@ -32,6 +33,11 @@ pub enum Approver {
     /// `follow_agent_mode`
     AgentMode,
     YesFlag,
+    /// Whoever approved it for the agent to write, as the ledger has them.
+    Earlier {
+        description: String,
+        grant: Option<String>,
+    },
 }
 
 /// What the store demands before it changes anything.
@@ -46,7 +52,11 @@ impl Approval {
             file.facts.fate = if decision == Decision::Accepted { Fate::Accepted } else { Fate::Rejected };
             file.facts.comment = draft.comment.filter(|comment| !comment.trim().is_empty());
             file.facts.line_comments = draft.line_comments;
-            let typed = draft.text.map(without_form).filter(|typed| *typed != file.proposed());
+            let mut typed = draft.text.map(without_form);
+            if let Some(cells) = typed.as_ref().filter(|_| file.notebook_view().is_some()) {
+                typed = notebook::with_cells(&file.proposed(), cells).map(Arc::new);
+            }
+            let typed = typed.filter(|typed| *typed != file.proposed());
             // Text can't be written in place of a link or a binary file, and the change without it was not approved.
             if typed.is_some() && file.change.versions().all(|version| version.state.content.text().is_none()) {
                 file.facts.fate = Fate::Rejected;
@@ -62,6 +72,15 @@ impl Approval {
             file.facts.fate = Fate::Accepted;
         }
         Self { set, by: allowance.into() }
+    }
+
+    /// For a set that the ledger has as approved for an agent whose tool can't write it.
+    pub(crate) fn taken_back_from_agent(mut set: ChangeSet, description: String, grant: Option<String>) -> Self {
+        // The person's text is in the change by now.
+        for file in set.files.iter_mut().filter(|file| file.facts.fate == Fate::Accepted) {
+            file.typed = None;
+        }
+        Self { set, by: Approver::Earlier { description, grant } }
     }
 
     pub(crate) fn redeem(self) -> (ChangeSet, Approver, Permit) {
@@ -96,6 +115,7 @@ impl std::fmt::Display for Approver {
             Self::Grant { id, description } => write!(f, "grant {id} ({description})"),
             Self::AgentMode => write!(f, "the agent's auto-accept mode, by follow_agent_mode"),
             Self::YesFlag => write!(f, "--yes on the command line"),
+            Self::Earlier { description, .. } => write!(f, "{description}"),
         }
     }
 }

@@ -43,7 +43,7 @@ pub fn is_private(pass: &Pass, path: &CheckedPath) -> bool {
     path.target().allowed_root.is_some() || pass.is_git_ignored(path)
 }
 
-fn has_other_names(path: &CheckedPath) -> bool {
+pub fn has_other_names(path: &CheckedPath) -> bool {
     let (root, relative) = path.handle();
     let Ok(metadata) = root.symlink_metadata(relative) else { return false };
     metadata.is_file() && cap_fs_ext::MetadataExt::nlink(&metadata) > 1

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::change::{Conflict, Content, FileState, Kind, Resolution};
+use crate::change::{Conflict, Content, FileChange, FileState, Kind, Origin, Resolution};
+use crate::clearance::Clearance;
 use crate::editors::{Editors, Unsaved};
 use crate::guard::CheckedPath;
 use crate::outcome::{Reason, Refusal};
@@ -13,7 +14,7 @@ use crate::text::{self, DecodeError, Encoding, FileText};
 pub struct Reader<'a> {
     pub editors: &'a Editors<'a>,
     pub size_limit: u64,
-    pub takes_in_unsaved_text: bool,
+    pub origin: &'a Origin,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -40,13 +41,14 @@ impl Reader<'_> {
         let stored = store::read(path, self.size_limit)?;
         let opened = self.editors.opened(&path.target().real)?;
         let encoding = stated.or(opened.encoding);
-        let state = stored.as_ref().map(|stored| {
+        let on_disk = stored.as_ref().map(|stored| {
             let known = known.filter(|known| known.kind() == stored.kind && *known.bytes() == stored.bytes).cloned();
             FileState {
                 content: known.unwrap_or_else(|| Content::of(stored.kind, &stored.bytes, encoding)),
                 mode: stored.mode,
             }
         });
+        let state = self.after_earlier_calls(path, on_disk)?;
 
         let saved = state.as_ref().map(|state| state.content.shown_text()).unwrap_or_default();
         let mut unsaved =
@@ -60,13 +62,40 @@ impl Reader<'_> {
                 buffer.laid_over(&saved).ok_or(Resolution::Conflict { name, conflict: Conflict::UnsavedText })?;
             if with_unsaved == saved {
                 unsaved = None;
-            } else if self.takes_in_unsaved_text {
+            } else if self.origin.takes_in_unsaved_text() {
                 base = with_unsaved;
             }
         }
         let is_hard_linked = stored.as_ref().is_some_and(|stored| stored.is_hard_linked);
         let is_read_only = stored.as_ref().is_some_and(|stored| stored.is_read_only);
         Ok((Snapshot { state, base, unsaved, is_hard_linked, is_read_only, encoding }, stored))
+    }
+
+    /// An agent may ask for a whole batch of calls before it makes any. Each then starts from what those before it
+    /// will have left.
+    fn after_earlier_calls(
+        &self,
+        path: &CheckedPath,
+        mut state: Option<FileState>,
+    ) -> Result<Option<FileState>, Refusal> {
+        let (host, real) = (self.editors.host, &path.target().real);
+        if self.origin.writer.batch().is_none() {
+            return Ok(state);
+        }
+        let (ledger, config) = (host.ledger()?, host.config()?);
+        for record in ledger.awaiting_agent(&self.origin.caller.id)? {
+            if !record.origin.is_in_batch_of(self.origin) {
+                continue;
+            }
+            let entry = ledger.with_files(record)?;
+            for (position, file) in entry.accepted().filter(|(_, it)| it.facts.places().any(|at| at.path == *real)) {
+                let clearance = Clearance::ask(&host.guard.pass(&self.origin.caller.scope, &config), &file.facts)?;
+                let change = ledger.change(&entry, position, &clearance)?;
+                let new = change.as_ref().and_then(FileChange::new_version).filter(|new| new.place.path == *real);
+                state = new.map(|new| new.state.clone());
+            }
+        }
+        Ok(state)
     }
 }
 

@@ -10,6 +10,7 @@ use crate::change::{ChangeSet, Fate, Resolution, Writer};
 use crate::editors::{Editors, Updates};
 use crate::host::Host;
 use crate::ledger::{self, Entry, Excerpt, Extras, Part, Revision, State, WriteLock};
+use crate::notebook;
 use crate::outcome::Refusal;
 use crate::snapshot::{Reader, unified_diff};
 use crate::store::{self, WriteError};
@@ -59,8 +60,10 @@ impl<'a> Applier<'a> {
     /// `revision` is that of the review which was approved.
     pub fn apply(&mut self, approval: Approval, revision: Revision) -> Applied {
         let (mut approved, by, permit) = approval.redeem();
-        let user_edits = note_user_edits(&mut approved);
-        let has_waited = revision != Revision::UNSAVED;
+        // One that is taken back from an agent has had its review, and can't have another.
+        let is_fresh = !matches!(by, Approver::Earlier { .. });
+        let user_edits = if is_fresh { note_user_edits(&mut approved) } else { Vec::new() };
+        let has_waited = is_fresh && revision != Revision::UNSAVED;
         let mut attempt = Attempt { approved, by, permit, revision, has_waited, user_edits, host: self.host };
         if attempt.approved.files.iter().all(|file| file.facts.fate != Fate::Accepted) {
             return attempt.end(Resolution::Rejected.into(), 0);
@@ -95,11 +98,7 @@ impl<'a> Applier<'a> {
         let config = self.host.config().map_err(refused)?;
         let origin = attempt.approved.origin.clone();
         let pass = self.host.guard.pass(&origin.caller.scope, &config);
-        let reader = Reader {
-            editors: self.editors,
-            size_limit: config.max_file_size,
-            takes_in_unsaved_text: origin.takes_in_unsaved_text(),
-        };
+        let reader = Reader { editors: self.editors, size_limit: config.max_file_size, origin: &origin };
         // Nobody has seen the old text of a call that was allowed on arrival, so it is simply made again on the new.
         let can_start_over = !attempt.has_waited;
         let look = match Look::take(&pass, &reader, &attempt.approved) {
@@ -177,7 +176,8 @@ impl Attempt<'_> {
         let mut entry = Entry::of(set, state, self.revision);
         entry.record.origin.time = Timestamp::now();
         entry.record.decided_by = Some(self.by.to_string());
-        if let Approver::Grant { id, .. } = &self.by {
+        entry.record.has_persons_yes = matches!(self.by, Approver::Person(_) | Approver::Grant { .. });
+        if let Approver::Grant { id, .. } | Approver::Earlier { grant: Some(id), .. } = &self.by {
             entry.record.grant = Some(id.clone());
         }
         entry
@@ -244,11 +244,12 @@ fn note_user_edits(set: &mut ChangeSet) -> Vec<Excerpt> {
         if file.facts.is_edited && file.facts.fate == Fate::Accepted {
             let agents = file.agents_text.clone().unwrap_or_else(|| file.proposed());
             let accepted = file.typed.clone().unwrap_or_else(|| file.proposed());
-            excerpts.push(Excerpt::new(
-                position,
-                Part::UserEdits,
-                unified_diff(&file.facts.place.name, &agents, &accepted),
-            ));
+            let name = &file.facts.place.name;
+            let diff = match file.notebook_view().and_then(|_| notebook::View::of(&agents, &accepted)) {
+                Some(cells) => unified_diff(name, &cells.base, &cells.proposed),
+                None => unified_diff(name, &agents, &accepted),
+            };
+            excerpts.push(Excerpt::new(position, Part::UserEdits, diff));
         }
     }
     excerpts

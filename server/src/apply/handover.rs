@@ -1,119 +1,221 @@
 //! A write that the agent makes with its own tool. The old bytes are in the ledger before the agent is told to go
 //! on; afterwards the files are checked, and given the exact bytes.
 
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
 use jiff::{SignedDuration, Timestamp};
 
-use super::commit::{Settled, finish};
+use super::agents_work::{Found, Progress, find};
+use super::commit::{Applied, Applier, Settled, finish};
 use super::locking;
-use super::paths::by_path;
-use crate::approval::Permit;
-use crate::change::{Cancellation, ChangeSet, Content, Fate, FileChange, FileState, Resolution, Version};
+use crate::approval::{Approval, Permit};
+use crate::change::{
+    Cancellation, ChangeSet, Content, Fate, FileChange, FileState, FolderChange, Origin, Resolution, Version, Writer,
+};
+use crate::clearance::Clearance;
 use crate::editors::{Editors, Updates};
+use crate::guard::Pass;
 use crate::host::Host;
-use crate::ledger::{Entry, Extras, Record, State};
-use crate::outcome::Refusal;
-use crate::store::{self, NewFile, Plan, Step, Stored};
-use crate::text;
+use crate::ledger::{Entry, Extras, Record, Revision, State};
+use crate::outcome::{Reason, Refusal};
+use crate::store::{self, Plan};
 
-/// An agent writes at once after its hook. After this long, no hook is coming to say that it did.
-const MAX_HANDOVER_TIME: SignedDuration = SignedDuration::from_mins(10);
+/// An agent's hook reports on a write at once. After this long, the files are looked at without it.
+const REPORTED_WITHIN: SignedDuration = SignedDuration::from_mins(1);
+/// The agent may still be asking the person about it. After this long, it is taken never to write.
+const WRITTEN_WITHIN: SignedDuration = SignedDuration::from_hours(1);
 
-/// Finds out what the agent wrote, and records that. `None` if the entry no longer awaits the agent.
-pub fn confirm(host: &Host, editors: Option<&Editors>, id: &str) -> Result<Option<Settled>, Refusal> {
+/// What an agent has leave to write.
+pub struct Handover {
+    pub changes: Vec<FileChange>,
+    pub is_private: bool,
+    /// Whether that is all of its call, and nothing else.
+    pub is_as_proposed: bool,
+}
+
+/// When the files are looked at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum When {
+    AfterWrite,
+    /// The tool has failed, or the agent has gone on. A change that is not the approved one is someone else's.
+    AfterFailure,
+    /// The agent may yet write.
+    Meanwhile,
+}
+
+/// The approved writes of one conversation that are not confirmed yet, oldest first.
+pub fn of_caller(host: &Host, caller_id: &str) -> Result<Vec<Record>, Refusal> {
+    Ok(host.existing_ledger()?.map(|ledger| ledger.awaiting_agent(caller_id)).transpose()?.unwrap_or_default())
+}
+
+pub fn read(host: &Host, id: &str) -> Result<Handover, Refusal> {
     let (ledger, config) = (host.ledger()?, host.config()?);
-    let awaiting = || Ok::<_, Refusal>(ledger.entry(id)?.filter(|entry| entry.record.state == State::AwaitingAgent));
-    let Some(entry) = awaiting()? else { return Ok(None) };
+    let entry = awaiting(host, id)?.ok_or_else(|| has_ended(id))?;
+    let pass = host.guard.pass(&entry.record.origin.caller.scope, &config);
+    let mut handover = Handover { changes: Vec::new(), is_private: false, is_as_proposed: !entry.record.is_partial };
+    for (position, file) in entry.accepted() {
+        let (facts, clearance) = (&file.facts, Clearance::ask(&pass, &file.facts)?);
+        handover.changes.extend(ledger.change(&entry, position, &clearance)?);
+        handover.is_private |= facts.is_private || clearance.is_private(&pass);
+        handover.is_as_proposed &= !facts.is_edited && !facts.is_merged && facts.unsaved_from.is_none();
+    }
+    Ok(handover)
+}
+
+/// For an agent whose tool makes no folders.
+pub fn make_folders(host: &Host, id: &str) -> Result<(), Refusal> {
+    let entry = awaiting(host, id)?.ok_or_else(|| has_ended(id))?;
+    change_folders(host, &entry, new_folders(&entry).cloned().collect())
+}
+
+/// Makes the write as any other is made, for an agent whose tool can't.
+pub fn write_instead(host: &Host, editors: &Editors, id: &str) -> Result<Option<Settled>, Refusal> {
+    let Some(entry) = awaiting(host, id)? else { return Ok(None) };
+    let mut set =
+        host.ledger()?.change_set(&entry, &host.guard.pass(&entry.record.origin.caller.scope, &*host.config()?))?;
+    set.origin.writer = Writer::Writegate;
+    let Record { decided_by, grant, revision, .. } = entry.record;
+    match Applier::new(host, editors)
+        .apply(Approval::taken_back_from_agent(set, decided_by.unwrap_or_default(), grant), revision)
+    {
+        Applied::Settled(settled) => Ok(Some(*settled)),
+        Applied::ShowAgain(_) | Applied::Outdated | Applied::Superseded => Ok(None),
+    }
+}
+
+/// Finds out what the agent wrote, and records that. `None` if the entry no longer awaits the agent, or still does.
+pub fn confirm(host: &Host, editors: Option<&Editors>, id: &str, when: When) -> Result<Option<Settled>, Refusal> {
+    let (ledger, config) = (host.ledger()?, host.config()?);
+    let Some(entry) = awaiting(host, id)? else { return Ok(None) };
     let pass = host.guard.pass(&entry.record.origin.caller.scope, &config);
     let set = ledger.change_set(&entry, &pass)?;
     let _lock = locking::lock(host, locking::folders_to_lock(&set))?;
-    let Some(mut entry) = awaiting()? else { return Ok(None) };
+    let Some(mut entry) = awaiting(host, id)? else { return Ok(None) };
 
-    let accepted = set.files.iter().filter(|file| file.facts.fate == Fate::Accepted);
-    let changes = by_path(accepted.map(|file| (&file.change, false)));
-    let mut found = Vec::new();
-    for (real, change) in &changes {
-        let path = pass.check_entry(real)?;
-        found.push((store::read(&path, config.max_file_size)?, path, change));
-    }
-    let holds = |now: &Option<Stored>, version: Option<&Version>| {
-        now.as_ref().map(|now| now.bytes.as_slice()) == version.map(|it| it.state.content.bytes()).as_deref()
-    };
-    if found.iter().all(|(now, _, change)| holds(now, change.old)) {
-        finish(host, &mut entry, Resolution::Cancelled(Cancellation::NeverWritten));
-        return Ok(Some(Settled { entry, updates: Updates::default() }));
-    }
-
-    let mut steps = Vec::new();
-    let mut differs = false;
-    for (position, (now, path, change)) in
-        found.iter().enumerate().filter(|(_, (now, _, change))| !holds(now, change.new))
-    {
-        match now.as_ref().zip(change.new).filter(|(now, new)| is_same_text(now, &new.state.content)) {
-            Some((now, new)) => {
-                let (kind, bytes) = (now.kind, new.state.content.bytes());
-                let after = NewFile { kind, bytes, mode: now.mode, source: Some((path, now)), is_at_tail: false };
-                steps.push(Step {
-                    path,
-                    temporary: store::temporary_name(id, position),
-                    before: Some(now),
-                    after: Some(after),
-                });
-            }
-            None => differs = true,
+    let later = later_in_batch(host, &pass, &set.origin)?;
+    let found = find(&pass, &set, &later, when == When::AfterWrite)?;
+    let all_are = |progress: &[Progress]| found.iter().all(|it| progress.contains(&it.progress));
+    let mut updates = Updates::default();
+    if all_are(&[Progress::Old]) {
+        if when == When::Meanwhile {
+            return Ok(None);
         }
-    }
-    let handles = found.iter().map(|(_, path, _)| path).collect();
-    differs |= store::write(&Permit::for_recovery(), &Plan { steps, folders: &[], handles }).is_err();
-    if differs {
-        let left = as_left(host, &set)?;
+        // They go only if they are empty.
+        let _ = change_folders(host, &entry, new_folders(&entry).map(FolderChange::inverted).collect());
+        finish(host, &mut entry, Resolution::Cancelled(Cancellation::NeverWritten));
+    } else if set_exact_bytes(id, &found) && all_are(&[Progress::New, Progress::NewInOtherForm]) {
+        finish(host, &mut entry, Resolution::Written);
+        updates = editors.map(|editors| editors.note_write(&set)).unwrap_or_default();
+    } else {
+        let left = as_left(&pass, &set)?;
         let record = Record { state: State::Done(Resolution::WrittenDifferently), ..entry.record };
-        entry = Entry { record, ..Entry::of(&left, State::AwaitingAgent, crate::ledger::Revision::UNSAVED) };
+        entry = Entry { record, ..Entry::of(&left, State::AwaitingAgent, Revision::UNSAVED) };
         ledger.save(&mut entry, &left, &Extras::default())?;
-        return Ok(Some(Settled { entry, updates: Updates::default() }));
     }
-    finish(host, &mut entry, Resolution::Written);
-    let updates = editors.map(|editors| editors.note_write(&set)).unwrap_or_default();
     Ok(Some(Settled { entry, updates }))
 }
 
-pub(super) fn settle_if_abandoned(host: &Host, record: Record) -> Result<Option<Record>, Refusal> {
-    if Timestamp::now().duration_since(record.origin.time) < MAX_HANDOVER_TIME {
+pub(super) fn settle_if_abandoned(host: &Host, mut record: Record) -> Result<Option<Record>, Refusal> {
+    let age = Timestamp::now().duration_since(record.origin.time);
+    if age < REPORTED_WITHIN {
         return Ok(None);
     }
-    match confirm(host, None, record.id()) {
+    // No call of a batch is made while another still waits for the person.
+    let is_held_up =
+        || Ok::<_, Refusal>(host.ledger()?.pending()?.iter().any(|it| it.origin.is_in_batch_of(&record.origin)));
+    let when = if age < WRITTEN_WITHIN || is_held_up()? { When::Meanwhile } else { When::AfterFailure };
+    match confirm(host, None, record.id(), when) {
         Ok(settled) => Ok(settled.map(|settled| settled.entry.record)),
+        Err(_) if when == When::Meanwhile => Ok(None),
         Err(_) => {
-            let mut record = Record { state: State::Done(Resolution::Cancelled(Cancellation::Uncertain)), ..record };
+            record.state = State::Done(Resolution::Cancelled(Cancellation::Uncertain));
             host.ledger()?.save_state(&mut record)?;
             Ok(Some(record))
         }
     }
 }
 
-/// Whether the file has the approved text in another form: agents write UTF-8, convert line ends, drop a BOM and
-/// add a final newline.
-fn is_same_text(now: &Stored, approved: &Content) -> bool {
-    let Some(approved) = approved.text() else { return false };
-    [None, Some(approved.charset.encoding)].into_iter().any(|encoding| {
-        let text = text::normalize(text::decode_lossy(&now.bytes, encoding).into_owned());
-        text.strip_suffix('\n').unwrap_or(&text) == approved.text.lf.strip_suffix('\n').unwrap_or(&approved.text.lf)
-    })
+fn awaiting(host: &Host, id: &str) -> Result<Option<Entry>, Refusal> {
+    Ok(host.ledger()?.entry(id)?.filter(|entry| entry.record.state == State::AwaitingAgent))
+}
+
+fn has_ended(id: &str) -> Refusal {
+    Refusal::new(
+        Reason::Io,
+        format!("The approval {id} has ended."),
+        "Read the file, and make the change again if it lacks it.",
+    )
+}
+
+fn new_folders(entry: &Entry) -> impl Iterator<Item = &FolderChange> {
+    entry.record.folders.iter().filter(|folder| matches!(folder, FolderChange::Create { .. }))
+}
+
+fn change_folders(host: &Host, entry: &Entry, folders: Vec<FolderChange>) -> Result<(), Refusal> {
+    if folders.is_empty() {
+        return Ok(());
+    }
+    let config = host.config()?;
+    let pass = host.guard.pass(&entry.record.origin.caller.scope, &config);
+    let files =
+        entry.accepted().map(|(_, file)| pass.check_entry(&file.facts.place.path)).collect::<Result<Vec<_>, _>>()?;
+    store::write(
+        &Permit::for_recovery(),
+        &Plan { steps: Vec::new(), folders: &folders, handles: files.iter().collect() },
+    )
+    .map_err(|(name, error)| Refusal::io(format!("make the folder of {name}"), error))
+}
+
+/// What the calls that follow this one in its batch are to leave at each path.
+fn later_in_batch(host: &Host, pass: &Pass, origin: &Origin) -> Result<BTreeMap<PathBuf, Vec<Content>>, Refusal> {
+    let ledger = host.ledger()?;
+    let mut later: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for record in ledger.awaiting_agent(&origin.caller.id)? {
+        if !record.origin.is_in_batch_of(origin) || record.origin.time <= origin.time {
+            continue;
+        }
+        for file in ledger.change_set(&ledger.with_files(record)?, pass)?.files {
+            if let Some(new) = file.change.new_version().filter(|_| file.facts.fate == Fate::Accepted) {
+                later.entry(new.place.path.clone()).or_default().push(new.state.content.clone());
+            }
+        }
+    }
+    Ok(later)
+}
+
+fn set_exact_bytes(id: &str, found: &[Found]) -> bool {
+    let steps: Vec<_> =
+        found.iter().enumerate().filter_map(|(at, it)| it.correction(store::temporary_name(id, at))).collect();
+    let handles = found.iter().map(|it| &it.path).collect();
+    steps.is_empty() || store::write(&Permit::for_recovery(), &Plan { steps, folders: &[], handles }).is_ok()
 }
 
 /// The set with what its files really hold, so that an undo takes back what happened.
-fn as_left(host: &Host, set: &ChangeSet) -> Result<ChangeSet, Refusal> {
-    let config = host.config()?;
-    let pass = host.guard.pass(&set.origin.caller.scope, &config);
+fn as_left(pass: &Pass, set: &ChangeSet) -> Result<ChangeSet, Refusal> {
     let mut left = set.clone();
     for file in left.files.iter_mut().filter(|file| file.facts.fate == Fate::Accepted) {
-        let place = file.facts.place.clone();
-        let encoding =
-            file.change.versions().find_map(|version| version.state.content.text()).map(|it| it.charset.encoding);
-        let now = store::read(&pass.check_entry(&place.path)?, config.max_file_size)?;
-        let state = now.map(|now| FileState { content: Content::of(now.kind, &now.bytes, encoding), mode: now.mode });
+        let encoding = file.change.versions().find_map(|it| it.state.content.text()).map(|it| it.charset.encoding);
+        let read = |path: &Path| {
+            let now = store::read(&pass.check_entry(path)?, u64::MAX)?;
+            Ok::<_, Refusal>(
+                now.map(|now| FileState { content: Content::of(now.kind, &now.bytes, encoding), mode: now.mode }),
+            )
+        };
+        let new = read(&file.facts.place.path)?.map(|state| Version { place: file.facts.place.clone(), state });
+        let mut old = file.change.old_version().cloned();
+        // A move that left the old file where it was has at most made a new one.
+        if let Some(from) = &file.facts.from
+            && read(&from.path)?.is_some()
+        {
+            (old, file.facts.from) = (None, None);
+        }
         let offered = file.proposed();
-        match FileChange::between(file.change.old_version().cloned(), state.map(|state| Version { place, state })) {
-            Some(change) if !change.changes_nothing() => file.change = change,
+        match FileChange::between(old, new) {
+            Some(change) if !change.changes_nothing() => {
+                file.facts.operation = Some(change.operation());
+                file.change = change;
+            }
             _ => file.facts.fate = Fate::Unchanged,
         }
         file.agents_text.get_or_insert(offered);

@@ -17,8 +17,9 @@ use super::submit::{Submission, Submitted, Venue, Work, record_end, with_workspa
 use super::undo::UndoTarget;
 use super::wait::{Patience, Wait};
 use super::{grants, notify};
-use crate::apply::{Settled, handover};
-use crate::change::{Caller, ChangeSet, Origin, Way, Writer, split_id};
+use crate::apply::Settled;
+use crate::apply::handover::{self, When};
+use crate::change::{Caller, Cancellation, ChangeSet, Origin, Resolution, Way, Writer, split_id};
 use crate::editors::{Editors, Roster};
 use crate::guard::overlap;
 use crate::host::{Host, blocking};
@@ -131,17 +132,44 @@ impl Broker {
     }
 
     /// Records what the agent made of the set with this id. `None` if that does not await it.
-    pub async fn confirm(&self, id: String, caller: &Caller) -> Result<Option<Outcome>, Refusal> {
+    pub async fn confirm(&self, id: String, when: When, caller: &Caller) -> Result<Option<Outcome>, Refusal> {
+        self.end_handover(caller, move |host, editors| handover::confirm(host, Some(editors), &id, when)).await
+    }
+
+    /// Writes a set that awaits the agent. `None` if it does not.
+    pub async fn write_instead(&self, id: String, caller: &Caller) -> Result<Option<Outcome>, Refusal> {
+        self.end_handover(caller, move |host, editors| handover::write_instead(host, editors, &id)).await
+    }
+
+    async fn end_handover(
+        &self,
+        caller: &Caller,
+        end: impl FnOnce(&Host, &Editors) -> Result<Option<Settled>, Refusal> + Send + 'static,
+    ) -> Result<Option<Outcome>, Refusal> {
         let (host, caller) = (self.host().clone(), caller.clone());
         let (settled, caller) = blocking(move || {
             let roster = Roster::read(&host.places);
             let caller = with_workspace(&host, &roster, caller, None);
-            let editors = Editors::new(&host, roster, &caller.scope.folders, None);
-            Ok::<_, Refusal>((handover::confirm(&host, Some(&editors), &id)?, caller))
+            Ok::<_, Refusal>((end(&host, &Editors::new(&host, roster, &caller.scope.folders, None))?, caller))
         })
         .await?;
         let Some(settled) = settled else { return Ok(None) };
+        let caller = Caller { scope: settled.entry.record.origin.caller.scope.clone(), ..caller };
         Ok(Some(self.report(self.bus.conclude(settled).await, caller).await))
+    }
+
+    /// For an agent that has gone on without ending the hooks that wait.
+    pub async fn withdraw_all_of(&self, caller: &Caller) -> Result<(), Refusal> {
+        let Some(ledger) = self.host().existing_ledger()? else { return Ok(()) };
+        for mut record in ledger.pending()?.into_iter().filter(|record| record.origin.caller.id == caller.id) {
+            record.end(Resolution::Cancelled(Cancellation::Withdrawn));
+            match ledger.save_state(&mut record) {
+                Ok(()) => self.bus.publish(&record).await,
+                Err(ledger::Error::Superseded) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(())
     }
 
     /// `is_confirmed` stands for `--yes`. Without it, an undo is always put to a person.

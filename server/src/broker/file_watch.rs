@@ -72,7 +72,7 @@ pub fn notices(
     let pass = host.guard.pass(&origin.caller.scope, &config);
     // Only this process's own editor is asked, since another may be suspended.
     let editors = Editors::new(host, Roster::default(), &[], buffers);
-    let reader = Reader { editors: &editors, size_limit, takes_in_unsaved_text: origin.takes_in_unsaved_text() };
+    let reader = Reader { editors: &editors, size_limit, origin };
     let left: HashSet<_> = set.files.iter().filter_map(|file| Some(&file.change.old_version()?.place.path)).collect();
 
     for (position, file) in set.files.iter().enumerate() {

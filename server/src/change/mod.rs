@@ -18,6 +18,7 @@ pub use facts::{Concern, Facts, Fate};
 pub use file::{Content, FileChange, FileState, FolderChange, Form, Kind, Mode, Place, Version};
 pub use resolution::{Cancellation, Conflict, Resolution};
 
+use crate::notebook;
 use crate::presence::random_id;
 use crate::review::Draft;
 use crate::text::Hunk;
@@ -66,10 +67,20 @@ pub struct Undone {
 #[serde(rename_all = "snake_case")]
 pub enum Writer {
     Writegate,
-    /// The agent's own tool, in the call of this name.
+    /// The agent's own tool. It makes the calls of one batch in turn, once it has leave for all of them.
     Agent {
+        batch: String,
         call: String,
     },
+}
+
+impl Writer {
+    pub fn batch(&self) -> Option<&str> {
+        match self {
+            Self::Writegate => None,
+            Self::Agent { batch, .. } => Some(batch),
+        }
+    }
 }
 
 /// One file of a set, with all that a review of it needs.
@@ -116,6 +127,12 @@ impl Origin {
     /// Equal only for the same task of the same caller, by the same way in, in the same workspace.
     pub fn task_key(&self) -> String {
         self.caller.key_with(&self.task)
+    }
+
+    pub fn is_in_batch_of(&self, other: &Self) -> bool {
+        self.writer.batch().is_some()
+            && self.writer.batch() == other.writer.batch()
+            && self.caller.id == other.caller.id
     }
 
     /// An undo from a shell leaves an editor's unsaved text unsaved. Any other change takes it in.
@@ -189,6 +206,12 @@ impl ProposedFile {
 
     pub fn is_editable(&self) -> bool {
         self.change.new_version().is_some_and(|new| new.state.content.text().is_some())
+    }
+
+    /// A notebook's cells, which a person is shown in place of its JSON.
+    pub fn notebook_view(&self) -> Option<notebook::View> {
+        let is_notebook = notebook::is_notebook(&self.facts.place.path) && self.as_sent.is_none();
+        is_notebook.then(|| notebook::View::of(&self.base, &self.proposed())).flatten()
     }
 
     pub fn draft(&self) -> Draft {

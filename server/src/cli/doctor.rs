@@ -14,7 +14,7 @@ use crate::editors::{Roster, Running};
 use crate::host::{Host, blocking};
 use crate::places::create_private_folder;
 use crate::review::ReviewerKind;
-use crate::setup::{self, Agent, Finding, Machine, Registration, Scope};
+use crate::setup::{self, Agent, Finding, Machine, Registration, Scope, Way};
 use crate::text::printable;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -170,17 +170,33 @@ impl Reviewer {
     }
 }
 
+fn agent_lines(set_up: &Registration, machine: &Machine) -> Vec<String> {
+    let Registration { agent, scope, way, .. } = *set_up;
+    let (reach, flag) = if scope == Scope::User { ("all projects", " --user") } else { ("this project", "") };
+    let own_tools = match way {
+        Way::Hooks if set_up.own_writes_gated => "gated by hooks",
+        Way::Plugin => "gated by a plugin",
+        _ if set_up.own_writes_off => "off",
+        _ => "not gated",
+    };
+    let file = machine.short(&set_up.file);
+    let mut lines = vec![format!("{}, for {reach}, in {file}; its own write tools are {own_tools}", agent.title())];
+    if way != agent.way() {
+        lines.push(format!("  `writegate setup {agent}{flag}` upgrades this, so that it writes with its own tools."));
+    } else if set_up.fails_closed {
+        lines.push(format!("  {}", agent.on_failure()));
+    } else {
+        lines.push("  It does not fail closed: it may write without review.".to_owned());
+    }
+    lines
+}
+
 impl Report {
     fn lines(&self, machine: &Machine) -> Vec<String> {
         let short = |path: &Path| machine.short(path);
         let absent = if self.config_file.exists() { "" } else { " (no such file, so these are the defaults)" };
         let mut config = vec![format!("{}{absent}", short(&self.config_file))];
         config.extend(self.config.iter().flat_map(Settings::lines));
-        let agent = |it: &Registration| {
-            let reach = if it.scope == Scope::User { "all projects" } else { "this project" };
-            let own = if it.own_writes_off { "off" } else { "on" };
-            format!("{}, for {reach}, in {}; its own write tools are {own}", it.agent.title(), short(&it.file))
-        };
         let or_none = |lines: Vec<String>| if lines.is_empty() { vec!["none".to_owned()] } else { lines };
         let rows = [
             ("Version", vec![format!("{} ({})", self.version, self.program)]),
@@ -189,7 +205,7 @@ impl Report {
             ("History", vec![short(&self.history_file)]),
             ("Reviewer", or_none(self.reviewer.iter().map(|reviewer| reviewer.line(short)).collect())),
             ("Others", self.other_reviewers.iter().map(|reviewer| reviewer.line(short)).collect()),
-            ("Agents", or_none(self.agents.iter().map(agent).collect())),
+            ("Agents", or_none(self.agents.iter().flat_map(|it| agent_lines(it, machine)).collect())),
         ];
 
         let mut lines = Vec::new();

@@ -4,6 +4,7 @@ mod allow;
 mod check;
 mod diff;
 mod doctor;
+mod hook;
 mod log;
 mod output;
 mod propose;
@@ -83,6 +84,7 @@ enum Command {
         stdio: bool,
     },
     Mcp(serve::McpArgs),
+    Hook(hook::Args),
     /// Print shell completions
     #[command(
         after_help = "Example:\n  writegate completions bash > ~/.local/share/bash-completion/completions/writegate"
@@ -203,6 +205,7 @@ fn run(cli: Cli) -> Result {
             Command::Undo(args) => undo::run(args, &context).await,
             Command::Forget(args) => log::forget(args, &context),
             Command::Lsp { .. } => serve::lsp(&context).await,
+            Command::Hook(args) => hook::run(args, &context).await,
             Command::Mcp(args) => serve::mcp(args, &context).await,
             Command::Completions { shell } => {
                 let mut script = Vec::new();

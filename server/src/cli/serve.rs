@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
+use strum::IntoEnumIterator;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
@@ -11,7 +12,9 @@ use super::{Context, Result};
 use crate::broker::{Activity, Broker, Seat};
 use crate::guard::is_no_workspace;
 use crate::review::ReviewerKind;
+use crate::setup;
 use crate::terminal::Terminal;
+use crate::tools::Tool;
 
 /// Run the MCP server; an agent starts this
 #[derive(Debug, clap::Args)]
@@ -19,6 +22,9 @@ pub struct McpArgs {
     /// Answer "pending" after this long; keep it below the agent's tool time-out
     #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "45")]
     pub timeout: Duration,
+    /// Offer only these tools, and await_review [default: all]
+    #[arg(long, value_name = "TOOL,...", value_delimiter = ',', value_parser = tool)]
+    tools: Vec<Tool>,
 }
 
 pub fn seconds(text: &str) -> std::result::Result<Duration, String> {
@@ -26,16 +32,29 @@ pub fn seconds(text: &str) -> std::result::Result<Duration, String> {
     Duration::try_from_secs_f64(seconds).map_err(|error| error.to_string())
 }
 
+fn tool(name: &str) -> std::result::Result<Tool, String> {
+    let names = || Tool::iter().map(|tool| tool.to_string()).collect::<Vec<_>>().join(", ");
+    name.trim().parse().map_err(|_| format!("choose from {}", names()))
+}
+
+/// A reviewer and the agents' hooks must be of one version.
+fn refresh_agents_copy(context: &Context) {
+    let places = context.host.places.clone();
+    tokio::task::spawn_blocking(move || setup::refresh_copy(&places));
+}
+
 pub async fn lsp(context: &Context) -> Result {
+    refresh_agents_copy(context);
     Ok(crate::lsp::serve(context.host.clone(), terminated()).await)
 }
 
 pub async fn mcp(args: McpArgs, context: &Context) -> Result {
-    crate::mcp::serve(context.host.clone(), context.scope()?, args.timeout).await;
+    crate::mcp::serve(context.host.clone(), context.scope()?, args.timeout, args.tools).await;
     Ok(ExitCode::SUCCESS)
 }
 
 pub async fn review(context: &Context) -> Result {
+    refresh_agents_copy(context);
     let mut scope = context.scope()?;
     if scope.folders.is_empty() && is_no_workspace(&scope.base, &context.host.places) {
         return Err("run this in a project's folder, or name one with --workspace".into());

@@ -13,8 +13,8 @@ use crate::text::{self, printable};
 
 /// Send an agent's writes through writegate
 ///
-/// Registers the MCP server and, where the agent has a switch for it, turns off its own write tools. It shows the
-/// change and asks at the terminal first.
+/// Installs hooks or a plugin that gate the agent's own write tools, or else the MCP server, and upgrades an earlier
+/// set-up. It shows the change and asks at the terminal first.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -56,11 +56,15 @@ pub fn run(args: Args, context: &Context) -> Result {
     let plan = if args.remove { Plan::remove(agent, scope, &machine) } else { Plan::add(agent, scope, &machine) }?;
 
     let mut shown: String = plan.changes.iter().map(|change| show(change, &machine)).collect();
+    if let Some(copy) = &plan.new_copy {
+        let copy = printable(&machine.short(copy));
+        shown += &format!("{BOLD}Copy this program to {copy}{BOLD:#}, a path that stays valid across updates\n");
+    }
     if scope == Scope::User && !args.user {
         shown += &format!("{title} has no settings per project, so this is for all projects.\n");
     }
     let question = if args.remove { "Take writegate out of" } else { "Set up" };
-    let ending = if plan.changes.is_empty() {
+    let ending = if plan.changes.is_empty() && plan.new_copy.is_none() {
         Ending::Unchanged
     } else if args.print {
         Ending::Preview
@@ -82,7 +86,7 @@ pub fn run(args: Args, context: &Context) -> Result {
     lines.extend(match (ending, args.remove) {
         (Ending::Rejected, _) => Vec::new(),
         (_, true) => after_removal(agent, scope, &plan, &machine),
-        (Ending::Preview, false) => vec![agent.other_means().to_owned()],
+        (Ending::Preview, false) => vec![limits(agent)],
         (_, false) => after_adding(agent, scope, &plan, &machine),
     });
 
@@ -126,11 +130,22 @@ fn show(change: &Change, machine: &Machine) -> String {
     format!("{BOLD}{heading}{BOLD:#}\n{diff}\n")
 }
 
+fn limits(agent: Agent) -> String {
+    format!("{} {}", agent.on_failure(), agent.other_means())
+}
+
 fn after_adding(agent: Agent, scope: Scope, plan: &Plan, machine: &Machine) -> Vec<String> {
-    let mut lines = vec![agent.other_means().to_owned()];
-    let overrides = setup::overridden(agent, scope, machine);
-    lines.extend(overrides.iter().map(|finding| format!("{} {}", finding.problem, finding.fix)));
-    if let Some(file) = &plan.shared_file {
+    let mut lines = vec![limits(agent)];
+    for finding in setup::obstacles(agent, scope, machine) {
+        lines.push(format!("{} {}", finding.problem, finding.fix));
+    }
+    for file in &plan.switches_left {
+        let file = machine.short(file);
+        lines.push(format!(
+            "A rule of yours in {file} turns off write tools of its own. Remove it to have them reviewed."
+        ));
+    }
+    for file in &plan.shared_files {
         lines.push(format!("{} now names a path on this machine, so don't commit that change.", machine.short(file)));
     }
     lines

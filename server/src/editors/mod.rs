@@ -27,7 +27,7 @@ const MAX_ANSWER_TIME: Duration = Duration::from_secs(8);
 
 /// It asks each editor once, so it serves one look at the files.
 pub struct Editors<'a> {
-    host: &'a Host,
+    pub host: &'a Host,
     pub roster: Roster,
     /// The processes near the caller's workspace, apart from this one.
     near: Vec<String>,

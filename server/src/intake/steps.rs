@@ -192,7 +192,8 @@ impl Walk<'_> {
         let size_limit = self.tree.context.config.max_file_size;
         let drafted = tools::draft(intent, &Current { name: &name, file: Some(old), base, encoding, size_limit });
 
-        let is_guess = matches!(intent, Intent::Edit(_) | Intent::Patch(_)) && assess::is_private(&self.tree, file);
+        let is_guess = matches!(intent, Intent::Edit(_) | Intent::Patch(_) | Intent::Cell(_))
+            && assess::is_private(&self.tree, file);
         if is_guess && !self.guessed_at.contains(&index) {
             self.guessed_at.push(index);
         }
@@ -202,7 +203,7 @@ impl Walk<'_> {
                 self.note_draft(index, intent, draft);
             }
             Err(DraftError::Missed { .. }) if is_guess => self.has_missed = true,
-            Err(DraftError::Unchanged { .. }) if is_guess && matches!(intent, Intent::Edit(_)) => {
+            Err(DraftError::Unchanged { .. }) if is_guess && matches!(intent, Intent::Edit(_) | Intent::Cell(_)) => {
                 self.has_missed = true
             }
             Err(DraftError::Unchanged { cleanups, remarks }) => {

@@ -84,8 +84,7 @@ impl<'a> Tree<'a> {
             return Ok(Found::Nothing(Box::new(Snapshot { encoding: stated, ..Snapshot::default() })));
         }
         let Context { editors, config, origin, .. } = self.context;
-        let reader =
-            Reader { editors, size_limit: config.max_file_size, takes_in_unsaved_text: origin.takes_in_unsaved_text() };
+        let reader = Reader { editors, size_limit: config.max_file_size, origin };
         let (snapshot, _) = reader.read(path, stated, None)?;
         match snapshot.state.clone() {
             None => Ok(Found::Nothing(Box::new(snapshot))),

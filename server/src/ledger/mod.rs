@@ -8,6 +8,7 @@ mod error;
 mod grants;
 mod lock;
 mod migrate;
+pub mod prompts;
 mod prune;
 mod query;
 mod record;

@@ -74,6 +74,14 @@ impl Ledger {
         Ok(records)
     }
 
+    /// The approved writes that this caller's own tool is to make, oldest first.
+    pub fn awaiting_agent(&self, caller_id: &str) -> Result<Vec<Record>, Error> {
+        let mut records = select(&self.reader(), "WHERE state = 'awaiting_agent'", [], usize::MAX)?;
+        records.retain(|record| record.origin.caller.id == caller_id);
+        records.sort_by_key(|record| record.origin.time);
+        Ok(records)
+    }
+
     /// Those that may need someone to end them: all that are being written, and the waiting ones that end with
     /// their caller or were proposed before `oldest`.
     pub fn unfinished(&self, oldest: Timestamp) -> Result<Vec<Record>, Error> {

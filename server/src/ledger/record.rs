@@ -25,6 +25,9 @@ pub struct Record {
     /// The id of the grant that let it through.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub grant: Option<String>,
+    /// Whether a person approved it, in a review or with a grant.
+    #[serde(default)]
+    pub has_persons_yes: bool,
     /// Whether some of its files were rejected.
     #[serde(default)]
     pub is_partial: bool,
@@ -148,6 +151,7 @@ impl Entry {
             headline: headline.unwrap_or_default(),
             decided_by: None,
             grant: None,
+            has_persons_yes: false,
             is_partial: set.files.iter().any(|file| file.facts.fate == Fate::Rejected),
             is_checked: false,
             folders: set.folders.clone(),

@@ -8,13 +8,30 @@ use strum::IntoEnumIterator;
 
 use crate::tools::Tool;
 
-pub const INSTRUCTIONS: &str = "Make every file change with these tools, never with the shell: the user reviews each one as a diff, \
+const INSTRUCTIONS: &str = "Make every file change with these tools, never with the shell: the user reviews each one as a diff, \
     and may edit it. Use edit_file to change part of a file, and write_to_file to create or rewrite one. Use change_files or \
     apply_patch for a change to several files, and to move or delete. After a rejection or a refusal, do not make the change another way.";
 
-pub fn tools() -> Vec<model::Tool> {
+/// For an agent whose own write tools are gated.
+const INSTRUCTIONS_BESIDE_OWN_TOOLS: &str = "Write and edit files with your own tools. To delete or move files or folders, or to make \
+    a file executable, use change_files, never the shell: the user reviews each change. After a rejection or a refusal, do not make \
+    the change another way.";
+
+pub fn instructions(chosen: &[Tool]) -> &'static str {
+    match chosen {
+        [] => INSTRUCTIONS,
+        [Tool::ChangeFiles] => INSTRUCTIONS_BESIDE_OWN_TOOLS,
+        _ => {
+            "The user reviews each change that these tools make. After a rejection or a refusal, do not make it another way."
+        }
+    }
+}
+
+/// All of them if none is chosen.
+pub fn tools(chosen: &[Tool]) -> Vec<model::Tool> {
     let output = Arc::new(outcome_schema());
-    Tool::iter().map(|tool| describe(tool).with_raw_output_schema(output.clone())).collect()
+    let offered = Tool::iter().filter(|tool| chosen.is_empty() || chosen.contains(tool) || *tool == Tool::AwaitReview);
+    offered.map(|tool| describe(tool).with_raw_output_schema(output.clone())).collect()
 }
 
 fn describe(tool: Tool) -> model::Tool {

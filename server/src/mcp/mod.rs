@@ -19,7 +19,7 @@ use crate::guard::{Scope, is_no_workspace};
 use crate::host::Host;
 use crate::presence::random_id;
 use crate::rpc::{Framing, Output};
-use crate::tools::Call;
+use crate::tools::{Call, Tool};
 use result::tool_result;
 use roots::{Listing, Roots};
 use transport::Arguments;
@@ -32,19 +32,22 @@ struct Server {
     broker: Arc<Broker>,
     scope: Scope,
     caller_id: String,
+    /// Those on offer. With none named, all are.
+    tools: Vec<Tool>,
     wait: Duration,
     roots: Roots,
     agent_left: CancellationToken,
 }
 
 /// Serves standard input and output until the agent leaves. A call ends as `pending` after `wait`.
-pub async fn serve(host: Arc<Host>, scope: Scope, wait: Duration) {
+pub async fn serve(host: Arc<Host>, scope: Scope, wait: Duration, tools: Vec<Tool>) {
     let broker = Broker::new(host.clone());
     let recovering = broker.clone();
     tokio::spawn(async move { recovering.recover().await });
     let (output, agent_left) = (Output::start(Framing::Lines), CancellationToken::new());
     let transport = transport::open(host, output.clone(), agent_left.clone());
     let server = Server {
+        tools,
         broker: broker.clone(),
         scope,
         caller_id: format!("mcp:{}", random_id()),
@@ -64,7 +67,7 @@ impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("writegate", env!("CARGO_PKG_VERSION")))
-            .with_instructions(catalog::INSTRUCTIONS)
+            .with_instructions(catalog::instructions(&self.tools))
     }
 
     async fn list_tools(
@@ -72,7 +75,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(catalog::tools()))
+        Ok(ListToolsResult::with_all_items(catalog::tools(&self.tools)))
     }
 
     async fn call_tool(

@@ -129,6 +129,13 @@ pub fn written(entry: &Entry) -> String {
     }
 }
 
+/// Whether the message of a write would say more than that it is done.
+pub fn has_advice(entry: &Entry) -> bool {
+    entry.record.state != State::Done(Resolution::Written)
+        || !what_to_keep_in_mind(entry).is_empty()
+        || remarks(entry).next().is_some()
+}
+
 fn what_to_keep_in_mind(entry: &Entry) -> String {
     let is_one = entry.files.len() == 1;
     let mut sentences = String::new();

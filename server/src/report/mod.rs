@@ -9,6 +9,7 @@ mod shown;
 mod summary;
 
 pub use disclose::{Archive, Audience, Texts};
+pub use for_agent::has_advice;
 pub use for_person::{comments, describe_file, explain, news, settled, size_of_change, title, workspace_status};
 pub use outcome::{fit_for_model, outcome, status_of, status_of_file};
 pub use shown::{name_within, review_set};

@@ -4,8 +4,9 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
 
 use crate::change::{ChangeSet, Concern, Content, FileChange, Place, ProposedFile, Version};
+use crate::notebook;
 use crate::review::{Review, ReviewSet};
-use crate::text::{FileText, printable};
+use crate::text::{self, FileText, printable};
 
 /// `positions` picks the files, and `folders` is the reviewer's workspace, as real paths.
 pub fn review_set(set: &ChangeSet, positions: &[usize], folders: &[PathBuf]) -> ReviewSet {
@@ -15,7 +16,7 @@ pub fn review_set(set: &ChangeSet, positions: &[usize], folders: &[PathBuf]) -> 
         let facts = &file.facts;
         let is_shown_again = facts.concerns.contains(&Concern::CloseMerge);
         let remark = "The file has other changes close to this one. This is the two together.";
-        Arc::new(Review {
+        let review = Review {
             id: origin.file_id(position),
             caller: origin.caller.name.clone(),
             name: name_within(&facts.place, folders),
@@ -34,6 +35,10 @@ pub fn review_set(set: &ChangeSet, positions: &[usize], folders: &[PathBuf]) -> 
             remarks: is_shown_again.then(|| remark.to_owned()).into_iter().collect(),
             is_outside_workspace: facts.is_outside_workspace == Some(true),
             folder_glob: folder_glob(file, folders),
+        };
+        Arc::new(match file.notebook_view() {
+            Some(view) => with_cells(review, view),
+            None => review,
         })
     };
     ReviewSet {
@@ -45,6 +50,18 @@ pub fn review_set(set: &ChangeSet, positions: &[usize], folders: &[PathBuf]) -> 
         can_allow_task: origin.has_lasting_task() && !origin.caller.is_guest,
         files: positions.iter().map(review).collect(),
     }
+}
+
+/// A notebook's review, with its cells in place of its JSON.
+fn with_cells(mut review: Review, view: notebook::View) -> Review {
+    review.hunks = text::diff(&view.base, &view.proposed);
+    (review.base, review.proposed) = (view.base.into(), view.proposed.into());
+    review.remarks.push(view.note);
+    // Those are lines of the JSON.
+    for warning in &mut review.warnings {
+        warning.line = None;
+    }
+    review
 }
 
 /// The name by which someone in this workspace knows the file. The caller's name for it might pass a worktree's

@@ -6,11 +6,11 @@ use std::{fs, iter};
 
 use tempfile::NamedTempFile;
 
-use super::Error;
+use super::error::Error;
 use crate::text::{self, Charset, Text};
 
 /// As many links in a row as Linux follows.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 #[derive(Clone, Debug)]
 pub struct ConfigFile {
@@ -26,7 +26,7 @@ impl ConfigFile {
     /// A missing file reads as empty.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-        let target = iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default();
+        let target = iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last().unwrap_or_default();
         let bytes = match fs::metadata(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             Ok(metadata) if !metadata.is_file() => return Err(Error::unusable(path, "it is not a file")),
@@ -36,6 +36,10 @@ impl ConfigFile {
             .map_err(|_| Error::unusable(path, "it is not UTF-8 text"))?;
         let text = Text::new(text.into_owned());
         Ok(Self { path: path.to_owned(), target, bytes, text, charset })
+    }
+
+    pub fn read_existing(paths: &[PathBuf]) -> Result<Vec<Self>, Error> {
+        paths.iter().filter(|path| path.exists()).map(|path| Self::read(path)).collect()
     }
 
     pub fn exists(&self) -> bool {

@@ -51,6 +51,17 @@ pub enum Undo {
     },
 }
 
+impl Undo {
+    pub fn path(&self) -> &[String] {
+        match self {
+            Self::Restore { path, .. }
+            | Self::Prune { path }
+            | Self::Pull { path, .. }
+            | Self::MoveBefore { path, .. } => path,
+        }
+    }
+}
+
 impl Json {
     pub fn parse(text: &str) -> Result<Self, String> {
         let root = CstRootNode::parse(text, &JSONC).map_err(|error| {
@@ -97,13 +108,38 @@ impl Json {
 
     /// Adds an item to a list that lacks it.
     pub fn push(&mut self, path: &[&str], item: &str) -> Result<(), String> {
-        let node = self.node_or_new(path, CstInputValue::Array(Vec::new()))?;
-        let list = node.as_array().ok_or_else(|| format!("\"{}\" must be a list", path.join(".")))?;
-        if !list.elements().iter().any(|element| is_string(element, item)) {
-            list.append(item.into());
+        if !self.items(path).iter().any(|element| is_string(element, item)) {
+            self.append_item(path, &item.into())?;
             self.undo.push(Undo::Pull { path: owned(path), item: item.to_owned() });
         }
         Ok(())
+    }
+
+    pub fn pull(&mut self, path: &[&str], item: &str) {
+        if let Some(index) = self.items(path).iter().rposition(|element| is_string(element, item)) {
+            self.remove_item(path, index);
+        }
+    }
+
+    /// Of these three, only the making of a new list is noted for taking back.
+    pub fn append_item(&mut self, path: &[&str], item: &Value) -> Result<(), String> {
+        let node = self.node_or_new(path, CstInputValue::Array(Vec::new()))?;
+        node.as_array().ok_or_else(|| format!("\"{}\" must be a list", path.join(".")))?.append(input(item));
+        Ok(())
+    }
+
+    pub fn replace_item(&mut self, path: &[&str], index: usize, item: &Value) {
+        if let Some(old) = self.items(path).get(index).and_then(CstNode::as_object)
+            && old.to_serde_value().as_ref() != Some(item)
+        {
+            old.replace_with(input(item));
+        }
+    }
+
+    pub fn remove_item(&mut self, path: &[&str], index: usize) {
+        if let Some(item) = self.items(path).into_iter().nth(index) {
+            self.cut(item);
+        }
     }
 
     /// Makes a key the last of its object.
@@ -115,11 +151,7 @@ impl Json {
     }
 
     pub fn take_back(&mut self, undo: &Undo) {
-        let (Undo::Restore { path, .. }
-        | Undo::Prune { path }
-        | Undo::Pull { path, .. }
-        | Undo::MoveBefore { path, .. }) = undo;
-        let path: Vec<_> = path.iter().map(String::as_str).collect();
+        let path: Vec<_> = undo.path().iter().map(String::as_str).collect();
         let Some((property, node)) = self.property(&path).zip(self.node(&path)) else { return };
         match undo {
             Undo::Restore { wrote, .. } if node.to_serde_value().as_ref() != Some(wrote) => {}
@@ -130,12 +162,7 @@ impl Json {
                 self.cut(property.into())
             }
             Undo::Prune { .. } => {}
-            Undo::Pull { item, .. } => {
-                let elements = node.as_array().map(|list| list.elements()).unwrap_or_default();
-                if let Some(element) = elements.into_iter().rfind(|element| is_string(element, item)) {
-                    self.cut(element);
-                }
-            }
+            Undo::Pull { item, .. } => self.pull(&path, item),
             Undo::MoveBefore { next, .. } => self.move_before(&path, Some(next)),
         }
     }
@@ -168,18 +195,27 @@ impl Json {
         }
     }
 
+    /// In a list, a key is an index.
     fn node(&self, path: &[&str]) -> Option<CstNode> {
-        if path.is_empty() { self.root.value() } else { self.property(path)?.value() }
+        let Some((&key, parent)) = path.split_last() else { return self.root.value() };
+        let parent = self.node(parent)?;
+        match parent.as_array() {
+            Some(list) => list.elements().into_iter().nth(key.parse().ok()?),
+            None => last_property(&parent.as_object()?, key)?.value(),
+        }
+    }
+
+    fn items(&self, path: &[&str]) -> Vec<CstNode> {
+        self.node(path).and_then(|node| node.as_array()).map(|list| list.elements()).unwrap_or_default()
     }
 
     fn object(&self, path: &[&str]) -> Option<CstObject> {
         self.node(path)?.as_object()
     }
 
-    /// Of two equal keys, agents take the last.
     fn property(&self, path: &[&str]) -> Option<CstObjectProp> {
         let (&key, parent) = path.split_last()?;
-        self.object(parent)?.properties().into_iter().rfind(|property| property.decoded_name().as_deref() == Some(key))
+        last_property(&self.object(parent)?, key)
     }
 
     fn node_or_new(&mut self, path: &[&str], empty: CstInputValue) -> Result<CstNode, String> {
@@ -207,6 +243,11 @@ pub fn is_bare(text: &str) -> bool {
         json.remove(&["$schema"]);
         matches!(squeezed(&json.text()).as_str(), "" | "{}")
     })
+}
+
+/// Of two equal keys, agents take the last.
+fn last_property(object: &CstObject, key: &str) -> Option<CstObjectProp> {
+    object.properties().into_iter().rfind(|property| property.decoded_name().as_deref() == Some(key))
 }
 
 /// A node's bytes in the whole text.

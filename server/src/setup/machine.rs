@@ -3,6 +3,7 @@
 use std::path::{self, Path, PathBuf};
 use std::{env, fs, io, iter};
 
+use super::program::{self, is_same_file};
 use crate::places::Places;
 
 /// They move writegate's own files, and most agents start a server without them.
@@ -16,7 +17,7 @@ pub struct Machine {
     pub launch: Launch,
 }
 
-/// How an agent starts the server: `command mcp`, with these variables.
+/// How an agent starts writegate. Only a server is given the variables: a hook has the agent's own.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Launch {
     pub command: String,
@@ -44,7 +45,8 @@ impl Machine {
         }
         let passed_on = PASSED_ON.into_iter().filter_map(|name| Some((name, folder_variable(name)?)));
         let env = passed_on.map(|(name, folder)| Ok((name, unicode(folder)?))).collect::<io::Result<_>>()?;
-        Ok(Self { places, project, launch: Launch { command: unicode(stable_path()?)?, env } })
+        let command = unicode(program::for_agents(&places)?)?;
+        Ok(Self { places, project, launch: Launch { command, env } })
     }
 
     /// In the home folder, a project's settings would be the user's.
@@ -79,8 +81,18 @@ impl Machine {
         folder_variable(variable).unwrap_or_else(|| self.places.home.join(default))
     }
 
+    /// The top of the project's git checkout, or else the project.
+    pub(super) fn checkout(&self) -> &Path {
+        self.project.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&self.project)
+    }
+
+    /// As `checkout`, but from a worktree it is the repository's main one.
+    pub(super) fn main_checkout(&self) -> PathBuf {
+        self.repository().map_or_else(|| self.project.clone(), |repository| repository.root)
+    }
+
     pub(super) fn repository(&self) -> Option<Repository> {
-        let checkout = self.project.ancestors().find(|folder| folder.join(".git").exists())?;
+        let checkout = Some(self.checkout()).filter(|folder| folder.join(".git").exists())?;
         let follow = |file: PathBuf, prefix| {
             let target = fs::read_to_string(&file).ok()?;
             dunce::canonicalize(file.parent()?.join(target.strip_prefix(prefix)?.trim())).ok()
@@ -98,20 +110,8 @@ impl Machine {
 }
 
 pub(super) fn folder_variable(name: &str) -> Option<PathBuf> {
-    path::absolute(env::var_os(name)?).ok()
-}
-
-pub(super) fn is_same_file(a: &Path, b: &Path) -> bool {
-    matches!((dunce::canonicalize(a), dunce::canonicalize(b)), (Ok(a), Ok(b)) if a == b)
-}
-
-/// This program's path, through `PATH` if that leads here: a package manager's link outlives its updates.
-fn stable_path() -> io::Result<PathBuf> {
-    let running = dunce::canonicalize(env::current_exe()?)?;
-    let folders = env::var_os("PATH").unwrap_or_default();
-    let name = format!("writegate{}", env::consts::EXE_SUFFIX);
-    let mut on_path = env::split_paths(&folders).filter(|folder| folder.is_absolute()).map(|folder| folder.join(&name));
-    Ok(on_path.find(|candidate| is_same_file(candidate, &running)).unwrap_or(running))
+    let value = env::var_os(name)?;
+    path::absolute(value.to_str().map_or(value.as_os_str(), |text| text.trim().as_ref())).ok()
 }
 
 fn unicode(path: PathBuf) -> io::Result<String> {

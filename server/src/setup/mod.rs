@@ -1,48 +1,30 @@
-//! Registers writegate with an agent and turns off the agent's own write tools, or takes that back.
+//! Sends an agent's writes through writegate, by its hooks, a plugin or the MCP server, or takes that back.
 //!
-//! `agents` says what each agent wants in which file, `part`, `json` and `toml` edit text, and `plan` does the I/O.
+//! `targets` says what each agent wants in which file, the kinds of `part` edit text, and `plan` does the I/O.
 
 mod agents;
+mod codex;
+mod error;
 mod file;
+mod hooks;
 mod json;
 mod machine;
+mod obstacles;
 mod part;
+mod permission;
 mod plan;
+mod program;
 mod receipt;
+mod server;
 mod status;
+mod targets;
 #[cfg(test)]
 mod tests;
-mod toml;
 
-use std::fmt::Display;
-use std::path::{Path, PathBuf};
-
-pub use agents::{Agent, Scope};
+pub use agents::{Agent, Scope, Way};
+pub use error::{Error, Finding};
 pub use machine::{Launch, Machine};
+pub use obstacles::obstacles;
 pub use plan::{Change, Plan};
-pub use status::{Finding, Registration, overridden, registrations};
-
-/// The server's name in every agent's config.
-const SERVER: &str = "writegate";
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("{} can't be used: {problem}. Nothing was changed. Correct it, then run this again.", file.display())]
-    Unusable { file: PathBuf, problem: String },
-    #[error("{} changed while the question was open. Nothing was changed. Run this again.", .0.display())]
-    Changed(PathBuf),
-    #[error("{} can't be written: {problem}. Correct that, then run this again to finish.", file.display())]
-    Unwritable { file: PathBuf, problem: String },
-    #[error("{} is not a project. Run this in your project's folder, or add --user for all projects.", .0.display())]
-    NoProject(PathBuf),
-}
-
-impl Error {
-    fn unusable(file: &Path, problem: impl Display) -> Self {
-        Self::Unusable { file: file.to_owned(), problem: problem.to_string() }
-    }
-
-    fn unwritable(file: &Path, problem: impl Display) -> Self {
-        Self::Unwritable { file: file.to_owned(), problem: problem.to_string() }
-    }
-}
+pub use program::refresh_copy;
+pub use status::{Registration, registrations};

@@ -2,25 +2,30 @@
 
 use std::path::{Path, PathBuf};
 
-use super::agents::{Agent, Scope, Target};
+use super::agents::{Agent, Scope};
+use super::error::Error;
 use super::file::ConfigFile;
 use super::machine::Machine;
 use super::part::{self, Part};
 use super::receipt::{self, Receipt, Receipts};
-use super::{Error, json};
+use super::status::Installed;
+use super::targets::{Target, receipt_key, targets};
+use super::{json, program};
 
 #[derive(Debug)]
 pub struct Plan<'a> {
     machine: &'a Machine,
     key: String,
-    /// In an order that never leaves the agent with no way to write.
+    /// In an order that never lets the agent's own tools write without the gate.
     pub changes: Vec<Change>,
     /// As they will be once the changes are made.
     receipts: Receipts,
-    /// After a removal, files that still turn off the agent's own write tools.
+    /// Files that still turn off the agent's own write tools.
     pub switches_left: Vec<PathBuf>,
-    /// A file in the repository that gets this machine's path to writegate.
-    pub shared_file: Option<PathBuf>,
+    /// Files in the repository that get this machine's path to writegate.
+    pub shared_files: Vec<PathBuf>,
+    /// Where this program is to be copied for the agent.
+    pub new_copy: Option<PathBuf>,
 }
 
 #[derive(Debug)]
@@ -41,62 +46,94 @@ enum New {
 impl<'a> Plan<'a> {
     pub fn add(agent: Agent, scope: Scope, machine: &'a Machine) -> Result<Self, Error> {
         let mut plan = Self::empty(agent, scope, machine)?;
-        for (index, target) in agent.targets(scope, machine).iter().enumerate() {
-            let file = choose(target)?;
-            // With the server gone, an old receipt no longer says whose the other settings are.
-            if index == 0 && !file.with_text(|text| target.parts[0].is_in(text))? {
-                plan.receipts.clear();
+        let targets = targets(agent, scope, machine);
+        let installed = Installed::read(&targets)?;
+        // With the set-up gone, an old receipt no longer says whose the other settings are.
+        if installed.gate.is_none() && installed.server.is_none() {
+            plan.receipts.clear();
+        }
+        let is_upgrade = installed.gate.is_none() && installed.server.is_some();
+        for target in &targets {
+            plan.add_to(target, is_upgrade)?;
+        }
+        let copy = program::copy_path(&machine.places);
+        if copy == Path::new(&machine.launch.command) && !program::is_this_program(&copy) {
+            plan.new_copy = Some(copy);
+        }
+        Ok(plan)
+    }
+
+    fn add_to(&mut self, target: &Target, is_upgrade: bool) -> Result<(), Error> {
+        let file = target.choose()?;
+        let mut receipt = self.receipts.remove(&name(&file));
+        let original = match &receipt {
+            Some(receipt) => receipt.original(file.text()),
+            None => Some(file.text().to_owned()),
+        };
+        let mut new = file.text().to_owned();
+        for retired in &target.retired {
+            // After the upgrade, any denial is the person's.
+            if is_upgrade || retired.is_plainly_ours() {
+                new = retired.remove(&new, receipt.as_mut()).map_err(|problem| Error::unusable(&file.path, problem))?;
             }
-            let is_first = !plan.receipts.contains_key(&name(&file));
-            let receipt = plan.receipts.entry(name(&file)).or_default();
-            let original = if is_first { Some(file.text().to_owned()) } else { receipt.original(file.text()) };
-            let mut new = file.with_text(|text| {
-                target.parts.iter().try_fold(text.to_owned(), |text, part| part.add(&text, &machine.launch, receipt))
-            })?;
-            if !new.ends_with('\n') && file.text().is_empty() {
-                new.push('\n');
-            }
-            if new == file.text() {
-                continue;
-            }
+        }
+        let mut receipt = receipt.unwrap_or_default();
+        for part in &target.parts {
+            let added = part.add(&new, &self.machine.launch, &mut receipt);
+            new = added.map_err(|problem| Error::unusable(&file.path, problem))?;
+        }
+        if !target.parts.is_empty() && !new.ends_with('\n') && file.text().is_empty() {
+            new.push('\n');
+        }
+        if target.retired.iter().any(|retired| retired.is_switch_in(&new) == Ok(true)) {
+            self.switches_left.push(file.path.clone());
+        }
+
+        let name = name(&file);
+        if new != file.text() {
             match original {
-                // A server that was there before is removed all the same.
-                Some(original) if !matches!(target.parts[0].entry(&original), Ok(Some(_))) => {
-                    receipt.remember(&original, &new);
-                }
+                // A server or a hook that was there before is removed all the same.
+                Some(original) if !starts_writegate(target, &original) => receipt.remember(&original, &new),
                 _ => receipt.forget_original(),
             }
             receipt.created = file.outermost_missing().or(receipt.created.take());
-            if index == 0 && machine.holds(&file.path) && machine.repository().is_some() {
-                plan.shared_file = Some(file.path.clone());
+            if self.is_shared(target, &file) {
+                self.shared_files.push(file.path.clone());
             }
-            plan.push(file, New::Text(new))?;
+            self.push_text(file, new, &receipt)?;
         }
-        Ok(plan)
+        self.receipts.insert(name, receipt);
+        Ok(())
     }
 
     pub fn remove(agent: Agent, scope: Scope, machine: &'a Machine) -> Result<Self, Error> {
         let mut plan = Self::empty(agent, scope, machine)?;
         let receipts = std::mem::take(&mut plan.receipts);
-        let no_receipt = Receipt::default();
-        for target in agent.targets(scope, machine).iter().rev() {
-            for file in existing(&target.files)? {
-                let receipt = receipts.get(&name(&file)).unwrap_or(&no_receipt);
-                let new = file.with_text(|text| part::remove(&target.parts, text, receipt))?;
-                let new = receipt.original(file.text()).unwrap_or(new);
-                let is_left =
-                    |part: &Part| part.is_switch() && part.is_in(&new) == Ok(true) && part.is_in("") == Ok(false);
-                if target.parts.iter().any(is_left) {
-                    plan.switches_left.push(file.path.clone());
-                }
-                match receipt.created.clone() {
-                    Some(created) if json::is_bare(&new) => plan.push(file, New::Deleted { created })?,
-                    _ if new != file.text() => plan.push(file, New::Text(new))?,
-                    _ => {}
-                }
+        for target in targets(agent, scope, machine).iter().rev() {
+            for file in ConfigFile::read_existing(&target.files)? {
+                plan.remove_from(target, receipts.get(&name(&file)), file)?;
             }
         }
         Ok(plan)
+    }
+
+    fn remove_from(&mut self, target: &Target, receipt: Option<&Receipt>, file: ConfigFile) -> Result<(), Error> {
+        let mut new = file.with_text(|text| part::remove(&target.parts, text, receipt))?;
+        for retired in target.retired.iter().filter(|retired| retired.is_plainly_ours()) {
+            new = retired.remove(&new, None).map_err(|problem| Error::unusable(&file.path, problem))?;
+        }
+        let new = receipt.and_then(|receipt| receipt.original(file.text())).unwrap_or(new);
+        let is_left = |part: &Part| matches!(part, Part::Denied { .. }) && part.is_in(&new) == Ok(true);
+        if target.parts.iter().any(is_left) || target.retired.iter().any(|it| it.is_switch_in(&new) == Ok(true)) {
+            self.switches_left.push(file.path.clone());
+        }
+        self.push_text(file, new, receipt.unwrap_or(&Receipt::default()))
+    }
+
+    /// Whether git may pick the file up, with this machine's path to writegate in it.
+    fn is_shared(&self, target: &Target, file: &ConfigFile) -> bool {
+        let names_program = |part: &Part| matches!(part, Part::Server(_) | Part::Hooks(Agent::Codex));
+        target.parts.iter().any(names_program) && self.machine.holds(&file.path) && self.machine.repository().is_some()
     }
 
     /// Makes the changes, unless a file is no longer as it was read.
@@ -111,6 +148,10 @@ impl<'a> Plan<'a> {
             New::Deleted { .. } => Ok(None),
         };
         let staged = self.changes.iter().map(stage).collect::<Result<Vec<_>, _>>()?;
+
+        if let Some(copy) = &self.new_copy {
+            program::make_copy(&self.machine.places).map_err(|error| Error::unwritable(copy, error))?;
+        }
 
         // A receipt must exist for as long as any change that it records.
         let save_receipts = || receipt::save(&self.machine.places, &self.key, &self.receipts);
@@ -135,12 +176,20 @@ impl<'a> Plan<'a> {
         if scope == Scope::Project && !machine.has_project() {
             return Err(Error::NoProject(machine.project.clone()));
         }
-        let key = agent.receipt_key(scope, machine);
+        let key = receipt_key(agent, scope, machine);
         let receipts = receipt::load(&machine.places, &key)?;
-        Ok(Self { machine, key, changes: Vec::new(), receipts, switches_left: Vec::new(), shared_file: None })
+        let (changes, switches_left, shared_files) = Default::default();
+        Ok(Self { machine, key, changes, receipts, switches_left, shared_files, new_copy: None })
     }
 
-    fn push(&mut self, file: ConfigFile, new: New) -> Result<(), Error> {
+    /// A file that is left with nothing in it goes, if set-up made it or it has writegate's name.
+    fn push_text(&mut self, file: ConfigFile, text: String, receipt: &Receipt) -> Result<(), Error> {
+        let is_own = file.path.file_stem().is_some_and(|stem| stem == "writegate") && text != file.text();
+        let new = match receipt.created.clone().or_else(|| is_own.then(|| file.target.clone())) {
+            Some(created) if file.exists() && json::is_bare(&text) => New::Deleted { created },
+            _ if text != file.text() => New::Text(text),
+            _ => return Ok(()),
+        };
         file.check_writable()?;
         self.changes.push(Change { file, new });
         Ok(())
@@ -171,15 +220,12 @@ impl Change {
     }
 }
 
-/// The file that already has the target's first part, else the one with the last word, else a new one.
-pub(super) fn choose(target: &Target) -> Result<ConfigFile, Error> {
-    let files = existing(&target.files)?;
-    let has_part = |file: &&ConfigFile| target.parts[0].is_in(file.text()) == Ok(true);
-    files.iter().find(has_part).or(files.first()).cloned().map_or_else(|| ConfigFile::read(&target.new_file), Ok)
-}
-
-pub(super) fn existing(paths: &[PathBuf]) -> Result<Vec<ConfigFile>, Error> {
-    paths.iter().filter(|path| path.exists()).map(|path| ConfigFile::read(path)).collect()
+fn starts_writegate(target: &Target, text: &str) -> bool {
+    let has_entry = |entry: Result<Option<_>, _>| matches!(entry, Ok(Some(_)));
+    target.parts.iter().any(|part| has_entry(part.entry(text)) || matches!(part.program(text), Ok(Some(_))))
+        || target.retired.iter().any(|retired| {
+            has_entry(retired.entry(text)) || retired.is_plainly_ours() && retired.is_switch_in(text) == Ok(true)
+        })
 }
 
 fn name(file: &ConfigFile) -> String {

@@ -6,8 +6,9 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
+use super::error::Error;
+use super::file;
 use super::json::Undo;
-use super::{Error, file};
 use crate::places::{Places, create_private_folder};
 use crate::text;
 

@@ -4,36 +4,82 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::agents::{Agent, Scope};
-use super::json::Json;
-use super::machine::{Machine, PASSED_ON, is_same_file};
-use super::part::{Entry, Part, edit_rule};
-use super::plan::{choose, existing};
-use super::{Error, SERVER};
+use super::agents::{Agent, Scope, Way};
+use super::error::{Error, Finding};
+use super::machine::{Launch, Machine, PASSED_ON};
+use super::obstacles::obstacles;
+use super::part::Part;
+use super::program::is_this_program;
+use super::receipt::Receipt;
+use super::server::{self, Entry};
+use super::targets::{Target, targets};
 
-/// The server's entry in an agent's config.
+/// One set-up of an agent.
 #[derive(Debug, Serialize)]
 pub struct Registration {
     pub agent: Agent,
     pub scope: Scope,
+    /// An agent that version 0.1 set up has `Mcp`.
+    pub way: Way,
     pub file: PathBuf,
     pub command: String,
     pub own_writes_off: bool,
+    /// Whether its own write tools go through writegate.
+    pub own_writes_gated: bool,
+    /// Whether its own tools write nothing when writegate is missing or crashes.
+    pub fails_closed: bool,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Finding {
-    pub problem: String,
-    pub fix: String,
+/// What an agent's files hold of a set-up, each with its file.
+#[derive(Default)]
+pub(super) struct Installed {
+    /// The program that the hooks or the plugin start.
+    pub gate: Option<(PathBuf, String)>,
+    pub server: Option<(PathBuf, Entry)>,
+    /// Whether the agent's own write tools are turned off.
+    is_switched: bool,
+    /// Whether set-up would change anything but the server and the program.
+    is_stale: bool,
 }
 
-impl Finding {
-    pub fn new(problem: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { problem: problem.into(), fix: fix.into() }
+impl Installed {
+    pub fn read(targets: &[Target]) -> Result<Self, Error> {
+        let mut installed = Self::default();
+        for target in targets {
+            let file = target.choose()?;
+            file.with_text(|text| installed.look_at(target, &file.path, text))?;
+        }
+        Ok(installed)
+    }
+
+    fn look_at(&mut self, target: &Target, path: &Path, text: &str) -> Result<(), String> {
+        for part in &target.parts {
+            if let Some(program) = part.program(text)? {
+                self.gate = Some((path.to_owned(), program));
+            }
+            if let Some(entry) = part.entry(text)? {
+                self.server = Some((path.to_owned(), entry));
+            }
+            match (part, &self.gate) {
+                (Part::Denied { .. }, _) => self.is_switched |= part.is_in(text)?,
+                (Part::Server(_) | Part::Line(_), _) | (_, None) => {}
+                (_, Some((_, program))) => {
+                    let launch = Launch { command: program.clone(), env: Vec::new() };
+                    self.is_stale |= part.add(text, &launch, &mut Receipt::default())? != text;
+                }
+            }
+        }
+        for retired in &target.retired {
+            self.is_switched |= retired.is_switch_in(text)?;
+            if let Some(entry) = retired.entry(text)? {
+                self.server = Some((path.to_owned(), entry));
+            }
+        }
+        Ok(())
     }
 }
 
-/// Where the agent has the server registered, for this project and for the user. Adds what is wrong to `findings`.
+/// How the agent is set up, for this project and for the user. Adds what is wrong to `findings`.
 pub fn registrations(agent: Agent, machine: &Machine, findings: &mut Vec<Finding>) -> Vec<Registration> {
     let mut look = |scope, project: &Machine| {
         registration(agent, scope, project, machine, findings).unwrap_or_else(|error| {
@@ -45,8 +91,8 @@ pub fn registrations(agent: Agent, machine: &Machine, findings: &mut Vec<Finding
             None
         })
     };
-    // In a sub-folder, the project's config is further up. Gemini does not look there, and Claude's is the same.
-    let depth = if matches!(agent, Agent::Gemini | Agent::Claude) { 1 } else { usize::MAX };
+    // In a sub-folder, the project's config is further up. Gemini does not look there, and these two have only one.
+    let depth = if matches!(agent, Agent::Gemini | Agent::Claude | Agent::Copilot) { 1 } else { usize::MAX };
     let for_project = machine.enclosing().take(depth).find_map(|project| look(Scope::Project, &project));
     for_project.into_iter().chain(look(Scope::User, machine)).collect()
 }
@@ -58,47 +104,60 @@ fn registration(
     here: &Machine,
     findings: &mut Vec<Finding>,
 ) -> Result<Option<Registration>, Error> {
-    let targets = agent.targets(scope, machine);
-    let Some(first) = targets.first() else { return Ok(None) };
-    let file = choose(first)?;
-    let Some(entry) = file.with_text(|text| first.parts[0].entry(text))? else { return Ok(None) };
+    let installed = Installed::read(&targets(agent, scope, machine))?;
+    let (way, file, command) = match (&installed.gate, &installed.server) {
+        (Some((file, program)), _) => (agent.way(), file.clone(), program.clone()),
+        (None, Some((file, entry))) => (Way::Mcp, file.clone(), entry.launch.command.clone()),
+        (None, None) => return Ok(None),
+    };
 
-    let mut is_switched = agent.has_switch();
-    for target in &targets {
-        for switch in target.parts.iter().filter(|part| part.is_switch()) {
-            is_switched &= choose(target)?.with_text(|text| switch.is_in(text))?;
-        }
+    let mut problems = Vec::from_iter(program_problem(&command));
+    if let Some((_, entry)) = &installed.server {
+        problems.extend(program_problem(&entry.launch.command).filter(|_| entry.launch.command != command));
+        problems.extend(entry_problems(entry, machine));
     }
-    let mut problems = entry_problems(&entry, machine);
-    if agent.has_switch() && !is_switched {
-        problems.push("still has its own write tools".to_owned());
+    if installed.is_stale {
+        problems.push("has a set-up that is incomplete or out of date".to_owned());
+    }
+    if way == Way::Mcp && !installed.is_switched && agent != Agent::Roo {
+        problems.push("still writes with its own write tools, without review".to_owned());
     }
     let flag = if scope == Scope::User { " --user" } else { "" };
     let place =
         if machine.project == here.project { String::new() } else { format!(" in {}", here.short(&machine.project)) };
     findings.extend(problems.iter().map(|problem| Finding {
-        problem: format!("{} {problem} ({}).", agent.title(), here.short(&file.path)),
+        problem: format!("{} {problem} ({}).", agent.title(), here.short(&file)),
         fix: format!("Run `writegate setup {agent}{flag}`{place}."),
     }));
-    let overrides = if is_switched { overridden(agent, scope, machine) } else { Vec::new() };
-    let own_writes_off = is_switched && overrides.is_empty();
-    findings.extend(overrides);
-    Ok(Some(Registration { agent, scope, file: file.path, command: entry.launch.command, own_writes_off }))
+
+    let is_in_force = installed.is_switched || way != Way::Mcp;
+    let obstacles = if is_in_force { obstacles(agent, scope, machine) } else { Vec::new() };
+    let own_writes_off = installed.is_switched && obstacles.is_empty();
+    // The plugin replaces the tools, whatever rules there are for them.
+    let own_writes_gated = way == Way::Plugin || (way == Way::Hooks && obstacles.is_empty());
+    let fails_closed = is_in_force && obstacles.is_empty() && !installed.is_stale;
+    findings.extend(obstacles);
+    Ok(Some(Registration { agent, scope, way, file, command, own_writes_off, own_writes_gated, fails_closed }))
+}
+
+/// A bare name is for the agent to find on its own PATH.
+fn program_problem(command: &str) -> Option<String> {
+    let path = Path::new(command);
+    if command.is_empty() {
+        Some(format!("has no command for the {} server", server::NAME))
+    } else if path.is_absolute() && !path.is_file() {
+        Some(format!("starts {command}, which does not exist"))
+    } else if path.is_absolute() && !is_this_program(path) {
+        Some(format!("starts another copy of writegate, {command}"))
+    } else {
+        None
+    }
 }
 
 fn entry_problems(Entry { launch, is_enabled }: &Entry, machine: &Machine) -> Vec<String> {
     let mut problems = Vec::new();
     if !is_enabled {
-        problems.push(format!("has the {SERVER} server turned off"));
-    }
-    // A bare name is for the agent to find on its own PATH.
-    let command = Path::new(&launch.command);
-    if launch.command.is_empty() {
-        problems.push(format!("has no command for the {SERVER} server"));
-    } else if command.is_absolute() && !command.is_file() {
-        problems.push(format!("starts {}, which does not exist", launch.command));
-    } else if command.is_absolute() && !is_same_file(command, Path::new(&machine.launch.command)) {
-        problems.push(format!("starts another copy of writegate, {}", launch.command));
+        problems.push(format!("has the {} server turned off", server::NAME));
     }
     for name in PASSED_ON.into_iter().filter(|name| launch.variable(name) != machine.launch.variable(name)) {
         problems.push(match launch.variable(name) {
@@ -107,47 +166,4 @@ fn entry_problems(Entry { launch, is_enabled }: &Entry, machine: &Machine) -> Ve
         });
     }
     problems
-}
-
-/// Settings of the person's that give Kilo or opencode its write tools back: a rule in a file that is read after
-/// set-up's, or a rule for one of its agents. A file that can't be read has none.
-pub fn overridden(agent: Agent, scope: Scope, machine: &Machine) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    let mut is_denied = false;
-    for layer in scopes(machine) {
-        let targets = agent.targets(layer, machine);
-        let Some(target) = targets.iter().find(|target| target.parts.iter().any(|part| matches!(part, Part::DenyEdit)))
-        else {
-            continue;
-        };
-        // Files in a sub-folder are read last of all, and borrowed ones after those beside them.
-        let (beside, below): (Vec<_>, Vec<_>) =
-            target.files.iter().cloned().partition(|file| file.parent() == target.new_file.parent());
-        for file in existing(&[below, target.borrowed.clone(), beside].concat()).unwrap_or_default() {
-            let Ok(json) = Json::parse(file.text()) else { continue };
-            let mut allowing = Vec::new();
-            match edit_rule(&json, &[]) {
-                Some(rule) if rule == "deny" => is_denied = true,
-                Some(_) if !is_denied && (layer == scope || layer == Scope::Project) => {
-                    allowing.push("permission".into())
-                }
-                _ => {}
-            }
-            for name in json.keys(&["agent"]) {
-                if edit_rule(&json, &["agent", &name]).is_some_and(|rule| rule != "deny") {
-                    allowing.push(format!("agent.{name}.permission"));
-                }
-            }
-            findings.extend(allowing.iter().map(|key: &String| Finding {
-                problem: format!("\"{key}\" in {} lets {} write by itself.", machine.short(&file.path), agent.title()),
-                fix: "End it with \"edit\": \"deny\".".to_owned(),
-            }));
-        }
-    }
-    findings
-}
-
-/// The project first, since its settings win.
-fn scopes(machine: &Machine) -> impl Iterator<Item = Scope> {
-    machine.has_project().then_some(Scope::Project).into_iter().chain([Scope::User])
 }

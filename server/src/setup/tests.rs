@@ -4,10 +4,12 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-use super::Launch;
+use super::agents::Agent;
 use super::json::Json;
-use super::part::{self, Dialect, Part};
+use super::machine::Launch;
+use super::part::{self, Part};
 use super::receipt::Receipt;
+use super::server::{Dialect, Server};
 
 fn launch() -> Launch {
     Launch { command: r#"C:\a "b"\writegate.exe"#.to_owned(), env: vec![("WRITEGATE_HOME", "/é 'x'".to_owned())] }
@@ -17,9 +19,9 @@ fn add(parts: &[Part], text: &str, receipt: &mut Receipt) -> String {
     parts.iter().fold(text.to_owned(), |text, part| part.add(&text, &launch(), receipt).unwrap())
 }
 
-fn json_parts() -> [Part; 3] {
-    let deny = Part::Deny { list: &["tools", "deny"], tools: &["Write", "Edit"] };
-    [Part::server(&["mcp"], Dialect::Opencode), Part::DenyEdit, deny]
+fn json_parts() -> [Part; 4] {
+    let deny = Part::Denied { list: &["tools", "deny"], tools: &["Write", "Edit"] };
+    [Part::Server(Server::new(&["mcp"], Dialect::Opencode)), Part::DenyWithoutPlugin, deny, Part::Hooks(Agent::Codex)]
 }
 
 /// Joins tokens with random space and comments. Each comment is `c` and a number of its own.
@@ -48,7 +50,7 @@ fn json_config() -> impl Strategy<Value = String> {
             r#""permission" : { "edit" : "ask" , "*" : "allow" , "bash" : "ask" }"#,
         ]),
         one_of(&["", r#""tools" : { "deny" : [ ] }"#, r#""tools" : { "deny" : [ "Edit" , "Bash" ] }"#]),
-        one_of(&["", r#""size" : 1.50"#]),
+        one_of(&["", r#""size" : 1.50"#, r#""hooks" : { "Stop" : [ { "hooks" : [ { "command" : "x" } ] } ] }"#]),
     );
     (settings, prop::collection::vec(0..16u8, 1..40)).prop_map(|(settings, gaps)| {
         let settings: Vec<_> = <[_; 4]>::from(settings).into_iter().filter(|setting| !setting.is_empty()).collect();
@@ -61,14 +63,14 @@ fn toml_config() -> impl Strategy<Value = String> {
         &[
             "# c1.\n",
             "model = 'o' # c2.\n",
-            "\n[mcp_servers.other] # c3.\ncommand = \"x\"\n",
+            "\n[features] # c3.\napps = false\n",
             "# c4.\n",
             "\n[projects.\"/a\"]\ntrust_level = \"trusted\"\n",
             "\n# c5.",
         ][..],
         0..=6,
     );
-    let unusual = ["mcp_servers = { other = { command = 'x' } }\n", "mcp_servers.other.command = 'x' # c1.\n# c2.\n"];
+    let unusual = ["features = { code_mode = { enabled = true } }\n", "features.apps = false # c1.\n# c2.\n"];
     prop_oneof![9 => pieces.prop_map(|pieces| pieces.concat()), 1 => prop::sample::select(unusual.map(String::from).to_vec())]
 }
 
@@ -87,7 +89,7 @@ proptest! {
         prop_assert_eq!(parts[0].entry(&added).unwrap().unwrap().launch, launch());
         prop_assert_eq!(&add(&parts, &added, &mut Receipt::default()), &added);
 
-        let removed = part::remove(&parts, &added, &receipt).unwrap();
+        let removed = part::remove(&parts, &added, Some(&receipt)).unwrap();
         let [before, after] = [&original, &removed].map(|text| Json::parse(text).unwrap());
         prop_assert_eq!(after.get(&[]), before.get(&[]));
         prop_assert_eq!(after.keys(&["permission"]), before.keys(&["permission"]));
@@ -99,16 +101,16 @@ proptest! {
 
     #[test]
     fn toml_keeps_every_setting_and_comment(original in toml_config()) {
-        let parts = [Part::TomlServer];
+        let parts = [Part::CodexPatience];
         let added = add(&parts, &original, &mut Receipt::default());
-        prop_assert_eq!(parts[0].entry(&added).unwrap().unwrap().launch, launch());
+        prop_assert_eq!(parts[0].is_in(&added), Ok(true));
         prop_assert_eq!(&add(&parts, &added, &mut Receipt::default()), &added);
         prop_assert_eq!(comments(&added), comments(&original));
-        if !original.starts_with("mcp_servers") {
+        if !original.starts_with("features") {
             prop_assert!(added.starts_with(&original), "{}", added);
         }
 
-        let removed = part::remove(&parts, &added, &Receipt::default()).unwrap();
+        let removed = part::remove(&parts, &added, None).unwrap();
         prop_assert_eq!(removed.parse::<toml::Table>(), original.parse::<toml::Table>());
         prop_assert_eq!(comments(&removed), comments(&original));
     }
@@ -118,10 +120,10 @@ proptest! {
 fn removal_leaves_what_the_person_changed_afterwards() {
     let (parts, mut receipt) = (json_parts(), Receipt::default());
     let added = add(&parts, r#"{"permission": {"edit": "allow"}}"#, &mut receipt);
-    let changed = added.replace(r#""edit": "deny""#, r#""edit": "ask""#).replace(r#""Edit""#, r#""Edit", "Bash""#);
+    let changed = added.replace(r#""allow""#, r#""ask""#).replace(r#""Edit""#, r#""Edit", "Bash""#);
     assert_eq!(receipt.original(&changed), None);
-    let removed = Json::parse(&part::remove(&parts, &changed, &receipt).unwrap()).unwrap();
-    assert_eq!(removed.get(&[]), Some(json!({"permission": {"edit": "ask"}, "tools": {"deny": ["Bash"]}})));
+    let removed = Json::parse(&part::remove(&parts, &changed, Some(&receipt)).unwrap()).unwrap();
+    assert_eq!(removed.get(&[]), Some(json!({"permission": {"edit": {"*": "ask"}}, "tools": {"deny": ["Bash"]}})));
 }
 
 #[test]
@@ -130,9 +132,10 @@ fn an_old_entry_is_corrected_and_keeps_the_persons_fields() {
         "command": "/gone", "args": ["mcp", "--workspace", "/w"], "disabled": true, "timeout": 9,
         "env": {"XDG_CONFIG_HOME": "/old", "MINE": "1"},
     }}});
-    let added = add(&[Part::server(&["mcpServers"], Dialect::Common)], &old.to_string(), &mut Receipt::default());
+    let added =
+        add(&[Part::Server(Server::new(&["mcpServers"], Dialect::Roo))], &old.to_string(), &mut Receipt::default());
     let expected = json!({
-        "command": launch().command, "args": ["mcp", "--workspace", "/w"], "timeout": 9,
+        "command": launch().command, "args": ["mcp", "--workspace", "/w", "--timeout", "6"], "timeout": 9,
         "env": {"WRITEGATE_HOME": "/é 'x'", "MINE": "1"},
     });
     assert_eq!(Json::parse(&added).unwrap().get(&["mcpServers", "writegate"]), Some(expected));
@@ -140,7 +143,30 @@ fn an_old_entry_is_corrected_and_keeps_the_persons_fields() {
 
 #[test]
 fn of_two_equal_keys_the_last_is_edited() {
-    let added =
-        add(&[Part::DenyEdit], r#"{"permission": {}, "permission": {"edit": "allow"}}"#, &mut Receipt::default());
-    assert_eq!(added, r#"{"permission": {}, "permission": {"edit": "deny"}}"#);
+    let deny = Part::Denied { list: &["deny"], tools: &["b"] };
+    let added = add(&[deny], r#"{"deny": [], "deny": ["a"]}"#, &mut Receipt::default());
+    assert_eq!(added, r#"{"deny": [], "deny": ["a", "b"]}"#);
+}
+
+#[test]
+fn the_persons_hook_in_writegates_group_stays() {
+    let parts = [Part::Hooks(Agent::Codex)];
+    let mut config: serde_json::Value = serde_json::from_str(&add(&parts, "", &mut Receipt::default())).unwrap();
+    config["hooks"]["Stop"][0]["hooks"].as_array_mut().unwrap().push(json!({"command": "mine"}));
+    assert_eq!(add(&parts, &config.to_string(), &mut Receipt::default()), config.to_string());
+    let removed = Json::parse(&part::remove(&parts, &config.to_string(), None).unwrap()).unwrap();
+    assert_eq!(removed.get(&["hooks", "Stop"]), Some(json!([{"hooks": [{"command": "mine"}]}])));
+}
+
+#[test]
+fn a_switch_for_codexs_code_mode_keeps_its_value() {
+    let added = add(&[Part::CodexPatience], "[features]\ncode_mode = false # Off.\n", &mut Receipt::default());
+    assert_eq!(added, "[features]\ncode_mode = { enabled = false, default_exec_yield_time_ms = 86400000 } # Off.\n");
+}
+
+#[test]
+fn only_cline_on_windows_gets_a_path_with_a_space_in_quotes() {
+    let path = r"C:\Users\A B\writegate.exe";
+    assert_eq!(Dialect::Cline.spell(path, true), format!("\"{path}\""));
+    assert_eq!([Dialect::Cline.spell(path, false), Dialect::Roo.spell(path, true)], [path, path]);
 }

@@ -6,6 +6,7 @@ use super::draft_error::DraftError;
 use super::edit::Editing;
 use super::proposal::{Edit, Intent};
 use crate::content::{self, Evidence};
+use crate::notebook;
 use crate::outcome::{Cleanup, Note, Operation, Reason, Refusal, Warning};
 use crate::patch::{self, FilePatch};
 use crate::text::{self, Charset, Encoding, FileText, Text};
@@ -59,6 +60,7 @@ pub fn draft(intent: &Intent, current: &Current) -> Result<Draft, DraftError> {
             Ok(if current.file.is_some() { Draft { operation: Operation::Appended, ..draft } } else { draft })
         }
         Intent::Edit(edits) => current.edit(edits),
+        Intent::Cell(edit) => current.revise(Text::new(notebook::edit(current.name, current.base, edit)?), false),
         Intent::Patch(patch) => current.patch(patch),
     }
 }

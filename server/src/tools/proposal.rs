@@ -1,5 +1,6 @@
 //! What a valid call asks for.
 
+use crate::notebook::CellEdit;
 use crate::patch::FilePatch;
 use crate::text::Encoding;
 
@@ -66,6 +67,8 @@ pub enum Intent {
     },
     Edit(Vec<Edit>),
     Patch(FilePatch),
+    /// Of a notebook.
+    Cell(CellEdit),
 }
 
 #[derive(Debug)]

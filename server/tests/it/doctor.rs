@@ -37,7 +37,8 @@ fn a_working_machine_shows_its_config_editor_and_agents() {
     let editor = Editor::start(&sandbox);
     let elsewhere = Editor::on(&sandbox, &[&sandbox.root.join("outside")], client_capabilities());
     set_up(&sandbox, "kilo");
-    set_up(&sandbox, "codex --user");
+    set_up(&sandbox, "claude --user");
+    set_up(&sandbox, "roo");
     let mut report = Value::Null;
     wait_until("both editors listen", || {
         report = sandbox.json(&["doctor"], "");
@@ -46,9 +47,16 @@ fn a_working_machine_shows_its_config_editor_and_agents() {
     assert_eq!(report["config"]["auto_approve"], json!(["docs/**"]));
     assert_eq!(report["reviewer"]["pid"], editor.process.id());
     assert_eq!(report["other_reviewers"][0]["pid"], elsewhere.process.id());
-    let agent = |it: &Value| json!([it["agent"], it["scope"], it["own_writes_off"]]);
+    let agent = |it: &Value| json!([it["agent"], it["scope"], it["way"], it["fails_closed"]]);
     let agents: Vec<_> = report["agents"].as_array().unwrap().iter().map(agent).collect();
-    assert_eq!(agents, [json!(["kilo", "project", true]), json!(["codex", "user", false])]);
+    assert_eq!(
+        agents,
+        [
+            json!(["kilo", "project", "plugin", true]),
+            json!(["claude", "user", "hooks", true]),
+            json!(["roo", "project", "mcp", false])
+        ]
+    );
     assert_eq!(sandbox.run(&["doctor"], "").status.code(), Some(0));
 }
 
@@ -65,7 +73,7 @@ fn the_fix_for_a_stale_entry_clears_it() {
     let entry = json!({"command": [sandbox.root.join("gone"), "mcp"], "enabled": false});
     sandbox.put("kilo.json", json!({"mcp": {"writegate": entry}}).to_string());
     sandbox.put("sub/a", "");
-    let expected = ["turned off", "does not exist", "without WRITEGATE_HOME", "own write tools"];
+    let expected = ["does not exist", "turned off", "without WRITEGATE_HOME", "own write tools"];
     let found = problems(&sandbox, &[]);
     assert_problems(&found, &expected);
     assert!(found.iter().all(|problem| problem.ends_with("Run `writegate setup kilo`.")));
@@ -84,7 +92,35 @@ fn a_rule_that_gives_the_write_tools_back_is_named() {
     assert_problems(&problems(&sandbox, &[]), &[]);
     sandbox.put("opencode.json", r#"{"permission": "allow", "agent": {"code": {"permission": {"edit": "ask"}}}}"#);
     assert_problems(&problems(&sandbox, &[]), &["\"permission\" in opencode.json", "\"agent.code.permission\""]);
-    assert_eq!(sandbox.json(&["doctor"], "")["agents"][0]["own_writes_off"], false);
+    assert_eq!(sandbox.json(&["doctor"], "")["agents"][0]["fails_closed"], false);
+}
+
+#[test]
+fn a_hook_that_the_agent_would_skip_is_a_problem() {
+    for (agent, file, text, problem) in [
+        ("codex", "unrelated", "", "Codex has not trusted"),
+        ("claude", "../home/.claude/settings.json", r#"{"disableAllHooks": true}"#, "\"disableAllHooks\""),
+        ("copilot", ".github/copilot/settings.json", r#"{"disableAllHooks": true}"#, "\"disableAllHooks\""),
+        ("gemini", "../home/.gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#, "hooksConfig.enabled"),
+    ] {
+        let sandbox = Sandbox::unattended();
+        sandbox.put(file, text);
+        assert!(set_up(&sandbox, agent).contains(problem), "{agent}");
+        assert_problems(&problems(&sandbox, &[]), &[problem]);
+        assert_eq!(sandbox.json(&["doctor"], "")["agents"][0]["own_writes_gated"], false, "{agent}");
+    }
+}
+
+#[test]
+fn a_hook_that_no_longer_blocks_on_failure_is_repaired() {
+    let sandbox = Sandbox::unattended();
+    set_up(&sandbox, "claude");
+    let file = ".claude/settings.local.json";
+    let text = sandbox.read(file);
+    sandbox.put(file, text.replace("\"block\"", "\"continue\""));
+    assert_problems(&problems(&sandbox, &[]), &["out of date"]);
+    set_up(&sandbox, "claude");
+    assert_eq!(sandbox.read(file), text);
 }
 
 #[test]

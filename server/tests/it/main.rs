@@ -7,6 +7,7 @@ mod durability;
 #[cfg(unix)]
 mod editors;
 mod guard;
+mod hooks;
 mod lsp;
 mod manual;
 mod mcp;

@@ -4,6 +4,7 @@ mod busy;
 mod crowded;
 mod diff;
 mod hard;
+mod hooks;
 mod resting;
 mod sets;
 mod status;
@@ -25,6 +26,7 @@ pub const GROUPS: &[(&str, Measure)] = &[
     ("history", sets::history_of_small_edits),
     ("size", diff::size_beside_git),
     ("status", status::with_a_full_queue),
+    ("hooks", hooks::beside_node),
     ("vscode", vscode::until_visible),
     ("million", diff::million_lines),
     ("hard", hard::inputs),

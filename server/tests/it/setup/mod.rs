@@ -1,5 +1,9 @@
 //! `writegate setup`, answered at a real terminal. `fixtures/setup/README.md` describes the cases.
 
+// Its fixtures have Unix paths.
+#[cfg(unix)]
+mod upgrade;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -18,12 +22,13 @@ struct Case {
 struct CaseFile {
     path: String,
     before: Option<String>,
-    after: String,
+    /// `None` for the plugin, which the real agents test.
+    after: Option<String>,
 }
 
 fn ask(sandbox: &Sandbox, args: &str) -> Pty {
     let argv: Vec<_> = [BINARY, "setup"].into_iter().chain(args.split(' ')).collect();
-    let pty = Pty::spawn(Pty::command(sandbox, &argv), 100, 300);
+    let pty = Pty::spawn(Pty::command(sandbox, &argv), 400, 300);
     pty.wait_for("[y/n]");
     pty
 }
@@ -39,12 +44,12 @@ pub fn set_up(sandbox: &Sandbox, args: &str) -> String {
 }
 
 /// With no terminal: the exit status, and all that it printed.
-fn unattended(sandbox: &Sandbox, args: &str) -> (Option<i32>, String) {
+pub fn unattended(sandbox: &Sandbox, args: &str) -> (Option<i32>, String) {
     let output = sandbox.run(&["setup"].into_iter().chain(args.split(' ')).collect::<Vec<_>>(), "y\n");
     (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
-fn read_json(path: impl AsRef<Path>) -> Value {
+pub fn read_json(path: impl AsRef<Path>) -> Value {
     serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
 }
 
@@ -59,7 +64,7 @@ fn with_placeholders(text: &str, sandbox: &Sandbox) -> String {
     ];
     paths.iter().fold(text.replace(r"\\", "/").replace('\\', "/"), |text, (name, path)| {
         let path = path.to_string_lossy().replace('\\', "/");
-        text.replace(&format!("'{path}'"), &format!("\"{path}\"")).replace(&path, name)
+        text.replace(&format!("'{path}'"), &path).replace(&path, name)
     })
 }
 
@@ -82,8 +87,12 @@ fn run_case(case: &Case, form: fn(&str) -> String) {
 
     set_up(&sandbox, args);
     for file in &case.files {
-        let expected = if file.before.is_some() { form(&file.after) } else { file.after.clone() };
-        assert_eq!(with_placeholders(&fs::read_to_string(locate(file)).unwrap(), &sandbox), expected, "{args}");
+        let text = with_placeholders(&fs::read_to_string(locate(file)).unwrap(), &sandbox);
+        // A hook's command is spelled for another shell on Windows.
+        match file.after.as_ref().filter(|after| !(cfg!(windows) && after.contains(" hook "))) {
+            Some(after) => assert_eq!(text, if file.before.is_some() { form(after) } else { after.clone() }, "{args}"),
+            None => assert!(text.contains("$COMMAND"), "{args}: {text}"),
+        }
         let verdict = sandbox.json(&["check", locate(file).to_str().unwrap(), "--workspace", ".."], "");
         assert_eq!(verdict["reason"], "protected", "{verdict}");
     }
@@ -101,7 +110,8 @@ fn run_case(case: &Case, form: fn(&str) -> String) {
 
 fn run_cases(form: fn(&str) -> String) {
     let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/setup")).unwrap();
-    let paths = folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension().unwrap() == "toml");
+    let paths =
+        folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|it| it == "toml"));
     let cases: Vec<Case> = paths.map(|path| toml::from_str(&fs::read_to_string(path).unwrap()).unwrap()).collect();
     assert!(cases.len() >= 7);
     // Most of a case's time is the question's wait for a quiet keyboard.
@@ -127,7 +137,7 @@ fn only_a_yes_at_the_terminal_applies_it() {
     assert_eq!(unattended(&sandbox, "kilo --yes").0, Some(2));
 
     let mut pty = ask(&sandbox, "kilo");
-    assert!(pty.screen().contains("Create kilo.json") && pty.screen().contains(r#""edit": "deny""#));
+    assert!(pty.screen().contains("Create kilo.json") && pty.screen().contains(r#""***": "deny""#));
     assert_eq!(sandbox.tree(), before);
     pty.send("n");
     assert_eq!(pty.exit_code(), 1);
@@ -141,11 +151,11 @@ fn a_config_that_cannot_be_edited_is_named_and_nothing_changes() {
         ("kilo", "kilo.jsonc", b"[]", "one JSON object"),
         ("kilo --remove", "kilo.json", b"{", "line 1"),
         ("opencode", "opencode.json", br#"{"mcp": []}"#, "\"mcp\" must be an object"),
-        ("claude", ".claude/settings.local.json", br#"{"permissions": {"deny": "Edit"}}"#, "must be a list"),
+        ("claude", ".claude/settings.local.json", br#"{"hooks": {"Stop": {}}}"#, "must be a list"),
         ("roo", ".roo/mcp.json", b"{\"a\": \"\xe9\"}", "not UTF-8"),
         ("roo", ".roo/mcp.json/a", b"", "not a file"),
         ("codex", ".codex/config.toml", b"a = 1\nb = ", "line 2"),
-        ("codex", ".codex/config.toml", b"mcp_servers = 1", "must be a table"),
+        ("codex", ".codex/config.toml", b"features = 1", "must be a table"),
     ] {
         let sandbox = Sandbox::new();
         sandbox.put(name, bytes);
@@ -174,10 +184,11 @@ fn removal_after_the_agent_rewrote_the_file_keeps_the_persons_rules() {
     let file = sandbox.put(".claude/settings.local.json", r#"{"permissions": {"deny": ["Edit"]}}"#);
     set_up(&sandbox, "claude");
     let mut settings = read_json(&file);
-    settings["permissions"]["deny"].as_array_mut().unwrap().push("Bash".into());
+    let mine = json!({"hooks": [{"type": "command", "command": "mine"}]});
+    settings["hooks"]["Stop"].as_array_mut().unwrap().push(mine.clone());
     fs::write(&file, settings.to_string()).unwrap();
     set_up(&sandbox, "claude --remove");
-    assert_eq!(read_json(&file), json!({"permissions": {"deny": ["Edit", "Bash"]}}));
+    assert_eq!(read_json(&file), json!({"permissions": {"deny": ["Edit"]}, "hooks": {"Stop": [mine]}}));
 }
 
 #[test]
@@ -229,6 +240,7 @@ fn a_moved_config_folder_is_followed_and_protected() {
         ("claude", "CLAUDE_CONFIG_DIR"),
         ("gemini", "GEMINI_CLI_HOME"),
         ("codex", "CODEX_HOME"),
+        ("copilot", "COPILOT_HOME"),
         ("cline", "CLINE_DIR"),
         ("cline", "CLINE_DATA_DIR"),
     ] {
@@ -236,13 +248,34 @@ fn a_moved_config_folder_is_followed_and_protected() {
         let moved = sandbox.ws.join("moved");
         let run = |args: &[&str]| Running::start(sandbox.command(args).arg("--json").env(variable, &moved), "").json();
         let preview = run(&["setup", agent, "--user", "--print"]);
-        let is_passed_on = preview["changes"][0]["diff"].as_str().unwrap().contains(variable);
+        let is_passed_on = preview["changes"].to_string().contains(variable);
         assert_eq!(is_passed_on, variable == "XDG_CONFIG_HOME");
         for path in preview["changes"].as_array().unwrap().iter().map(|change| change["path"].as_str().unwrap()) {
             assert!(Path::new(path).starts_with(&moved), "{path}");
             assert_eq!(run(&["check", path])["reason"], "protected", "{path}");
         }
     }
+}
+
+#[test]
+fn clines_two_files_may_each_be_moved() {
+    let sandbox = Sandbox::new();
+    let files = ["servers.json", "global.json"].map(|name| sandbox.root.join("outside").join(name));
+    let mut command = sandbox.command(&["setup", "cline", "--print", "--json"]);
+    command.env("CLINE_MCP_SETTINGS_PATH", &files[0]);
+    command.env("CLINE_GLOBAL_SETTINGS_PATH", format!(" {} ", files[1].display()));
+    let changes = Running::start(&mut command, "").json()["changes"].take();
+    assert_eq!(json!([changes[0]["path"], changes[1]["path"]]), json!(files));
+}
+
+#[test]
+fn with_no_receipt_gemini_is_not_left_writing_unasked() {
+    let sandbox = Sandbox::new();
+    set_up(&sandbox, "gemini");
+    fs::remove_file(sandbox.state.join("setup.json")).unwrap();
+    set_up(&sandbox, "gemini --remove");
+    let left = sandbox.read(".gemini/settings.json");
+    assert!(!left.contains("writegate") && !left.contains("write_file"), "{left}");
 }
 
 #[test]
@@ -283,7 +316,7 @@ mod unix {
         let before = sandbox.tree();
         assert!(set_up(&sandbox, "kilo").contains("a link to"));
         assert!(sandbox.ws.join("kilo.json").is_symlink());
-        assert_eq!((mode(&real), read_json(&real)["permission"]["edit"].as_str()), (0o640, Some("deny")));
+        assert_eq!((mode(&real), read_json(&real)["permission"]["edit"]["***"].as_str()), (0o640, Some("deny")));
         set_up(&sandbox, "kilo --remove");
         assert_eq!(sandbox.tree(), before);
     }
@@ -312,6 +345,27 @@ mod unix {
         let mut command = sandbox.command(&["setup", "kilo", "--print", "--json"]);
         let preview = Running::start(command.env("PATH", sandbox.fill("bin:{root}/ws/other:{root}/ws/bin")), "").json();
         let diff = preview["changes"][0]["diff"].as_str().unwrap();
-        assert!(diff.contains(&sandbox.fill(r#"["{root}/ws/bin/writegate", "mcp"]"#)), "{diff}");
+        assert!(diff.contains(&sandbox.fill(r#"["{root}/ws/bin/writegate","hook","kilo"]"#)), "{diff}");
+    }
+
+    #[test]
+    fn a_program_that_is_not_on_path_is_copied_and_the_copy_follows_an_update() {
+        let sandbox = Sandbox::unattended();
+        let mut command = Pty::command(&sandbox, &[BINARY, "setup", "claude"]);
+        command.env("PATH", "");
+        let mut pty = Pty::spawn(command, 400, 300);
+        pty.wait_for("[y/n]");
+        assert!(pty.screen().contains("Copy this program") && !sandbox.state.join("bin").exists());
+        pty.send("y");
+        assert_eq!(pty.exit_code(), 0);
+        let copy = sandbox.state.join("bin/writegate");
+        assert!(sandbox.read(".claude/settings.local.json").contains(copy.to_str().unwrap()));
+        assert_eq!(sandbox.json(&["doctor"], "")["problems"], json!([]));
+
+        fs::remove_file(&copy).unwrap();
+        fs::write(&copy, "an older version").unwrap();
+        assert!(sandbox.json(&["doctor"], "")["problems"].to_string().contains("another copy"));
+        let _editor = crate::support::Editor::start(&sandbox);
+        crate::support::wait_until("the copy works", || sandbox.program(&copy).arg("--version").output().is_ok());
     }
 }

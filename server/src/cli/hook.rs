@@ -1,0 +1,65 @@
+//! `writegate hook`: what an agent's hook, or writegate's plugin, runs.
+
+use std::io::{self, Read};
+use std::process::ExitCode;
+
+use tokio_util::sync::CancellationToken;
+
+use super::{Context, Result, output};
+use crate::broker::Broker;
+use crate::hook::{self, Agent};
+
+/// Gate one call of an agent's own write tool; the agent starts this
+///
+/// It reads the agent's event from standard input, and prints the reply. `writegate setup` installs it.
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Whose form of event and reply to use
+    agent: Agent,
+    /// The event, for an agent whose input does not name it
+    event: Option<String>,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result {
+    let mut input = Vec::new();
+    io::stdin().read_to_end(&mut input)?;
+    let (broker, cancel) = (Broker::new(context.host.clone()), CancellationToken::new());
+    tokio::spawn(cancel_when_abandoned(cancel.clone()));
+    let reply = hook::answer(args.agent, args.event, &input, &broker, cancel).await;
+    let printed = output::print_json(&reply);
+    broker.shut_down().await;
+    printed.map(|()| ExitCode::SUCCESS)
+}
+
+/// An agent that gives up on a hook may signal only the shell that started it, or nothing at all.
+#[cfg(unix)]
+async fn cancel_when_abandoned(cancel: CancellationToken) -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminated, mut hung_up) = (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
+    tokio::select! {
+        _ = terminated.recv() => {}
+        _ = hung_up.recv() => {}
+        Ok(()) = tokio::signal::ctrl_c() => {}
+        Ok(()) = output_closed() => {}
+    }
+    cancel.cancel();
+    Ok(())
+}
+
+#[cfg(windows)]
+async fn cancel_when_abandoned(cancel: CancellationToken) -> io::Result<()> {
+    tokio::signal::ctrl_c().await.map(|()| cancel.cancel())
+}
+
+/// It fails at once if standard output is a file.
+#[cfg(unix)]
+async fn output_closed() -> io::Result<()> {
+    use std::os::fd::AsFd;
+    // It may be a socket, and must stay blocking, so it is not checked.
+    let output = tokio::net::unix::pipe::Sender::from_owned_fd_unchecked(io::stdout().as_fd().try_clone_to_owned()?)?;
+    while !output.ready(tokio::io::Interest::WRITABLE).await?.is_write_closed() {
+        // Forgets that it is writable, so that only a change wakes this.
+        let _ = output.try_io(|| Err::<(), _>(io::ErrorKind::WouldBlock.into()));
+    }
+    Ok(())
+}

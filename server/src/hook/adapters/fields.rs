@@ -1,0 +1,72 @@
+//! Reads the fields that an adapter needs from an agent's JSON, and ignores the rest.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+pub struct Fields<'a> {
+    pub value: &'a Value,
+    /// The names that lead here, each with a dot after it.
+    prefix: String,
+}
+
+/// It completes "The call …".
+#[derive(Debug, thiserror::Error)]
+#[error("has no {field} that is {expected}")]
+pub struct Unreadable {
+    field: String,
+    expected: &'static str,
+}
+
+impl<'a> Fields<'a> {
+    pub fn new(value: &'a Value, prefix: &str) -> Self {
+        Self { value, prefix: prefix.to_owned() }
+    }
+
+    pub fn object(&self, name: &str) -> Result<Self, Unreadable> {
+        let value = self.value.get(name).filter(|value| value.is_object());
+        Ok(Self {
+            value: value.ok_or_else(|| self.wrong(name, "an object"))?,
+            prefix: format!("{}{name}.", self.prefix),
+        })
+    }
+
+    pub fn text(&self, name: &str) -> Result<String, Unreadable> {
+        self.optional_text(name)?.ok_or_else(|| self.wrong(name, "a string"))
+    }
+
+    pub fn optional_text(&self, name: &str) -> Result<Option<String>, Unreadable> {
+        match &self.value[name] {
+            Value::Null => Ok(None),
+            Value::String(text) => Ok(Some(text.clone())),
+            _ => Err(self.wrong(name, "a string")),
+        }
+    }
+
+    /// For a field that only names something, whatever its type.
+    pub fn label(&self, name: &str) -> Option<String> {
+        match &self.value[name] {
+            Value::Null => None,
+            Value::String(text) => Some(text.clone()),
+            other => Some(other.to_string()),
+        }
+    }
+
+    /// False if it is absent.
+    pub fn flag(&self, name: &str) -> Result<bool, Unreadable> {
+        match self.label(name).as_deref() {
+            None | Some("false") => Ok(false),
+            Some("true") => Ok(true),
+            _ => Err(self.wrong(name, "true or false")),
+        }
+    }
+
+    pub fn folder(&self, name: &str) -> Result<PathBuf, Unreadable> {
+        let folder = self.value[name].as_str().map(PathBuf::from).filter(|folder| folder.is_absolute());
+        folder.ok_or_else(|| self.wrong(name, "an absolute path"))
+    }
+
+    pub fn wrong(&self, name: &str, expected: &'static str) -> Unreadable {
+        Unreadable { field: format!("{}{name}", self.prefix), expected }
+    }
+}

@@ -1,0 +1,213 @@
+//! What can happen between the hook before a write and the hook after it.
+
+use std::fs;
+
+use serde_json::json;
+
+use super::stand_in::{AGENTS, Call, StandIn, statuses};
+use crate::support::{Editor, Sandbox, accept, accept_edited, reject, wait_until};
+
+const SIX: &str = "one\ntwo\nthree\nfour\nfive\nsix\n";
+const NOTEBOOK: &str = include_str!("../../../../fixtures/notebooks/plot.ipynb");
+
+/// The hook's verdict on a call that is answered so, after `meanwhile` has run.
+fn review(agent: &StandIn, call: &Call, answer: serde_json::Value, meanwhile: impl FnOnce()) -> Result<Call, String> {
+    let mut editor = Editor::start(agent.sandbox);
+    let hook = agent.before(call);
+    let shown = editor.next_review();
+    meanwhile();
+    editor.answer(&shown, answer);
+    agent.verdict(call, hook)
+}
+
+#[test]
+fn a_save_during_the_review_is_kept() {
+    for name in AGENTS {
+        let sandbox = Sandbox::new();
+        sandbox.put("a.txt", SIX);
+        let agent = StandIn::new(&sandbox, name);
+        let save = || drop(sandbox.put("a.txt", SIX.replace("six", "one")));
+        let allowed = review(&agent, &agent.edit("a.txt", "one", "1"), accept(), save).unwrap();
+        agent.write(&allowed);
+        assert!(agent.after(&allowed).json().to_string().contains("merged"), "{name}");
+        assert_eq!(sandbox.read("a.txt"), "1\ntwo\nthree\nfour\nfive\none\n", "{name}");
+    }
+}
+
+#[test]
+fn a_write_that_never_happens_is_recorded_as_that() {
+    for name in AGENTS {
+        let sandbox = Sandbox::unattended();
+        let (agent, before) = (StandIn::new(&sandbox, name), sandbox.tree());
+        let allowed = agent.ask(&agent.create("new/a.txt", "x")).unwrap();
+        assert!(agent.after(&allowed).json().to_string().contains("Nothing was written"), "{name}");
+        // Some failures reach no hook but the one at the end of the turn.
+        agent.ask(&agent.create("new/b.txt", "x")).unwrap();
+        agent.stop();
+        assert_eq!(statuses(&sandbox), ["cancelled", "cancelled"], "{name}");
+        assert_eq!(sandbox.tree(), before, "{name}");
+    }
+}
+
+#[test]
+fn a_write_whose_hook_never_comes_is_still_recorded_before_the_next() {
+    let sandbox = Sandbox::unattended();
+    sandbox.put("a.txt", "one\r\ntwo\r\n");
+    let agent = StandIn::new(&sandbox, "gemini");
+    agent.write(&agent.ask(&agent.edit("a.txt", "one", "1")).unwrap());
+    agent.run(&agent.edit("a.txt", "two", "2")).unwrap();
+    assert_eq!((sandbox.read("a.txt"), statuses(&sandbox)), ("1\r\n2\r\n".into(), vec!["written".to_owned(); 2]));
+}
+
+#[test]
+fn a_file_that_differs_is_left_as_it_is_and_can_be_undone() {
+    let sandbox = Sandbox::unattended();
+    sandbox.put("a.txt", SIX);
+    let agent = StandIn::new(&sandbox, "claude");
+    let allowed = agent.ask(&agent.edit("a.txt", "one", "1")).unwrap();
+    sandbox.put("a.txt", "1\nsaved just then\n");
+    let told = agent.after(&allowed).json().to_string();
+    assert!(told.contains("approved"), "{told}");
+    assert_eq!(sandbox.read("a.txt"), "1\nsaved just then\n");
+    sandbox.json(&["undo", "--yes"], "");
+    assert_eq!(sandbox.read("a.txt"), SIX);
+}
+
+#[test]
+fn copilots_parallel_edits_are_reviewed_one_on_top_of_the_other() {
+    for is_confirmed_in_between in [false, true] {
+        let sandbox = Sandbox::new();
+        sandbox.put("a.txt", "one\r\ntwo\r\n");
+        let (agent, mut editor) = (StandIn::new(&sandbox, "copilot"), Editor::start(&sandbox));
+        let mut allowed = Vec::new();
+        for (old, new, base) in [("one", "1", "one\ntwo\n"), ("two", "2", "1\ntwo\n")] {
+            let call = agent.edit("a.txt", old, new);
+            let hook = agent.before_in_same_batch(&call);
+            let shown = editor.next_review();
+            assert_eq!(shown.base(), base);
+            editor.answer(&shown, accept());
+            allowed.push(agent.verdict(&call, hook).unwrap());
+        }
+        agent.write(&allowed[0]);
+        let first = is_confirmed_in_between.then(|| agent.after(&allowed[0]).json());
+        agent.write(&allowed[1]);
+        assert_eq!(first.unwrap_or_else(|| agent.after(&allowed[0]).json()), json!({}));
+        assert_eq!(agent.after(&allowed[1]).json(), json!({}));
+        assert_eq!((sandbox.read("a.txt"), statuses(&sandbox)), ("1\r\n2\r\n".into(), vec!["written".to_owned(); 2]));
+        sandbox.json(&["undo", "--yes"], "");
+        assert_eq!(sandbox.read("a.txt"), "1\r\ntwo\r\n");
+    }
+}
+
+#[test]
+fn hooks_for_the_user_and_for_the_project_give_one_review() {
+    for name in ["codex", "copilot"] {
+        let sandbox = Sandbox::new();
+        sandbox.put("a.txt", SIX);
+        let (agent, mut editor) = (StandIn::new(&sandbox, name), Editor::start(&sandbox));
+        let call = agent.edit("a.txt", "one", "1");
+        let hook = agent.before(&call);
+        let shown = editor.next_review();
+        // Codex runs the two at once, and Copilot gives the second what the first allowed.
+        let parallel = (name == "codex").then(|| agent.before_in_same_batch(&call));
+        editor.answer(&shown, accept_edited(&SIX.replace("one", "mine")));
+        let allowed = agent.verdict(&call, hook).unwrap();
+        let second = parallel.unwrap_or_else(|| agent.before_in_same_batch(&allowed));
+        assert_eq!(agent.verdict(&call, second).unwrap().input, allowed.input, "{name}");
+        agent.write(&allowed);
+        agent.after(&allowed).json();
+        assert_eq!(agent.after(&allowed).json(), json!({}));
+        assert_eq!(statuses(&sandbox), ["written"], "{name}");
+    }
+}
+
+#[test]
+fn no_reply_holds_a_private_files_text() {
+    for name in AGENTS {
+        let sandbox = Sandbox::new();
+        sandbox.put(".env", "A=OLD-SECRET\nB=1\n");
+        let agent = StandIn::new(&sandbox, name);
+        let call = agent.edit(".env", "B=1", "B=2");
+        let allowed = review(&agent, &call, accept(), || ()).unwrap();
+        assert!(!allowed.input.to_string().contains("SECRET"), "{name}");
+        agent.write(&allowed);
+        assert!(!agent.after(&allowed).json().to_string().contains("SECRET"), "{name}");
+
+        let typed = "A=OLD-SECRET\nB=TYPED-SECRET\n";
+        let told = review(&agent, &agent.edit(".env", "B=2", "B=3"), accept_edited(typed), || ()).unwrap_err();
+        assert!(!told.contains("SECRET") && told.contains("writegate made this write"), "{name}: {told}");
+        assert_eq!((sandbox.read(".env"), statuses(&sandbox)), (typed.into(), vec!["written".to_owned(); 2]));
+    }
+}
+
+#[test]
+fn writegate_writes_an_encoding_that_the_agent_would_spoil() {
+    let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    for name in AGENTS {
+        let sandbox = Sandbox::unattended();
+        let file = sandbox.put("a.txt", utf16("é\r\ntwo\r\n"));
+        let agent = StandIn::new(&sandbox, name);
+        assert!(agent.ask(&agent.edit("a.txt", "two", "2")).unwrap_err().contains("writegate made this write"));
+        assert_eq!(fs::read(file).unwrap(), utf16("é\r\n2\r\n"), "{name}");
+    }
+}
+
+#[test]
+fn a_rejected_file_is_left_out_of_the_patch() {
+    let sandbox = Sandbox::new();
+    sandbox.put("a.txt", SIX);
+    sandbox.put("gone.txt", "x\n");
+    let (agent, mut editor) = (StandIn::new(&sandbox, "codex"), Editor::start(&sandbox));
+    let call = agent.patch(
+        "*** Add File: no.txt\n+x\n*** Delete File: gone.txt\n*** Update File: a.txt\n@@\n-one\n+1\n@@\n-six\n+6\n",
+    );
+    let hook = agent.before(&call);
+    for shown in [(); 3].map(|()| editor.next_review()) {
+        editor.answer(&shown, if shown.params["review"]["path"] == "no.txt" { reject() } else { accept() });
+    }
+    let allowed = agent.verdict(&call, hook).unwrap();
+    agent.write(&allowed);
+    assert!(agent.after(&allowed).json().to_string().contains("no.txt"));
+    assert!(!sandbox.ws.join("no.txt").exists() && !sandbox.ws.join("gone.txt").exists());
+    assert_eq!(sandbox.read("a.txt"), SIX.replace("one", "1").replace("six", "6"));
+}
+
+#[test]
+fn a_review_ends_with_its_hook_or_when_the_agent_has_gone_on() {
+    for name in AGENTS {
+        let sandbox = Sandbox::new();
+        let (agent, mut editor) = (StandIn::new(&sandbox, name), Editor::start(&sandbox));
+        let call = agent.create("a.txt", "x");
+        let hook = agent.before(&call);
+        let shown = editor.next_review();
+        if matches!(name, "claude" | "codex") {
+            drop(hook);
+        } else {
+            agent.stop();
+            assert!(agent.verdict(&call, hook).is_err(), "{name}");
+        }
+        assert_eq!(editor.next_of("writegate/closeReview")["params"]["id"], shown.id(), "{name}");
+        wait_until("it is withdrawn", || statuses(&sandbox) == ["cancelled"]);
+    }
+}
+
+#[test]
+fn a_cell_is_reviewed_as_its_source_and_the_notebook_keeps_its_other_bytes() {
+    let sandbox = Sandbox::new();
+    let path = sandbox.put("plot.ipynb", NOTEBOOK);
+    let (agent, mut editor) = (StandIn::new(&sandbox, "claude"), Editor::start(&sandbox));
+    let call = Call { tool: "NotebookEdit", input: json!({"notebook_path": path, "cell_id": "c3", "new_source": "y"}) };
+    let hook = agent.before(&call);
+    let shown = editor.next_review();
+    assert_eq!(shown.proposal(), "# %% [markdown]\n# Café\n# %%\nx = 1\nplot(x)\n# %%\ny\n");
+    editor.answer(&shown, accept_edited(&shown.proposal().replace("\ny\n", "\nmine\n")));
+    let allowed = agent.verdict(&call, hook).unwrap();
+    assert_eq!(allowed.input["new_source"], "mine");
+
+    let mut rewritten: serde_json::Value = serde_json::from_str(NOTEBOOK).unwrap();
+    rewritten["cells"][2]["source"] = "mine".into();
+    sandbox.put("plot.ipynb", rewritten.to_string());
+    let told = agent.after(&allowed).json().to_string();
+    assert!(told.contains(r"-y\n+mine"), "{told}");
+    assert_eq!(sandbox.read("plot.ipynb"), NOTEBOOK.replace("print(x)", "mine"));
+}

@@ -1,0 +1,6 @@
+//! `writegate hook`, driven as each agent drives it. `tests/agents/` runs the real agents.
+
+mod adapters;
+mod handover;
+mod notes;
+mod stand_in;
