@@ -77,6 +77,8 @@ class Agent {
 
 export class Claude extends Agent {
   name = "claude";
+  /** More for its command line. */
+  options = [];
 
   configure() {
     Object.assign(this.env, { ANTHROPIC_BASE_URL: ORIGIN, ANTHROPIC_API_KEY: "dummy", DISABLE_AUTOUPDATER: "1" });
@@ -87,7 +89,8 @@ export class Claude extends Agent {
 
   command(mode) {
     const program = path.join(MODULES, "@anthropic-ai/claude-code-linux-x64/claude");
-    return [program, "--permission-mode", { ask: "default", auto: "acceptEdits", plan: "plan" }[mode], "-p", PROMPT];
+    const permission = { ask: "default", auto: "acceptEdits", plan: "plan" }[mode];
+    return [program, ...this.options, "--permission-mode", permission, "-p", PROMPT];
   }
 
   read(name) {
@@ -165,8 +168,12 @@ const ONLINE_FEATURES =
   "AUTOUPDATE MODELS_FETCH DEFAULT_PLUGINS LSP_DOWNLOAD SHARE SESSION_INGEST PRESENCE CLAUDE_CODE EXTERNAL_SKILLS CODEBASE_INDEXING";
 
 export class Opencode extends Agent {
-  /** A model whose name starts with "gpt-5" is given `apply_patch` in place of `edit` and `write`. */
   model = "m";
+
+  /** GPT models are given `apply_patch` in place of the other write tools. */
+  useGpt() {
+    this.model = "gpt-5";
+  }
 
   get name() {
     return "opencode";
@@ -276,5 +283,13 @@ export class Copilot extends Agent {
 
   create(name, line) {
     return call("create", { path: this.path(name), file_text: `${line}\n` });
+  }
+
+  useGpt() {
+    Object.assign(this.env, { COPILOT_MODEL: "gpt-5.4", COPILOT_PROVIDER_WIRE_API: "responses" });
+  }
+
+  patch(body) {
+    return call("apply_patch", `*** Begin Patch\n${body}*** End Patch`);
   }
 }
