@@ -22,31 +22,46 @@ pub struct Candidate<'a> {
 }
 
 pub fn all<'a>(gap: &'a Gap, kind: Kind) -> impl Iterator<Item = Candidate<'a>> {
-    let read = if gap.new.len() > MAX_LINES_READ_CLOSELY { Remark::at_start } else { Remark::of };
-    // Every edited line of prose is a sentence, and scoring them all would be slow.
-    let is_worth_scoring = |remark: &Remark| remark.form != Form::Sentence || gap.old.len() > 2;
-    let remark_at = move |index: usize| {
-        read(gap.new.get(index).filter(|line| line.is_changed)?.text, kind).filter(is_worth_scoring)
-    };
-    let mut at = 0;
+    let mut next = 0;
     std::iter::from_fn(move || {
-        while at < gap.new.len() {
-            let (start, first) = (at, remark_at(at));
-            at += 1;
-            let Some(first) = first else { continue };
-            while remark_at(at).is_some_and(|next| first.runs_on_to(&next)) {
-                at += 1;
+        while next < gap.new.len() {
+            let start = next;
+            next += 1;
+            let Some(first) = remark_at(gap, start, kind) else { continue };
+            while remark_at(gap, next, kind).is_some_and(|remark| first.runs_on_to(&remark)) {
+                next += 1;
             }
-            let run = start..at;
-            let scored = run.clone().filter_map(|index| {
-                let is_eligible = run.len() <= MAX_PLACEHOLDER_LINES || opens_with_dots(gap.new[index].text);
-                let remark = is_eligible.then(|| remark_at(index))??;
-                Some(Candidate { remark, wording: Wording::of(&remark, run.len()), index, run: run.clone() })
-            });
-            if let Some(best) = scored.rev().max_by_key(|candidate| candidate.wording.score) {
+            if let Some(best) = most_telling(gap, start..next, kind) {
                 return Some(best);
             }
         }
         None
     })
+}
+
+fn remark_at<'a>(gap: &'a Gap, index: usize, kind: Kind) -> Option<Remark<'a>> {
+    let line = gap.new.get(index).filter(|line| line.is_changed)?;
+    if gap.new.len() > MAX_LINES_READ_CLOSELY {
+        return Remark::at_start(line.text, kind);
+    }
+    let remark = Remark::of(line.text, kind)?;
+    // Every edited line of prose is a sentence, and scoring them all would be slow.
+    let is_an_edit_of_prose = remark.form == Form::Sentence && kind.is_prose() && gap.old.len() <= 2;
+    (!is_an_edit_of_prose).then_some(remark)
+}
+
+/// The first of the run's lines with the highest score.
+fn most_telling<'a>(gap: &'a Gap, run: Range<usize>, kind: Kind) -> Option<Candidate<'a>> {
+    let mut best: Option<Candidate> = None;
+    for index in run.clone() {
+        if run.len() > MAX_PLACEHOLDER_LINES && !opens_with_dots(gap.new[index].text) {
+            continue;
+        }
+        let remark = remark_at(gap, index, kind)?;
+        let wording = Wording::of(&remark, run.len());
+        if best.as_ref().is_none_or(|best| wording.score > best.wording.score) {
+            best = Some(Candidate { remark, wording, index, run: run.clone() });
+        }
+    }
+    best
 }

@@ -32,6 +32,8 @@ pub struct Gap<'a> {
     pub first_new_line: usize,
     /// The changed old lines of this gap and of those near it.
     pub lost_nearby: usize,
+    /// Those of the whole change.
+    pub lost_overall: usize,
     /// Whether the change as a whole leaves brackets open or closes too many.
     pub is_unbalanced: &'a dyn Fn() -> bool,
 }
@@ -52,6 +54,7 @@ pub fn for_each(old: &str, new: &str, hunks: &[Hunk], mut visit: impl FnMut(Gap)
         regions.push((old_range, new_range, first.new.lines.start));
     }
     let tallies = compare(&mut old_lines, &mut new_lines);
+    let lost_overall = old_lines.iter().filter(|line| line.is_changed).count();
     let imbalance = LazyCell::new(|| net_depth(&old_lines) != net_depth(&new_lines));
     let is_unbalanced = &|| *imbalance;
 
@@ -66,7 +69,7 @@ pub fn for_each(old: &str, new: &str, hunks: &[Hunk], mut visit: impl FnMut(Gap)
         for (old_end, new_end) in longest_in_order(shared.collect()).into_iter().chain([(old.end, new.end)]) {
             let first_new_line = first_line + new_at - new.start;
             let (old, new) = (&old_lines[old_at..old_end], &new_lines[new_at..new_end]);
-            visit(Gap { old, new, first_new_line, lost_nearby, is_unbalanced }.trimmed());
+            visit(Gap { old, new, first_new_line, lost_nearby, lost_overall, is_unbalanced }.trimmed());
             (old_at, new_at) = (old_end + 1, new_end + 1);
         }
     }

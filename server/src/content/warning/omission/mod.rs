@@ -60,13 +60,13 @@ fn all_placeholders(change: &Change) -> Vec<(usize, usize)> {
 }
 
 fn placeholders(gap: &Gap, kind: Kind, new: &str, python: &Python) -> Vec<(usize, usize)> {
-    if gap.old.is_empty() && gap.lost_nearby < MUCH {
+    if gap.old.is_empty() && gap.lost_overall < MUCH {
         return Vec::new();
     }
     let lost = gap.old.iter().filter(|line| line.is_changed).count();
     let has_a_chance = |candidate: &Candidate| match candidate.wording.score {
         3.. => true,
-        2 => gap.old.len() >= 2,
+        2 => gap.old.len() >= 2 || gap.lost_nearby >= MUCH,
         _ => lost >= 3 && gap.old.len() >= 6 && gap.new.len() <= MAX_LINES_READ_CLOSELY,
     };
     let mut pairing = None;
@@ -92,10 +92,11 @@ fn lines_gone(candidate: &Candidate, shape: &Shape, gap: &Gap, lost: usize, kind
     // Repetitive lines pair up in many ways, so plain words count even if the loss seems to be beside them.
     match score {
         _ if may_be_a_stub => None,
-        0..=2 if candidate.remark.form == Form::Inline => None,
-        2 if lost >= MUCH && word_count <= BRIEF && !shape.heads_new_code => Some(lost),
-        3.. if lost >= MUCH => Some(lost),
-        4.. if gap.lost_nearby >= MUCH => Some(gap.lost_nearby),
+        2 if word_count > BRIEF || shape.heads_new_code || candidate.remark.form == Form::Inline => None,
+        2.. if lost >= MUCH => Some(lost),
+        2 if shape.written == 0 && candidate.run.len() == 1 && gap.lost_nearby >= MUCH => Some(gap.lost_nearby),
+        3.. if gap.lost_nearby >= MUCH => Some(gap.lost_nearby),
+        4.. if gap.lost_overall >= MUCH => Some(gap.lost_overall),
         _ => None,
     }
 }
@@ -111,7 +112,7 @@ fn fits(candidate: &Candidate, shape: &Shape, kind: Kind) -> bool {
         // A comment on new code is the commonest remark of all, so it needs the plainest words.
         0 | 1 if heads_new_code => false,
         2 if heads_new_code && (wording.word_count > wording::MAX_WORDS || is_inline) => false,
-        2 | 3 if heads_new_code => lost_code >= MUCH - 2 && displaced >= MUCH && displaced * 4 > written,
+        2 | 3 if heads_new_code => (lost_code >= 4 || shape.lost >= MUCH) && displaced >= MUCH && displaced * 4 > written,
         3.. => displaced >= 4 || lost_code >= 2 || lost_code >= 1 && written == 0,
         2 => displaced >= MUCH && displaced * 4 > written || lost_code >= 2 && lost_code > written * 2,
         _ => !is_inline && fits_by_shape(candidate, shape, kind),

@@ -69,6 +69,8 @@ impl Wording {
             run_length > 1 && !is_terse,
             remark.is_documentation() && !is_terse,
             matches!(remark.form, Form::Sentence | Form::Inline),
+            // It goes on from the line above.
+            remark.form == Form::Sentence && remark.words.starts_with(|c: char| c.is_ascii_lowercase()),
         ];
         let count = |flags: &[bool]| flags.iter().filter(|&&flag| flag).count();
         let score = (dots + count(&reasons)).saturating_sub(count(&doubts));
