@@ -112,7 +112,9 @@ fn fits(candidate: &Candidate, shape: &Shape, kind: Kind) -> bool {
         // A comment on new code is the commonest remark of all, so it needs the plainest words.
         0 | 1 if heads_new_code => false,
         2 if heads_new_code && (wording.word_count > wording::MAX_WORDS || is_inline) => false,
-        2 | 3 if heads_new_code => (lost_code >= 4 || shape.lost >= MUCH) && displaced >= MUCH && displaced * 4 > written,
+        2 | 3 if heads_new_code => {
+            (lost_code >= 4 || shape.lost >= MUCH) && displaced >= MUCH && displaced * 4 > written
+        }
         3.. => displaced >= 4 || lost_code >= 2 || lost_code >= 1 && written == 0,
         2 => displaced >= MUCH && displaced * 4 > written || lost_code >= 2 && lost_code > written * 2,
         _ => !is_inline && fits_by_shape(candidate, shape, kind),

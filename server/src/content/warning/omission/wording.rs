@@ -47,7 +47,8 @@ impl Wording {
         let defers = signs.has(Sign::Defers);
         let is_about_text = stays || defers || signs.has(Sign::Part);
         let is_terse = (stays || defers) && word_count <= TERSE;
-        let is_a_step = signs.opens_with(Sign::Step) && !signs.opens_with(Sign::Stays);
+        let is_a_step =
+            signs.opens_with(Sign::Step) && !signs.opens_with(Sign::Stays) && !signs.opens_with(Sign::Defers);
         let dots = dots_score(remark, word_count, is_about_text || signs.has(Sign::Thing), is_a_step);
 
         let reasons = [
