@@ -13,7 +13,14 @@ const MAX_TAGS: usize = 8;
 
 pub fn strip(text: &str, evidence: &Evidence) -> Option<String> {
     let kind = Kind::of(evidence.name);
-    let (mut rest, mut body, mut stray_count) = (text, text, 0);
+    // Only markup can start with a tag of its own.
+    let text = match text.trim_start().strip_prefix("<content>") {
+        Some(inside) if !kind.is_prose() => inside.trim_start_matches(['\r', '\n']),
+        _ => text,
+    };
+    // The call's last parameter may have lost its closing tag.
+    let mut rest = before_parameter(text).unwrap_or(text);
+    let (mut body, mut stray_count) = (text, 0);
     for _ in 0..MAX_TAGS {
         let Some((before, name)) = split_closing_tag(rest) else { break };
         if let Some(before) = before_parameter(before) {

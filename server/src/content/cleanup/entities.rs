@@ -23,6 +23,9 @@ const TOPICS: [&str; 8] = ["escap", "entit", "html", "xml", "sanitiz", "markup",
 /// Even a text about entities does not spell this many operators and values with them.
 const MUCH_CODE: usize = 4;
 
+/// Source this long nearly always has a bare `<`, `>` or `&` if a comment has an entity on purpose.
+const LONG_SOURCE: usize = 20;
+
 pub fn unescape(text: &str, evidence: &Evidence) -> Option<String> {
     if memchr::memchr(b'<', text.as_bytes()).is_some() || memchr::memchr(b'&', text.as_bytes()).is_none() {
         return None;
@@ -96,7 +99,10 @@ fn is_an_artefact(text: &str, decoded: &Decoded, evidence: &Evidence, habit: Opt
     let is_in_a_string = |entity: Entity| entity.place == Place::Quoted && !entity.is_alone_between_delimiters();
     match kind {
         Kind::Code if habit == Some(Habit::OftenEscapes) && entities::all(text, kind).any(is_in_a_string) => true,
-        Kind::Code | Kind::Config => needless().any(|entity| is_code(&entity) || !entity.is_spaced()),
+        Kind::Code | Kind::Config => {
+            let is_long = text.lines().nth(LONG_SOURCE).is_some();
+            needless().any(|entity| is_code(&entity) || entity.is_for_a_machine() || entity.is_a_quote() || is_long)
+        }
         Kind::Markdown => needless().any(|entity| entity.place == Place::Sample && is_code(&entity)),
         Kind::Markup | Kind::Table | Kind::Text => false,
     }

@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use crate::content::evidence::Evidence;
 use crate::content::evidence::kind::{Kind, forbids_bare_backslashes};
 use crate::content::evidence::old_file::{KnownLines, undoes_the_change};
 use crate::content::evidence::parsers::Format;
 use crate::content::evidence::places::{Place, Places};
+use crate::content::evidence::{Evidence, backslashes};
 use crate::text::line_count;
 
 const LINE_BREAK: &str = "\\n";
@@ -43,7 +43,7 @@ fn decode_outside_strings(text: &str, kind: Kind) -> String {
     let mut places = Places::new(text, kind).with_escaped_line_ends();
     let mut decoded = String::with_capacity(text.len());
     let mut done = 0;
-    for at in escape_offsets(text) {
+    for at in backslashes::offsets(text) {
         places.at(at);
         let character = match text.as_bytes().get(at + 1) {
             _ if places.is_in_a_short_string() => continue,
@@ -71,7 +71,7 @@ fn decode_quotes(text: &str) -> Option<String> {
         return None;
     }
     // Either the backslashes were all doubled too, or none was.
-    let are_doubled = escape_offsets(text).all(|at| text[at + 1..].starts_with(['"', '\\']));
+    let are_doubled = backslashes::offsets(text).all(|at| text[at + 1..].starts_with(['"', '\\']));
     let doubled = if are_doubled { as_json_string(text) } else { None };
     doubled.or_else(|| Some(text.replace(QUOTE, "\"")))
 }
@@ -89,18 +89,6 @@ fn as_json_string(text: &str) -> Option<String> {
     serde_json::from_str(&json).ok()
 }
 
-/// Where each backslash is, but for those that another one escapes.
-fn escape_offsets(text: &str) -> impl Iterator<Item = usize> {
-    let mut next_free = 0;
-    memchr::memchr_iter(b'\\', text.as_bytes()).filter(move |&at| {
-        let is_free = at >= next_free;
-        if is_free {
-            next_free = at + 2;
-        }
-        is_free
-    })
-}
-
 fn is_an_artefact(text: &str, decoded: &str, escape: &str, evidence: &Evidence) -> bool {
     let kind = Kind::of(evidence.name);
     let known = KnownLines::count(evidence.old, text, decoded);
@@ -113,7 +101,7 @@ fn is_an_artefact(text: &str, decoded: &str, escape: &str, evidence: &Evidence) 
         Some(Format::Yaml | Format::Toml) | None => {}
         Some(_) => return false,
     }
-    if forbids_bare_backslashes(evidence.name) && stands_in_code(text, escape) {
+    if kind == Kind::Code && stands_in_code(text, escape, evidence.name) {
         return true;
     }
     let is_known = known.favour_the_repair() && !undoes_the_change(evidence.old, decoded);
@@ -130,18 +118,19 @@ fn is_an_artefact(text: &str, decoded: &str, escape: &str, evidence: &Evidence) 
 }
 
 /// Whether the escape stands in code, and not only in strings and comments.
-fn stands_in_code(text: &str, escape: &str) -> bool {
+fn stands_in_code(text: &str, escape: &str, name: &str) -> bool {
+    let is_strict = forbids_bare_backslashes(name);
     let mut places = Places::new(text, Kind::Code);
     if escape == LINE_BREAK {
         places = places.with_escaped_line_ends();
     }
-    let (mut bare, mut all) = (0, 0);
-    for at in escape_offsets(text).filter(|&at| text[at..].starts_with(escape)) {
-        bare += usize::from(places.at(at) == Place::Bare);
+    let (mut in_code, mut all) = (0, 0);
+    for at in backslashes::offsets(text).filter(|&at| text[at..].starts_with(escape)) {
+        in_code += usize::from(backslashes::breaks_code(text, at, &mut places, is_strict));
         all += 1;
     }
     // The places are rough, so a few among many, as in minified code, prove nothing.
-    bare > 0 && bare * 10 >= all
+    in_code > 0 && in_code * 10 >= all
 }
 
 /// Whether the first escaped quote opens an attribute of a real tag.

@@ -102,7 +102,7 @@ impl Numbering {
             return false;
         }
         match (kind, self.style) {
-            (Kind::Table, _) => false,
+            (Kind::Table, _) | (Kind::Text, Style::Anyone) => false,
             (_, Style::OnlyTools) | (Kind::Code | Kind::Markup, Style::MostlyTools) => true,
             _ => self.separator != "  " && self.is_no_list(text, stripped, evidence.name),
         }
@@ -122,7 +122,9 @@ impl Numbering {
             Kind::Markup => has_rows && (has_layout || stripped.contains(['<', '{', '&'])),
             // Numbers make good keys, and YAML takes any line under one.
             Kind::Config if self.separator == ":" && format == Some(Format::Yaml) => false,
-            Kind::Config => has_rows && (has_layout || stripped.lines().all(is_a_setting)),
+            Kind::Config => {
+                has_rows && (has_layout || self.style != Style::Anyone && stripped.lines().all(is_a_setting))
+            }
             Kind::Markdown => has_layout || stripped.starts_with("# "),
             Kind::Text => has_layout,
             Kind::Table => false,

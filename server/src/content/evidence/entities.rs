@@ -90,11 +90,6 @@ impl Entity<'_> {
         self.before.ends_with(DELIMITERS) && self.after.starts_with(DELIMITERS)
     }
 
-    /// A word of its own, as in a sentence that names it.
-    pub fn is_spaced(&self) -> bool {
-        self.before.ends_with(' ') && self.after.starts_with([' ', '\r', '\n', '.', ','])
-    }
-
     fn is_doubled(&self) -> bool {
         parse(self.after).is_some_and(|(next, _)| next == self.character)
     }
@@ -103,7 +98,7 @@ impl Entity<'_> {
     fn may_end_a_statement(&self) -> bool {
         let after = self.after.trim_start_matches([' ', '\t']);
         let is_last = after.is_empty() || after.starts_with(['\r', '\n', '}']) || after.starts_with("//");
-        let wants_an_operand = self.before.ends_with(" = ") || self.before.ends_with("return ");
+        let wants_an_operand = self.before.ends_with("= ") || self.before.ends_with("return ");
         is_last || wants_an_operand && self.after.starts_with(' ') && !self.is_a_quote()
     }
 }

@@ -1,5 +1,6 @@
 //! What the rules go by: the file's type, the old file, the changed lines, a place in the syntax, and real parsers.
 
+pub mod backslashes;
 pub mod change;
 pub mod entities;
 pub mod kind;

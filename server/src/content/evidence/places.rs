@@ -38,12 +38,19 @@ const SOURCE: &Delimiters = &[
     ("#: ", "\n", Place::Comment),
     ("#' ", "\n", Place::Documentation),
     ("-- ", "\n", Place::Comment),
-    (";; ", "\n", Place::Comment),
-    ("%% ", "\n", Place::Comment),
+    ("; ", "\n", Place::Comment),
+    ("% ", "\n", Place::Comment),
+    ("REM ", "\n", Place::Comment),
     ("s/", "\n", Place::Quoted),
 ];
 const MARKDOWN: &Delimiters =
     &[("```", "```", Place::Sample), ("~~~", "~~~", Place::Sample), ("`", "`", Place::Sample)];
+
+/// How far the end of an expression in a string is looked for.
+const MAX_EXPRESSION_LENGTH: usize = 200;
+
+/// How far the start of the line is looked for, before an opener that must stand first on it.
+const MAX_INDENT: usize = 80;
 
 /// Reads a text once, from its start.
 pub struct Places<'a> {
@@ -54,6 +61,8 @@ pub struct Places<'a> {
     offset: usize,
     place: Place,
     closer: &'static str,
+    /// The byte before the last opener, such as the `f` of a format string.
+    prefix: u8,
 }
 
 impl<'a> Places<'a> {
@@ -63,7 +72,7 @@ impl<'a> Places<'a> {
             Kind::Markdown => MARKDOWN,
             _ => &[],
         };
-        Self { text: text.as_bytes(), delimiters, line_end: "\n", offset: 0, place: Place::Bare, closer: "" }
+        Self { text: text.as_bytes(), delimiters, line_end: "\n", offset: 0, place: Place::Bare, closer: "", prefix: 0 }
     }
 
     /// For a text that spells its line breaks as `\n`.
@@ -92,6 +101,7 @@ impl<'a> Places<'a> {
         for &(opener, closer, place) in self.delimiters {
             if opener.as_bytes()[0] == rest[0] && rest.starts_with(opener.as_bytes()) && self.can_open(opener) {
                 self.place = place;
+                self.prefix = self.text[..self.offset].last().copied().unwrap_or_default();
                 self.closer = if closer == "\n" { self.line_end } else { closer };
                 return opener.len();
             }
@@ -103,7 +113,14 @@ impl<'a> Places<'a> {
     fn can_open(&self, opener: &str) -> bool {
         let before = &self.text[..self.offset];
         match opener {
-            "'" => !before.ends_with(b"&") && !before.ends_with(b"<"),
+            "'" => {
+                let is_a_bound = before.ends_with(b"+ ") && self.text[self.offset..].starts_with(b"'static");
+                !is_a_bound && !before.ends_with(b"&") && !before.ends_with(b"<")
+            }
+            "; " | "% " | "REM " => {
+                let mut line = before.iter().rev().take(MAX_INDENT).take_while(|&&byte| byte != b'\n');
+                line.all(|byte| b" \t;%".contains(byte))
+            }
             "#\"" | "##\"" => before.ends_with(b"r"),
             "s/" => !before.last().is_some_and(u8::is_ascii_alphanumeric),
             "/" => {
@@ -126,6 +143,31 @@ impl<'a> Places<'a> {
             // It was a lifetime, an apostrophe or a path.
             self.place = Place::Bare;
         }
-        if rest[0] == b'\\' && self.place == Place::Quoted { 2 } else { 1 }
+        if self.place != Place::Quoted {
+            return 1;
+        }
+        // An expression in a string may hold strings of its own.
+        let expression = match rest {
+            [b'$' | b'#', b'{', ..] | [b'$' | b'\\', b'(', ..] if self.closer != "/" => bracketed_length(rest),
+            [b'{', ..] if matches!(self.prefix, b'f' | b'$') => bracketed_length(rest),
+            _ => None,
+        };
+        expression.unwrap_or(if rest[0] == b'\\' && self.prefix != b'@' { 2 } else { 1 })
     }
+}
+
+/// The length up to where the first bracket closes, if that is on this line and takes no odd quote along.
+fn bracketed_length(text: &[u8]) -> Option<usize> {
+    let (mut depth, mut quotes) = (0, 0);
+    for (index, byte) in text.iter().take(MAX_EXPRESSION_LENGTH).enumerate() {
+        match byte {
+            b'\n' => return None,
+            b'"' | b'\'' | b'`' => quotes += 1,
+            b'{' | b'(' => depth += 1,
+            b'}' | b')' if depth == 1 => return (quotes % 2 == 0).then_some(index + 1),
+            b'}' | b')' => depth -= 1,
+            _ => {}
+        }
+    }
+    None
 }

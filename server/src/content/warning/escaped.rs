@@ -1,9 +1,10 @@
 //! Warns of added code that is escaped, with HTML entities or with backslashes. No clean-up mends a part of a file.
 
 use super::messages::at_lines;
+use crate::content::evidence::backslashes;
 use crate::content::evidence::change::Change;
-use crate::content::evidence::entities;
-use crate::content::evidence::kind::{Kind, forbids_bare_backslashes};
+use crate::content::evidence::entities::{self, Entity};
+use crate::content::evidence::kind::{Kind, extension, forbids_bare_backslashes, is_listed};
 use crate::content::evidence::places::{Place, Places};
 use crate::outcome::{Warning, WarningCode};
 
@@ -15,13 +16,14 @@ const MAX_LINE_LENGTH: usize = 20_000;
 
 pub fn find(change: &Change) -> Vec<Warning> {
     let is_strict = forbids_bare_backslashes(change.name);
+    let is_a_component = is_listed("vue svelte astro", &extension(change.name));
     let first_escape = |line: &str| {
         memchr::memchr2(b'&', b'\\', line.as_bytes()).filter(|_| line.len() <= MAX_LINE_LENGTH)?;
         match change.kind {
-            Kind::Code if is_strict => bare_entity(line).or_else(|| bare_backslash(line)),
-            Kind::Code => bare_entity(line),
+            Kind::Code => bare_entity(line).or_else(|| bare_backslash(line, is_strict)),
             Kind::Config => escaped_command(line),
-            Kind::Markup if line.starts_with('<') => bare_backslash(line),
+            Kind::Markup if line.starts_with('<') => bare_backslash(line, true),
+            Kind::Markup if is_a_component => bare_entity(line),
             Kind::Markdown => escaped_paragraph(line),
             Kind::Markup | Kind::Table | Kind::Text => None,
         }
@@ -31,7 +33,7 @@ pub fn find(change: &Change) -> Vec<Warning> {
         return Vec::new();
     }
     // In JSX or a here-document, text for a page stands bare among the code.
-    let has_tags = change.kind == Kind::Code && change.new.contains("</");
+    let has_tags = change.new.contains("</") || !is_strict && change.new.contains("<<");
     let mut places = change.places();
     let mut numbers = Vec::new();
     for line in lines {
@@ -57,24 +59,21 @@ fn bare_entity(line: &str) -> Option<usize> {
     (!line.contains('<')).then_some(entity.before.len())
 }
 
-/// The offset of a `\n` or `\"` that stands in code.
-fn bare_backslash(line: &str) -> Option<usize> {
+/// The offset of an escaped line break or quote that stands in code.
+fn bare_backslash(line: &str, is_strict: bool) -> Option<usize> {
     let mut places = Places::new(line, Kind::Code);
-    for at in memchr::memchr_iter(b'\\', line.as_bytes()) {
-        if line[at + 1..].starts_with(['n', '"']) && places.at(at) == Place::Bare {
-            return Some(at);
-        }
-    }
-    None
+    backslashes::offsets(line).find(|&at| backslashes::breaks_code(line, at, &mut places, is_strict))
 }
 
 /// The offset of a `\n` that starts a paragraph, a heading or an item of Markdown.
 fn escaped_paragraph(line: &str) -> Option<usize> {
-    ["\\n\\n", "\\n#", "\\n- "].iter().filter_map(|escape| line.find(escape)).min()
+    // A sentence about the escape has a space before it.
+    let is_attached = |&at: &usize| !line[..at].ends_with([' ', '"', '\'']);
+    ["\\n\\n", "\\n#", "\\n- "].iter().filter_map(|escape| line.find(escape)).min().filter(is_attached)
 }
 
 fn is_a_statement(line: &str) -> bool {
     let ends_with_an_entity = line.rfind('&').is_some_and(|at| !line[at..].contains([' ', ')', ']', '}']));
-    let has_an_operator = entities::all(line, Kind::Code).any(|entity| entity.is_an_operator());
-    line.ends_with([';', '{', '(']) && !ends_with_an_entity || has_an_operator && line.contains(['(', '{'])
+    let is_for_code_alone = |entity: Entity| entity.is_for_a_machine() || entity.before.ends_with(") =");
+    line.ends_with([';', '{', '(']) && !ends_with_an_entity || entities::all(line, Kind::Code).any(is_for_code_alone)
 }

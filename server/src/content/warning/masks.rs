@@ -1,6 +1,5 @@
 //! Warns of a mask where the file had a real value, as when a model writes back what a tool hid from it.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
@@ -10,88 +9,97 @@ use crate::content::evidence::change::Change;
 use crate::content::evidence::kind::Kind;
 use crate::outcome::{Warning, WarningCode};
 
-const MASKS: [&str; 12] = [
-    "redacted",
-    "***",
-    "xxxx",
-    "•••",
-    "███",
-    "[masked",
-    "<masked",
-    "[hidden]",
-    "<hidden>",
-    "[filtered]",
-    "<secret>",
-    "[secret]",
-];
+const MASKS: &str =
+    "redacted *** xxxx ••• ███ [masked <masked [hidden] <hidden> [filtered] <secret> [secret] <your your_";
 static MATCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    AhoCorasick::builder().ascii_case_insensitive(true).build(MASKS).expect("a dozen words fit an automaton")
+    AhoCorasick::builder().ascii_case_insensitive(true).build(MASKS.split(' ')).expect("a few words fit an automaton")
 });
 
-/// How many bytes before a mask are looked for in the old lines, to find the value that it replaces.
-const KEY_LENGTH: usize = 24;
-/// How many masks of one hunk are looked up, so that the time stays linear.
-const MAX_LOOKUPS: usize = 40;
+/// What may stand between a key and its value.
+const SEPARATORS: [char; 8] = [' ', '\t', '=', ':', '>', '"', '\'', '`'];
+const QUOTES: [char; 3] = ['"', '\'', '`'];
+/// How many masks are looked up in the old lines, so that the time stays linear.
+const MAX_LOOKUPS: usize = 100;
+
+/// A value that is masked in whole or in part.
+struct Masked<'a> {
+    key: &'a str,
+    is_quoted: bool,
+    value: &'a str,
+}
 
 pub fn find(change: &Change) -> Vec<Warning> {
+    let lines = change.added_lines(|line| MATCHER.is_match(line));
+    if lines.is_empty() {
+        return Vec::new();
+    }
+    let removed: String = change.hunks.iter().map(|hunk| change.removed(hunk)).collect();
     let mut numbers = Vec::new();
-    for hunk in change.hunks {
-        let (removed, added) = (change.removed(hunk), change.added(hunk));
-        if removed.is_empty() || !MATCHER.is_match(added) {
-            continue;
-        }
-        let mut lookups = 0;
-        for (index, line) in added.lines().map(str::trim_ascii).enumerate() {
-            for (key, masked) in masked_values(line, change.kind).take(MAX_LOOKUPS - lookups) {
-                lookups += 1;
-                if had_a_real_value(removed, key, masked) {
-                    numbers.push(hunk.new.lines.start + index + 1);
-                    break;
-                }
+    let mut lookups = 0;
+    for line in lines {
+        for masked in masked_values(line.text, change.kind).take(MAX_LOOKUPS - lookups) {
+            lookups += 1;
+            if masked.had_a_real_value(&removed, change.kind) {
+                numbers.push(line.number);
+                break;
             }
         }
     }
     at_lines(numbers, WarningCode::Redacted, "A mask replaces a real value here, which would be lost.")
 }
 
-/// Each value of the line that is masked in whole or in part, and the text that leads up to it.
-fn masked_values(line: &str, kind: Kind) -> impl Iterator<Item = (&str, &str)> {
+fn masked_values(line: &str, kind: Kind) -> impl Iterator<Item = Masked<'_>> {
+    let first_quote = line.find(QUOTES);
     let mut done = 0;
     MATCHER.find_iter(line).filter_map(move |found| {
         if found.start() < done {
             return None;
         }
-        let value = value_around(line, found.range());
-        done = value.end;
-        let (before, masked, after) = (&line[..value.start], &line[value.clone()], &line[value.end..]);
-        let key = &before[before.ceil_char_boundary(before.len().saturating_sub(KEY_LENGTH))..];
-        let follows_a_key = key.contains(char::is_alphanumeric) && key.contains(['=', ':', '"', '\'', '>']);
-        // Stars before more words are emphasis or a banner, and in code a bare word is a name or an operator.
-        let is_emphasis = masked.starts_with('*') && after.trim_start().starts_with(char::is_alphanumeric);
-        let is_a_name = kind == Kind::Code && !before.contains(['"', '\'', '`']) && key.contains(' ');
-        (follows_a_key && !is_emphasis && !is_a_name).then_some((key, masked))
+        let before = line[..found.start()].trim_end_matches(is_in_a_value);
+        let after = line[found.end()..].trim_start_matches(is_in_a_value);
+        done = line.len() - after.len();
+        let value = &line[before.len()..done];
+        let up_to_key = before.trim_end_matches(SEPARATORS);
+        let key = &up_to_key[up_to_key.trim_end_matches(is_in_a_key).len()..];
+
+        // Stars around words are emphasis or a banner, and in code a bare word is a name or an operator.
+        let heads_words = after.trim_start().starts_with(char::is_alphanumeric);
+        let wraps_words = kind.is_prose() && value.contains(char::is_lowercase);
+        let is_emphasis = value.starts_with('*') && (heads_words || wraps_words);
+        let is_a_name = kind == Kind::Code && first_quote.is_none_or(|at| at >= before.len()) && before.ends_with(' ');
+        let is_in_a_sentence = before[up_to_key.len()..].trim().is_empty() && !value.starts_with(['[', '<']);
+        let masked = Masked { key, is_quoted: before.ends_with(QUOTES), value };
+        (!key.is_empty() && !is_emphasis && !is_a_name && !is_in_a_sentence).then_some(masked)
     })
 }
 
-fn value_around(line: &str, mask: Range<usize>) -> Range<usize> {
-    let start = line[..mask.start].trim_end_matches(is_in_a_value).len();
-    start..line.len() - line[mask.end..].trim_start_matches(is_in_a_value).len()
+fn is_in_a_key(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
 }
 
 fn is_in_a_value(character: char) -> bool {
     character.is_alphanumeric() || "-_.*•█[]<".contains(character)
 }
 
-/// Whether the old lines had a value after the key, and never this mask.
-fn had_a_real_value(removed: &str, key: &str, masked: &str) -> bool {
-    let mut has_real_value = false;
-    for (at, _) in removed.match_indices(key).take(MAX_LOOKUPS) {
-        let rest = &removed[at + key.len()..];
-        if rest.starts_with(masked) {
-            return false;
+impl Masked<'_> {
+    /// Whether the old lines had a value for the key, and never this mask.
+    fn had_a_real_value(&self, removed: &str, kind: Kind) -> bool {
+        let mut has_real_value = false;
+        for (at, _) in removed.match_indices(self.key).take(MAX_LOOKUPS) {
+            let after_key = &removed[at + self.key.len()..];
+            let rest = after_key.trim_start_matches(SEPARATORS);
+            let separator = &after_key[..after_key.len() - rest.len()];
+            // Code that masks what a variable holds does so on purpose.
+            let was_a_variable = kind == Kind::Code && self.is_quoted && !separator.ends_with(QUOTES);
+            if separator.is_empty() || removed[..at].ends_with(is_in_a_key) || was_a_variable {
+                continue;
+            }
+            if rest.starts_with(self.value) {
+                return false;
+            }
+            let value = rest.split(['"', '\'', '\n', ' ', ',']).next().unwrap_or_default();
+            has_real_value |= value.len() >= 3 && value.contains(char::is_alphanumeric) && !MATCHER.is_match(value);
         }
-        let value = rest.split(['"', '\'', '\n', ' ', ',']).next().unwrap_or_default();
-        has_real_value |= value.len() >= 3 && value.contains(char::is_alphanumeric) && !MATCHER.is_match(value);
+        has_real_value
     }
-    has_real_value
 }

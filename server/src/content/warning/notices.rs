@@ -37,6 +37,8 @@ struct Notice<'a> {
     words: &'a str,
     after: &'a str,
     has_dots: bool,
+    /// Whether it, or its dots, follow a letter with no space between.
+    is_attached: bool,
 }
 
 /// The numbers of the added lines that hold a notice, in order.
@@ -51,7 +53,9 @@ pub fn lines(change: &Change) -> Vec<usize> {
             notice.reads_as_a_tools()
                 && (replaces_lines || places.at(line.offset) == Place::Bare || ends_the_file(change, line))
         } else {
-            notice.cuts_a_word() || index < MAX_LOOKUPS && notice.cuts_a_line_of(change.removed(line.hunk))
+            let is_in_running_text = notice.is_attached && places.at(line.offset + notice.before.len()) == Place::Bare;
+            notice.ends_the_line() && (is_in_running_text || notice.is_in_an_open_string())
+                || index < MAX_LOOKUPS && notice.cuts_a_line_of(change.removed(line.hunk))
         };
         if is_damage {
             numbers.push(line.number);
@@ -70,14 +74,17 @@ impl<'a> Notice<'a> {
         let phrase = MATCHER.find_iter(line).last()?;
         let (before, open) = line[..phrase.start()].char_indices().rfind(|&(_, c)| closer_of(c).is_some())?;
         let (words, after) = line[before + open.len_utf8()..].split_once(closer_of(open)?)?;
-        let is_plain = words.len() <= MAX_LENGTH && !words.contains(['"', '{', '_', '%', '$']);
+        let is_plain = words.len() <= MAX_LENGTH && !words.contains(['"', '{', '%', '$']);
         if !is_plain || !MATCHER.is_match(words) {
             return None;
         }
+        let is_attached = line[..before].trim_end_matches(['.', '…']).ends_with(char::is_alphanumeric);
         let before = line[..before].trim_end();
         let has_dots = open == '…' || before.ends_with("...") || before.ends_with('…') || words.contains("...");
         let is_filler = |c: char| matches!(c, '.' | '…' | ' ');
-        Some(Self { before: before.trim_end_matches(is_filler), words, after: after.trim_matches(is_filler), has_dots })
+        // One tool follows its notice with a note in tags.
+        let after = if after.starts_with("<NOTE>") { "" } else { after.trim_matches(is_filler) };
+        Some(Self { before: before.trim_end_matches(is_filler), words, after, has_dots, is_attached })
     }
 
     /// Tells it from a list, a tuple or a section that has such a word as a name.
@@ -89,10 +96,14 @@ impl<'a> Notice<'a> {
         self.has_dots || names_what_was_cut || has_a_count
     }
 
-    /// Code that prints such a notice closes its string after it, and a sentence about one leaves a space before it.
-    fn cuts_a_word(&self) -> bool {
-        let is_in_an_open_string = self.before.matches('"').count() % 2 == 1;
-        self.has_dots && self.after.is_empty() && (is_in_an_open_string || self.before.len() > MAX_LENGTH)
+    /// Code that prints such a notice closes its string after it.
+    fn ends_the_line(&self) -> bool {
+        self.has_dots && self.after.is_empty()
+    }
+
+    fn is_in_an_open_string(&self) -> bool {
+        let opens = |quote: &str| self.before.matches(quote).count() % 2 == 1;
+        opens("\"") || opens(" '") && opens("'")
     }
 
     /// Whether an old line went on where the notice stands.
@@ -102,7 +113,10 @@ impl<'a> Notice<'a> {
             return false;
         };
         let rest = rest.lines().next().unwrap_or_default();
-        let is_marked = self.has_dots || self.reads_as_a_tools() || self.words.starts_with("line ");
+        let is_marked = self.has_dots
+            || self.reads_as_a_tools()
+            || self.words.starts_with("line ")
+            || !self.is_attached && self.words == "truncated";
         is_marked && rest.len() > self.after.len() + 3 && !MATCHER.is_match(rest)
     }
 }
