@@ -27,6 +27,10 @@ const STEPS: [(Cleanup, Repair, &str); 6] = [
 /// Undoes each artefact at most once, however they are stacked. `sent` has no BOM, and keeps its line ends.
 pub fn clean(sent: String, evidence: &Evidence) -> (String, Vec<Note<Cleanup>>) {
     let evidence = Evidence { old: evidence.old.filter(|old| !old.trim_start().is_empty()), ..*evidence };
+    // Whatever the file already looks like is no mistake of this call's.
+    if evidence.old.is_some_and(|old| old.lines().eq(sent.lines())) {
+        return (sent, Vec::new());
+    }
     let mut text = sent;
     let mut notes = Vec::new();
     while let Some((repaired, note)) = next_repair(&text, &evidence, &notes) {
