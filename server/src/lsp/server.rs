@@ -160,8 +160,7 @@ impl LanguageServer for Server {
         };
         let folders =
             WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(OneOf::Left(true)) };
-        let commands =
-            ExecuteCommandOptions { commands: plain::COMMANDS.map(str::to_owned).into(), ..Default::default() };
+        let commands = ExecuteCommandOptions { commands: plain::command_names(), ..Default::default() };
         let capabilities = ServerCapabilities {
             position_encoding: Some(units.kind()),
             text_document_sync: Some(sync.into()),

@@ -11,7 +11,7 @@ const OLD: &str = "one\ntwo\nthree\n";
 const NEW: &str = "one\ntwo\nTHREE\n";
 
 fn start(sandbox: &Sandbox) -> Editor {
-    Editor::on(sandbox, &[&sandbox.ws], json!({}))
+    Editor::on(sandbox, &[&sandbox.ws], json!({"window": {"showDocument": {"support": true}}}))
 }
 
 /// Opens the next diff, and gives its URI and path.
@@ -32,10 +32,11 @@ fn actions(editor: &mut Editor, uri: &str) -> Vec<Value> {
     actions_with(editor, uri, json!({"diagnostics": []}))
 }
 
-/// "Accept: a.txt" for each action.
+/// "Accept: a.txt" for each action that is about one review alone.
 fn titles(editor: &mut Editor, uri: &str) -> Vec<String> {
     let title = |action: &Value| action["title"].as_str().unwrap().split(" (").next().unwrap().to_owned();
-    actions(editor, uri).iter().map(title).collect()
+    let is_about_others = |title: &String| title.contains("the rest") || title.starts_with("Always");
+    actions(editor, uri).iter().map(title).filter(|title| !is_about_others(title)).collect()
 }
 
 fn action(editor: &mut Editor, uri: &str, title: &str) -> Value {
@@ -51,6 +52,15 @@ fn execute(editor: &mut Editor, command: Value) -> bool {
 fn choose(editor: &mut Editor, uri: &str, title: &str) {
     let action = action(editor, uri, title);
     assert!(execute(editor, action));
+}
+
+/// Chooses an action that opens a diff, and gives that diff's URI and text.
+fn choose_and_read(editor: &mut Editor, uri: &str, title: &str) -> (String, String) {
+    wait_until(title, || titles(editor, uri).iter().any(|offered| offered.starts_with(title)));
+    let action = action(editor, uri, title);
+    editor.request("workspace/executeCommand", action);
+    let (uri, path) = open_diff(editor);
+    (uri, fs::read_to_string(path).unwrap())
 }
 
 fn wait_for_message(editor: &mut Editor, text: &str) {
@@ -167,6 +177,104 @@ fn an_editor_that_cannot_show_documents_is_told_the_path() {
 }
 
 #[test]
+fn an_editor_that_does_not_announce_show_document_never_gets_it() {
+    let sandbox = Sandbox::new();
+    let mut editor = Editor::on(&sandbox, &[&sandbox.ws], json!({}));
+    let call = editor.request("write_to_file", write_params("a.txt", NEW));
+    wait_for_message(&mut editor, "To see the diff, open ");
+    choose(&mut editor, &sandbox.uri("x.txt"), "Accept");
+    assert_eq!(editor.result(call)["status"], "written");
+    assert!(editor.unread("window/showDocument").is_empty());
+}
+
+#[test]
+fn a_review_left_for_later_comes_back_when_asked_for_with_its_comment() {
+    let sandbox = Sandbox::new();
+    let mut editor = start(&sandbox);
+    let call = editor.request("write_to_file", write_params("a.txt", NEW));
+    open_diff(&mut editor);
+    editor.request("workspace/executeCommand", json!({"command": "writegate.comment", "arguments": ["Shorter."]}));
+    let (uri, path) = open_diff(&mut editor);
+    choose(&mut editor, &uri, "Decide later");
+    wait_until("the diff is removed", || !path.exists());
+
+    let (uri, diff) = choose_and_read(&mut editor, &sandbox.uri("x.txt"), "Show diff: a.txt");
+    assert!(diff.contains("# Your comment: Shorter.\n"), "{diff}");
+    choose(&mut editor, &uri, "Reject");
+    assert_eq!(editor.result(call)["comment"], "Shorter.");
+}
+
+#[test]
+fn takes_over_a_review_and_writes_the_draft_that_it_shows() {
+    let sandbox = Sandbox::new();
+    let mut client = Editor::start(&sandbox);
+    let call = client.request("write_to_file", write_params("a.txt", NEW));
+    let shown = client.next_review();
+    client.notify("writegate/saveDraft", json!({"id": shown.id(), "text": "mine\n"}));
+    wait_until("the draft is stored", || sandbox.run(&["show", shown.id(), "--part", "typed"], "").stdout == b"mine\n");
+
+    let mut editor = start(&sandbox);
+    let (uri, diff) = choose_and_read(&mut editor, &sandbox.uri("x.txt"), "Take over: a.txt");
+    assert!(diff.contains("+mine\n") && !diff.contains("THREE"), "{diff}");
+    let (uri, diff) = choose_and_read(&mut editor, &uri, "Take the text as proposed");
+    assert!(diff.contains("+THREE\n"), "{diff}");
+    let (uri, _) = choose_and_read(&mut editor, &uri, "Take the text with my edits");
+    choose(&mut editor, &uri, "Accept");
+    assert_eq!(client.result(call)["status"], "written");
+    assert_eq!(sandbox.read("a.txt"), "mine\n");
+}
+
+#[test]
+fn takes_the_text_as_sent() {
+    let sandbox = Sandbox::new();
+    let mut editor = start(&sandbox);
+    let fenced = "```python\nx = 1\n```\n";
+    let call = editor.request("write_to_file", write_params("a.py", fenced));
+    let (first_uri, _) = open_diff(&mut editor);
+    let (uri, diff) = choose_and_read(&mut editor, &first_uri, "Take the text as sent");
+    assert!(diff.contains("+```python\n"), "{diff}");
+    assert_eq!(titles(&mut editor, &first_uri), ["Show diff: a.py"]);
+    choose(&mut editor, &uri, "Accept");
+    assert_eq!(editor.result(call)["status"], "written");
+    assert_eq!(sandbox.read("a.py"), fenced);
+}
+
+#[test]
+fn decides_for_a_folder_and_for_the_rest_of_a_task() {
+    let sandbox = Sandbox::new();
+    let mut editor = start(&sandbox);
+    let write = |path| sandbox.start(&["write", path, "--json", "--task", "work"], NEW);
+    let call = write("tests/a.txt");
+    let (uri, _) = open_diff(&mut editor);
+    choose(&mut editor, &uri, "Always accept this folder in this project: tests/**");
+    assert_eq!(call.json()["status"], "written");
+    assert_eq!(write("tests/b.txt").json()["status"], "written");
+
+    let first = write("c.txt");
+    let (uri, _) = open_diff(&mut editor);
+    let second = write("d.txt");
+    wait_for_message(&mut editor, "(2 waiting)");
+    choose(&mut editor, &uri, "Reject the rest");
+    for call in [first, second] {
+        assert_eq!(call.json()["status"], "rejected");
+    }
+}
+
+#[test]
+fn the_diff_says_when_its_file_has_changed() {
+    let sandbox = Sandbox::new();
+    sandbox.put("a.txt", OLD);
+    let mut editor = start(&sandbox);
+    editor.request("write_to_file", write_params("a.txt", NEW));
+    let (_, path) = open_diff(&mut editor);
+    // The watch on the file may start a moment after the showing.
+    wait_until("the diff says so", || {
+        sandbox.put("a.txt", "theirs\n");
+        fs::read_to_string(&path).unwrap().contains("has changed")
+    });
+}
+
+#[test]
 fn the_diff_keeps_the_agents_text_out_of_modelines_and_in_sight() {
     let sandbox = Sandbox::new();
     let mut editor = start(&sandbox);
@@ -219,7 +327,7 @@ fn of_two_servers_for_one_workspace_only_the_one_asked_can_decide() {
     let (mut asked, mut other) = (start(&sandbox), start(&sandbox));
     let call = asked.request("write_to_file", write_params("a.txt", NEW));
     let (uri, path) = open_diff(&mut asked);
-    assert!(actions(&mut other, &uri).is_empty());
+    assert!(titles(&mut other, &uri).iter().all(|title| title.starts_with("Take over")));
     assert!(!execute(&mut other, action(&mut asked, &uri, "Accept")));
     other.hang_up();
     other.process.wait().unwrap();

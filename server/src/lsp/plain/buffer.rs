@@ -1,17 +1,19 @@
-//! Brings an open buffer up to date once its file is written. This is the only edit that a plain editor gets.
+//! Edits to the editor's buffers. One of the person's files gets an edit only once it has been written.
 
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
+use tower_lsp::Client;
 use tower_lsp::lsp_types::request::ApplyWorkspaceEdit;
 use tower_lsp::lsp_types::{
     ApplyWorkspaceEditParams, DocumentChanges, OneOf, OptionalVersionedTextDocumentIdentifier, TextDocumentEdit,
     TextEdit, WorkspaceEdit,
 };
 
-use super::PlainEditor;
-use super::habits::Habits;
+use super::editor_quirks::{EditorKind, EditorQuirks};
 use crate::host::blocking;
-use crate::lsp::documents::Document;
+use crate::lsp::documents::{Document, Documents};
 use crate::lsp::messages::request;
 use crate::lsp::positions::Units;
 use crate::review::Written;
@@ -20,31 +22,45 @@ use crate::text::{self, normalize};
 /// How long an editor gets to reload by itself, or to report the keys that outdated an edit.
 const EDITOR_DELAY: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(20);
-const ATTEMPTS: usize = 3;
+const MAX_ATTEMPTS: usize = 3;
 
 pub const OUTDATED: &str = "Its buffer is out of date: reload it before you save.";
 const CLASH: &str = "What you just typed there clashes with it, so the buffer is left alone, out of date.";
+const REMOVED: &str = "Close its buffer, since saving would bring the file back.";
+const RENAMED: &str = "Close the buffer that has its old name, since saving would bring that file back.";
+const REVERT: &str = "Unless Auto Revert mode is on, use M-x revert-buffer.";
 
-impl PlainEditor {
-    /// Returns what the person should know about the buffer, if anything.
-    pub(super) async fn update_buffer(&self, written: &Written) -> Option<&'static str> {
-        self.documents.find(&written.file)?;
+#[derive(Clone)]
+pub struct BufferEditor {
+    pub client: Client,
+    pub documents: Arc<Documents>,
+    pub quirks: EditorQuirks,
+}
+
+impl BufferEditor {
+    /// Brings a written file's buffer up to date. Returns what the person should know about it, if anything.
+    pub async fn take_in(&self, written: &Written) -> Option<&'static str> {
+        let Some(document) = self.documents.find(&written.file) else {
+            // LSP's own rename would have the editor move files too.
+            self.documents.find(written.from.as_ref()?)?;
+            return Some(RENAMED);
+        };
         if written.removed {
-            return Some("Close its buffer, since saving would bring the file back.");
+            return Some(REMOVED);
         }
         let Some(before) = &written.buffer else { return Some(OUTDATED) };
 
         // A reload is better than an edit, which leaves the buffer marked as changed.
-        let is_eglot = self.habits == Habits::Eglot;
-        if !written.had_unsaved_text && self.habits != Habits::Helix {
-            let is_current = self.documents.buffer(&written.file)?.text == written.text;
-            if is_current || (self.changes_soon(written, &self.documents.find(&written.file)?).await && is_eglot) {
+        if !written.had_unsaved_text && self.quirks.kind != EditorKind::Helix {
+            if self.documents.buffer(&written.file)?.text == written.text {
                 return None;
-            } else if is_eglot {
-                return Some("Unless Auto Revert mode is on, use M-x revert-buffer.");
+            }
+            let has_changed = self.changes_soon(&written.file, &document).await;
+            if self.quirks.kind == EditorKind::Eglot {
+                return if has_changed { None } else { Some(REVERT) };
             }
         }
-        for _ in 0..ATTEMPTS {
+        for _ in 0..MAX_ATTEMPTS {
             let document = self.documents.find(&written.file)?;
             let units = self.documents.units;
             let (held, base, after) = (document.clone(), before.clone(), written.text.clone());
@@ -52,21 +68,42 @@ impl PlainEditor {
             if edits.is_empty() {
                 return None;
             }
-            if self.apply(&document, edits).await {
-                return Some(self.habits.after_edit());
+            if self.apply(&document, edits, "Show the file as written").await {
+                return Some(self.quirks.after_edit());
             }
             // Without a newer version, the same edit would fail again.
-            if !self.changes_soon(written, &document).await {
+            if !self.changes_soon(&written.file, &document).await {
                 break;
             }
         }
         Some(OUTDATED)
     }
 
-    async fn changes_soon(&self, written: &Written, old: &Document) -> bool {
+    /// Gives one of writegate's own documents a new text, if it is open.
+    pub async fn replace(&self, file: &Path, wanted: Arc<String>) {
+        for _ in 0..MAX_ATTEMPTS {
+            let Some(document) = self.documents.find(file) else { return };
+            let (held, wanted, units) = (document.text.clone(), wanted.clone(), self.documents.units);
+            let edits = blocking(move || {
+                let held = held.to_string();
+                units.edits(&held, &wanted, &text::diff(&held, &wanted))
+            });
+            let edits = edits.await;
+            if edits.is_empty() {
+                return;
+            }
+            let is_applied = self.apply(&document, edits, "Show the review").await;
+            // The next edit must start from this one's result.
+            if !self.changes_soon(file, &document).await || is_applied {
+                return;
+            }
+        }
+    }
+
+    async fn changes_soon(&self, file: &Path, old: &Document) -> bool {
         let is_same = |new: Document| new.version == old.version && new.text.is_instance(&old.text);
         let changed = async {
-            while self.documents.find(&written.file).is_some_and(is_same) {
+            while self.documents.find(file).is_some_and(is_same) {
                 tokio::time::sleep(POLL).await;
             }
         };
@@ -74,13 +111,13 @@ impl PlainEditor {
     }
 
     /// The version makes the editor refuse the edit if the person has typed since.
-    async fn apply(&self, document: &Document, edits: Vec<TextEdit>) -> bool {
+    async fn apply(&self, document: &Document, edits: Vec<TextEdit>, label: &str) -> bool {
         let edit = TextDocumentEdit {
             text_document: OptionalVersionedTextDocumentIdentifier::new(document.uri.clone(), document.version),
             edits: edits.into_iter().map(OneOf::Left).collect(),
         };
         let edit = WorkspaceEdit { document_changes: Some(DocumentChanges::Edits(vec![edit])), ..Default::default() };
-        let params = ApplyWorkspaceEditParams { label: Some("Show the file as written".to_owned()), edit };
+        let params = ApplyWorkspaceEditParams { label: Some(label.to_owned()), edit };
         request::<ApplyWorkspaceEdit>(&self.client, params).await.is_ok_and(|answer| answer.applied)
     }
 }
@@ -93,8 +130,10 @@ fn edits(document: &Document, before: &str, after: &str, units: Units) -> Option
     let held = normalize(raw);
     let wanted = bom.to_owned() + &text::merge(before, &held[bom.len()..], after).text()?;
     let mut edits = units.edits(&held, &wanted, &text::diff(&held, &wanted));
-    for edit in edits.iter_mut().filter(|_| is_crlf) {
-        edit.new_text = edit.new_text.replace('\n', "\r\n");
+    if is_crlf {
+        for edit in &mut edits {
+            edit.new_text = edit.new_text.replace('\n', "\r\n");
+        }
     }
     Some(edits)
 }

@@ -1,65 +1,126 @@
-//! The reviews that wait, oldest first, and which of them a command means.
+//! The reviews that wait here, oldest first, and which of them are on show.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::oneshot;
 
-use super::document::DiffFile;
-use crate::review::{Answer, Review};
+use super::diff_file::DiffFile;
+use super::page::Page;
+use super::proposal::Proposal;
+use crate::review::Response;
 
 /// A key or click that comes this soon after a diff appeared was meant for the one before.
 pub const REACTION_TIME: Duration = Duration::from_millis(700);
 
 pub struct Waiting {
-    pub review: Arc<Review>,
-    decide: oneshot::Sender<Answer>,
-    shown: Option<(DiffFile, Instant)>,
+    pub proposal: Proposal,
+    pub shown: Option<Shown>,
+    /// Whether the last decision was on this same review, which has come back with another text.
+    pub is_back: bool,
+    respond: oneshot::Sender<Response>,
+}
+
+#[derive(Clone)]
+pub struct Shown {
+    pub file: Arc<DiffFile>,
+    pub page: Arc<Page>,
+    pub since: Instant,
 }
 
 #[derive(Default)]
-pub struct Queue(Vec<Waiting>);
+pub struct Queue {
+    waiting: Vec<Waiting>,
+    /// The document that was shown last, in an editor that reuses it.
+    pub document: Option<Arc<DiffFile>>,
+    /// The ids of the files that were left out of reviews that now wait elsewhere.
+    left_out: HashSet<String>,
+    last_decided: Option<String>,
+}
 
 impl Waiting {
-    pub fn is_shown(&self) -> bool {
-        self.shown.is_some()
+    pub fn id(&self) -> &str {
+        &self.proposal.set.id
     }
 
-    pub fn document(&self) -> Option<PathBuf> {
-        self.shown.as_ref().map(|(file, _)| file.path().to_owned())
+    pub fn is_shown_in(&self, path: &Path) -> bool {
+        self.shown.as_ref().is_some_and(|shown| shown.file.path() == path)
     }
 
-    pub fn set_shown(&mut self, file: DiffFile) {
-        self.shown = Some((file, Instant::now()));
+    pub fn has_been_seen(&self) -> bool {
+        self.shown.as_ref().is_some_and(|shown| shown.since.elapsed() >= REACTION_TIME)
     }
 }
 
 impl Queue {
-    pub fn push(&mut self, review: Arc<Review>) -> oneshot::Receiver<Answer> {
-        let (decide, decided) = oneshot::channel();
-        self.0.push(Waiting { review, decide, shown: None });
-        decided
+    pub fn push(&mut self, mut proposal: Proposal) -> oneshot::Receiver<Response> {
+        for file in &mut proposal.files {
+            file.is_left_out = self.left_out.remove(&file.review.id);
+        }
+        let is_back = self.last_decided.as_ref() == Some(&proposal.set.id);
+        let (respond, responded) = oneshot::channel();
+        self.waiting.push(Waiting { proposal, shown: None, is_back, respond });
+        responded
     }
 
     pub fn all(&self) -> &[Waiting] {
-        &self.0
+        &self.waiting
     }
 
     pub fn get(&mut self, id: &str) -> Option<&mut Waiting> {
-        self.0.iter_mut().find(|waiting| waiting.review.id == id)
+        self.waiting.iter_mut().find(|waiting| waiting.id() == id)
     }
 
-    /// Ends a review and removes its diff. Says whether it was still waiting.
-    pub fn decide(&mut self, id: &str, answer: Answer) -> bool {
-        let index = self.0.iter().position(|waiting| waiting.review.id == id);
-        index.is_some_and(|index| self.0.remove(index).decide.send(answer).is_ok())
+    /// The review that has this id, or has a file with it, and that file's index.
+    pub fn locate(&self, id: &str) -> Option<(&Waiting, Option<usize>)> {
+        for waiting in &self.waiting {
+            let file = waiting.proposal.files.iter().position(|file| file.review.id == id);
+            if file.is_some() || waiting.id() == id {
+                return Some((waiting, file));
+            }
+        }
+        None
+    }
+
+    pub fn has_one_on_show(&self) -> bool {
+        self.waiting.iter().any(|waiting| waiting.shown.is_some())
+    }
+
+    /// Takes whatever this document shows off show.
+    pub fn vacate(&mut self, path: &Path) {
+        for waiting in &mut self.waiting {
+            if waiting.is_shown_in(path) {
+                waiting.shown = None;
+            }
+        }
+    }
+
+    /// Ends a review's showing, if it has not ended.
+    pub fn respond(&mut self, id: &str, response: Response) {
+        let Some(index) = self.waiting.iter().position(|waiting| waiting.id() == id) else { return };
+        let waiting = self.waiting.remove(index);
+        for file in &waiting.proposal.files {
+            if file.is_left_out {
+                self.left_out.insert(file.review.id.clone());
+            }
+        }
+        if matches!(response, Response::Decided { .. }) {
+            self.last_decided = Some(id.to_owned());
+        }
+        let _ = waiting.respond.send(response);
+    }
+
+    /// Forgets the choices in a review that has its outcome. Its files' ids start with its own.
+    pub fn forget(&mut self, id: &str) {
+        self.left_out.retain(|file_id| !file_id.starts_with(id));
     }
 
     /// The review that a command without an id means, if there can be no doubt.
-    pub fn only_one_seen(&self) -> Option<&str> {
-        let mut shown = self.0.iter().filter_map(|waiting| Some((waiting, waiting.shown.as_ref()?.1)));
-        let (waiting, since) = shown.next()?;
-        (shown.next().is_none() && since.elapsed() >= REACTION_TIME).then_some(&waiting.review.id)
+    pub fn only_one_on_show(&self) -> Option<&Waiting> {
+        let mut shown = self.waiting.iter().filter(|waiting| waiting.shown.is_some());
+        let first = shown.next()?;
+        shown.next().is_none().then_some(first)
     }
 }

@@ -1,16 +1,14 @@
 //! Emacs with Eglot, and no plugin.
 
-use super::{NEW, OLD, manual_blocks, propose, workspace};
+use super::{NEW, OLD, expect_set_without_second_file, manual_blocks, propose, propose_set, workspace};
 use crate::support::{Pty, Sandbox};
-
-const QUESTION: &str = "Choose an option: Later";
 
 fn start(sandbox: &Sandbox) -> Pty {
     // Compiling in the background only takes time, and lock files would count as changes to the workspace.
     let quiet =
         "(setq native-comp-jit-compilation nil create-lockfiles nil make-backup-files nil auto-save-default nil)";
     sandbox.put("../home/.emacs.d/early-init.el", quiet);
-    sandbox.put("../home/.emacs.d/init.el", &manual_blocks("emacs", "elisp")[0]);
+    sandbox.put("../home/.emacs.d/init.el", manual_blocks("emacs", "elisp").concat());
     sandbox.put("a.txt", OLD);
     let mut emacs = Pty::spawn(Pty::command(sandbox, &["emacs", "-nw", "--no-splash", "a.txt"]), 50, 120);
     emacs.wait_for("three");
@@ -24,54 +22,75 @@ fn shows(screen: &str, line: &str) -> bool {
 }
 
 fn run_code_action(emacs: &mut Pty, title: &str) {
-    emacs.wait_for_screen("the question to go", |screen| !screen.contains(QUESTION));
     emacs.send("\x1bxeglot-code-actions\r");
     emacs.wait_for("Pick an action");
     emacs.send(&format!("{title}\t\r"));
 }
 
 #[test]
-fn accepts_by_the_question_and_rejects_in_the_diff() {
+fn decides_one_proposal_after_another_in_one_buffer() {
     let sandbox = Sandbox::new();
     let mut emacs = start(&sandbox);
     let before = workspace(&sandbox);
     let call = propose(&sandbox, "a.txt", NEW);
     emacs.wait_for("+FIVE");
-    emacs.wait_for(QUESTION);
     assert_eq!(workspace(&sandbox), before);
-    emacs.send("\x1b\x7fA\t\r");
+    run_code_action(&mut emacs, "Accept:");
     assert_eq!(call.json()["status"], "written");
     assert_eq!(sandbox.read("a.txt"), NEW);
     emacs.wait_for_screen("the buffer, reloaded", |screen| shows(screen, "FIVE") && !screen.contains(":**-"));
+    emacs.wait_for("No proposal is on show");
 
     let before = workspace(&sandbox);
     let local_variables = "fresh\nLocal Variables:\neval: (message \"ran\")\nEnd:\n";
     let call = propose(&sandbox, "new/b.txt", local_variables);
     emacs.wait_for("+fresh");
-    emacs.wait_for(QUESTION);
-    emacs.send("\r\x18o");
-    run_code_action(&mut emacs, "Reject");
-    assert_eq!(call.json()["status"], "rejected");
+    emacs.send("\x1bxwritegate-comment\rNot here.\r");
+    emacs.wait_for("# Your comment: Not here.");
+    emacs.send("\x18o");
+    run_code_action(&mut emacs, "Reject:");
+    let outcome = call.json();
+    assert_eq!((&outcome["status"], &outcome["comment"]), (&"rejected".into(), &"Not here.".into()));
     assert_eq!(workspace(&sandbox), before);
-    assert!(!emacs.raw().contains("may not be safe"));
+    assert!(!emacs.raw().contains("may not be safe") && !emacs.raw().contains("writegate.review<"));
 }
 
 #[test]
-fn accepts_from_a_buffer_with_unsaved_text() {
+fn forty_files_are_read_trimmed_and_accepted_at_once() {
     let sandbox = Sandbox::new();
     let mut emacs = start(&sandbox);
-    let call = propose(&sandbox, "a.txt", NEW);
+    let call = propose_set(&sandbox);
+    for text in ["Summary: Renew the files", "[x] RENAME before.txt to after.txt", "[x] DELETE gone.txt"] {
+        emacs.wait_for(text);
+    }
+    emacs.send("\x18o\x13f02.txt\r");
+    run_code_action(&mut emacs, "Leave out: f02.txt");
+    emacs.wait_for("f02.txt, LEFT OUT");
+    emacs.send("\x1b:(format \"colours: %s\" font-lock-mode)\r");
+    emacs.wait_for("colours: t");
+    run_code_action(&mut emacs, "Accept: 39 of 40 files");
+    expect_set_without_second_file(&sandbox, call);
+}
+
+#[test]
+fn a_proposal_takes_no_keys_and_is_accepted_from_a_buffer_with_unsaved_text() {
+    let sandbox = Sandbox::new();
+    let mut emacs = start(&sandbox);
+    let new = OLD.replace("five", "FIVE");
+    let call = propose(&sandbox, "a.txt", &new);
     emacs.wait_for("+FIVE");
-    emacs.wait_for(QUESTION);
-    emacs.send("\x07");
-    emacs.wait_for_screen("the question to go", |screen| !screen.contains(QUESTION));
     emacs.send("mine ");
     emacs.wait_for("mine one");
     assert_eq!(sandbox.read("a.txt"), OLD);
 
-    run_code_action(&mut emacs, "Accept");
+    run_code_action(&mut emacs, "Accept:");
     assert_eq!(call.json()["status"], "written");
-    assert_eq!(sandbox.read("a.txt"), format!("mine {NEW}"));
+    assert_eq!(sandbox.read("a.txt"), format!("mine {new}"));
+    // Before Emacs 30, Eglot asks before any edit.
+    emacs.wait_for_screen("the edit", |screen| shows(screen, "FIVE") || screen.contains("Proceed?"));
+    if emacs.screen().contains("Proceed?") {
+        emacs.send("y");
+    }
     emacs.wait_for_screen("the buffer, updated", |screen| shows(screen, "mine one") && shows(screen, "FIVE"));
     emacs.send("more \x18\x13");
     emacs.wait_for("Save anyway?");
@@ -79,5 +98,5 @@ fn accepts_from_a_buffer_with_unsaved_text() {
     emacs.wait_for("really edit the buffer?");
     emacs.send("y");
     emacs.wait_for("Wrote /");
-    assert_eq!(sandbox.read("a.txt"), format!("mine more {NEW}"));
+    assert_eq!(sandbox.read("a.txt"), format!("mine more {new}"));
 }

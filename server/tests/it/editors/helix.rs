@@ -1,57 +1,95 @@
 //! Helix, with no plugin.
 
-use super::{NEW, OLD, manual_blocks, propose, wait_for_server, workspace};
+use super::{
+    NEW, OLD, expect_set_without_second_file, manual_blocks, propose, propose_in_task, propose_set, wait_for_server,
+    workspace,
+};
 use crate::support::{Pty, Sandbox};
 
 const DOWN: &str = "\x1b[B";
+const ANNOUNCED: &str = "Show it with Space a";
+const LANGUAGES: &str = "../home/.config/helix/languages.toml";
 
 fn start(sandbox: &Sandbox) -> Pty {
-    sandbox.put("../home/.config/helix/languages.toml", &manual_blocks("helix", "toml")[0]);
+    sandbox.put(LANGUAGES, &manual_blocks("helix", "toml")[0]);
     sandbox.put("a.md", OLD);
-    let helix = Pty::start(sandbox, &["hx", "a.md"]);
+    let helix = Pty::spawn(Pty::command(sandbox, &["hx", "a.md"]), 30, 160);
     helix.wait_for("three");
     wait_for_server(sandbox);
     helix
 }
 
-fn choose(helix: &mut Pty, steps_down: usize) {
+/// Chooses the code action whose title starts like this.
+#[track_caller]
+fn choose(helix: &mut Pty, title: &str) {
+    // Each title ends in an id.
+    let has_id = |line: &str| line.split(" #").skip(1).any(|rest| rest.starts_with(char::is_alphanumeric));
+    let row = |screen: &str| screen.lines().filter(|line| has_id(line)).position(|line| line.contains(title));
     helix.send(" a");
-    helix.wait_for("Accept: ");
-    helix.send(&(DOWN.repeat(steps_down) + "\r"));
+    helix.wait_for_screen(title, |screen| row(screen).is_some());
+    helix.send(&(DOWN.repeat(row(&helix.screen()).unwrap()) + "\r"));
+    helix.wait_for_screen("the menu to close", |screen| row(screen).is_none());
+}
+
+#[track_caller]
+fn show(helix: &mut Pty, line: &str) {
+    helix.wait_for(ANNOUNCED);
+    choose(helix, "Show diff: ");
+    helix.wait_for(line);
 }
 
 #[test]
-fn accepts_one_proposal_and_rejects_the_next() {
+fn decides_one_proposal_after_another_in_one_buffer() {
     let sandbox = Sandbox::new();
     let mut helix = start(&sandbox);
     let before = workspace(&sandbox);
     let first = propose(&sandbox, "a.md", NEW);
-    helix.wait_for("+FIVE");
+    show(&mut helix, "+FIVE");
     let second = propose(&sandbox, "new/b.md", "fresh\n");
     helix.wait_for("(2 waiting)");
-
-    choose(&mut helix, 0);
-    helix.wait_for("Decide with Space a");
     assert_eq!(workspace(&sandbox), before);
 
-    choose(&mut helix, 2);
+    choose(&mut helix, "Accept: a.md");
     assert_eq!(first.json()["status"], "written");
     assert_eq!(sandbox.read("a.md"), NEW);
 
     helix.wait_for("+fresh");
     let before = workspace(&sandbox);
-    choose(&mut helix, 1);
+    choose(&mut helix, "Reject: new/b.md");
     assert_eq!(second.json()["status"], "rejected");
     helix.wait_for_screen("the written file", |screen| screen.contains("5  FIVE") && !screen.contains("+fresh"));
     assert_eq!(workspace(&sandbox), before);
+
+    helix.send("gn");
+    helix.wait_for("No proposal is on show");
+    helix.send("gn");
+    helix.wait_for("5  FIVE");
+    helix.send(":reload-all\r:quit\r");
+    assert_eq!(helix.exit_code(), 0);
+}
+
+#[test]
+fn a_proposal_takes_no_keys_from_insert_mode() {
+    let sandbox = Sandbox::new();
+    let mut helix = start(&sandbox);
+    helix.send("imine ");
+    helix.wait_for("mine one");
+    let _call = propose(&sandbox, "b.md", "fresh\n");
+    helix.wait_for("wants to create b.md");
+    helix.send("and ");
+    helix.wait_for_screen("typing", |screen| screen.contains("mine and one") && !screen.contains("b.md"));
+    // The reminder comes with the pause.
+    helix.wait_for("wants to create b.md");
+    helix.send("more ");
+    helix.wait_for_screen("more typing", |screen| screen.contains("mine and more one") && screen.contains(" INS "));
 }
 
 #[test]
 fn keeps_unsaved_text_and_saves_as_the_message_says() {
     let sandbox = Sandbox::new();
     let mut helix = start(&sandbox);
-    let call = propose(&sandbox, "a.md", NEW);
-    helix.wait_for("+FIVE");
+    let call = propose(&sandbox, "a.md", &OLD.replace("five", "FIVE"));
+    show(&mut helix, "+FIVE");
     helix.send("ga");
     helix.wait_for("5  five");
     helix.send("imine ");
@@ -59,26 +97,82 @@ fn keeps_unsaved_text_and_saves_as_the_message_says() {
     helix.send("\x1b");
     helix.wait_for(" NOR ");
 
-    choose(&mut helix, 2);
+    choose(&mut helix, "Accept: a.md");
     assert_eq!(call.json()["merged"], true);
-    assert_eq!(sandbox.read("a.md"), format!("mine {NEW}"));
+    assert_eq!(sandbox.read("a.md"), "mine one\ntwo\nthree\nfour\nFIVE\nsix\n");
     helix.wait_for(":w! if you have typed since");
     helix.send("imore \x1b");
     helix.wait_for_screen("more typing", |screen| screen.contains("mine more") && screen.contains(" NOR "));
     helix.send(":w!\r");
     helix.wait_for("written");
-    assert_eq!(sandbox.read("a.md"), format!("mine more {NEW}"));
+    assert_eq!(sandbox.read("a.md"), "mine more one\ntwo\nthree\nfour\nFIVE\nsix\n");
 }
 
 #[test]
-fn sends_a_comment_with_the_command_in_the_manual() {
+fn a_comment_needs_no_id_and_outlives_helix() {
     let sandbox = Sandbox::new();
     let mut helix = start(&sandbox);
     let call = propose(&sandbox, "a.md", NEW);
-    helix.wait_for("+FIVE");
-    let id = helix.screen().split_once("writegate review ").unwrap().1[..10].to_owned();
-    helix.send(&manual_blocks("helix", "text")[0].replace("k3x9q2mf7a", &id).replace('\n', "\r"));
+    show(&mut helix, "+FIVE");
+    helix.send(&manual_blocks("helix", "text")[0].replace('\n', "\r"));
+    helix.wait_for("# Your comment: Keep the old name.");
+    helix.send(":write-quit-all\r");
+    assert_eq!(helix.exit_code(), 0);
+
+    let mut helix = start(&sandbox);
+    show(&mut helix, "# Your comment: Keep the old name.");
+    choose(&mut helix, "Reject: a.md");
     let outcome = call.json();
     assert_eq!((&outcome["status"], &outcome["comment"]), (&"rejected".into(), &"Keep the old name.".into()));
     assert_eq!(sandbox.read("a.md"), OLD);
+}
+
+#[test]
+fn forty_files_are_read_trimmed_and_accepted_at_once() {
+    let sandbox = Sandbox::new();
+    let mut helix = start(&sandbox);
+    let call = propose_set(&sandbox);
+    show(&mut helix, "Summary: Renew the files");
+    helix.wait_for("[x] RENAME before.txt to after.txt");
+    helix.wait_for("[x] DELETE gone.txt");
+    helix.send("/new 2$\r");
+    helix.wait_for("-old 2");
+    choose(&mut helix, "Leave out: f02.txt");
+    helix.wait_for("f02.txt, LEFT OUT");
+    choose(&mut helix, "Accept: 39 of 40 files");
+    expect_set_without_second_file(&sandbox, call);
+}
+
+#[test]
+fn accepts_the_rest_of_a_task_and_revokes_that() {
+    let sandbox = Sandbox::new();
+    let mut helix = start(&sandbox);
+    let call = propose_in_task(&sandbox, "b.md", "fresh\n");
+    show(&mut helix, "+fresh");
+    choose(&mut helix, "Accept, and the rest of this task");
+    assert_eq!(call.json()["status"], "written");
+    assert_eq!(propose_in_task(&sandbox, "c.md", "c\n").json()["status"], "written");
+    helix.wait_for("c.md");
+    helix.wait_for("A grant holds");
+
+    choose(&mut helix, "Revoke: ");
+    helix.wait_for("No grant holds now");
+    let _call = propose_in_task(&sandbox, "d.md", "asked\n");
+    show(&mut helix, "+asked");
+}
+
+#[test]
+fn the_manuals_lines_keep_each_languages_usual_servers() {
+    let sandbox = Sandbox::new();
+    let languages = ["diff", "markdown", "rust"];
+    let servers = |language: &str| {
+        let report = sandbox.program("hx").args(["--health", language]).output().unwrap().stdout;
+        let report = String::from_utf8(report).unwrap();
+        let listed = report.lines().skip(1).take_while(|line| line.starts_with("  "));
+        listed.filter(|line| !line.contains("writegate")).map(str::to_owned).collect::<Vec<_>>()
+    };
+    let usual = languages.map(servers);
+    assert!(!usual[1].is_empty());
+    sandbox.put(LANGUAGES, &manual_blocks("helix", "toml")[0]);
+    assert_eq!(languages.map(servers), usual);
 }

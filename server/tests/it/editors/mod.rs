@@ -7,6 +7,8 @@ mod neovim;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde_json::json;
+
 use crate::support::{Running, Sandbox, Tree, wait_until};
 
 const OLD: &str = "one\ntwo\nthree\nfour\nfive\nsix\n";
@@ -43,4 +45,40 @@ fn wait_for_server(sandbox: &Sandbox) {
 
 fn propose(sandbox: &Sandbox, path: &str, content: &str) -> Running {
     sandbox.start(&["write", path, "--json"], content)
+}
+
+fn propose_in_task(sandbox: &Sandbox, path: &str, content: &str) -> Running {
+    sandbox.start(&["write", path, "--json", "--task", "work"], content)
+}
+
+/// One change to 40 files: `f01.txt` to `f38.txt` are modified, one is renamed and one deleted.
+fn propose_set(sandbox: &Sandbox) -> Running {
+    let mut changes = Vec::new();
+    for number in 1..=38 {
+        let path = format!("f{number:02}.txt");
+        sandbox.put(&path, format!("old {number}\n"));
+        changes.push(json!({"path": path, "content": format!("new {number}\n")}));
+    }
+    sandbox.put("before.txt", "moving\n");
+    sandbox.put("gone.txt", "doomed\n");
+    changes.insert(2, json!({"path": "before.txt", "move_to": "after.txt"}));
+    changes.insert(3, json!({"path": "gone.txt", "delete": true}));
+    let call = json!({"name": "change_files", "arguments": {"changes": changes, "summary": "Renew the files"}});
+    sandbox.start(&["call", "--json"], call.to_string())
+}
+
+/// Checks that all of `propose_set` was written, but for its second file.
+#[track_caller]
+fn expect_set_without_second_file(sandbox: &Sandbox, call: Running) {
+    assert_eq!(call.json()["status"], "partial");
+    for number in 1..=38 {
+        let word = if number == 2 { "old" } else { "new" };
+        assert_eq!(sandbox.read(&format!("f{number:02}.txt")), format!("{word} {number}\n"));
+    }
+    assert_eq!(sandbox.read("after.txt"), "moving\n");
+    assert!(!sandbox.ws.join("before.txt").exists() && !sandbox.ws.join("gone.txt").exists());
+}
+
+fn signal(sandbox: &Sandbox, name: &str, process: &str) {
+    assert!(sandbox.program("kill").args([name, process]).status().unwrap().success());
 }

@@ -1,0 +1,55 @@
+//! The commands that the editor can run. Each code action is one of them.
+
+use serde_json::Value;
+use strum::IntoEnumIterator;
+
+/// Menus start at their first item, so that one decides nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumIter)]
+#[strum(serialize_all = "camelCase", prefix = "writegate.")]
+pub enum Command {
+    Show,
+    Later,
+    Comment,
+    LeaveOut,
+    PutBack,
+    UseText,
+    Revoke,
+    RejectRest,
+    Reject,
+    AcceptFolder,
+    AcceptTask,
+    Accept,
+}
+
+pub fn command_names() -> Vec<String> {
+    Command::iter().map(|command| command.to_string()).collect()
+}
+
+pub struct Invocation<'a> {
+    pub command: Command,
+    /// A review's, a file's or a grant's.
+    pub id: Option<&'a str>,
+    /// A comment, or which text to use.
+    pub words: Option<&'a str>,
+}
+
+impl<'a> Invocation<'a> {
+    pub fn parse(name: &str, arguments: &'a [Value]) -> Result<Self, String> {
+        let Some(command) = Command::iter().find(|command| command.to_string() == name) else {
+            return Err(format!("The commands are {}.", command_names().join(", ")));
+        };
+        let mut strings = Vec::new();
+        for argument in arguments {
+            strings.push(argument.as_str().ok_or("Each argument must be a string, in double quotes.")?);
+        }
+        let (id, words) = match (command, &strings[..]) {
+            (Command::Comment, []) => return Err("Give the comment, in double quotes.".to_owned()),
+            (Command::Comment, [words]) => (None, Some(*words)),
+            (_, []) => (None, None),
+            (_, [id]) => (Some(*id), None),
+            (_, [id, words]) => (Some(*id), Some(*words)),
+            _ => return Err(format!("{name} takes at most an id and one text. Put the text in double quotes.")),
+        };
+        Ok(Self { command, id, words })
+    }
+}

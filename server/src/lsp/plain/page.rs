@@ -1,0 +1,194 @@
+//! The text of a review's document: what is asked, a list of the files if there are several, and their diffs.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::editor_quirks::{EditorKind, EditorQuirks};
+use super::proposal::{Proposal, ProposedFile, Version};
+use crate::outcome::Operation;
+use crate::review::Notices;
+use crate::text::{self, changed_lines, printable};
+
+const CONTEXT_LINES: usize = 3;
+/// Vim obeys a modeline in the first and last five lines, so with these, those hold nothing of the agent's.
+const PADDING_LINES: usize = 3;
+
+/// Lines count from 0.
+#[derive(Debug)]
+pub struct Page {
+    pub text: Arc<String>,
+    /// Each file's row in the list.
+    rows: Vec<u32>,
+    /// Where each file's diff starts.
+    sections: Vec<u32>,
+}
+
+impl Page {
+    /// `folder` is the editor's workspace folder.
+    pub fn of(proposal: &Proposal, quirks: EditorQuirks, folder: Option<&Path>) -> Self {
+        let mut page = PageWriter::start(quirks, folder);
+        page.remark(&format!("writegate review {}. Nothing is written until you accept.", proposal.set.id));
+        page.remark(&format!("Accept or reject with {}. Edits to this diff don't count.", quirks.code_actions()));
+        page.pad();
+        page.remark(&format!("{} ({})", proposal.set.title(), proposal.size()));
+        if let Some(summary) = &proposal.set.summary {
+            page.remark(&format!("Summary: {summary}"));
+        }
+        if let Some(notice) = &proposal.notices.of_set {
+            page.remark(notice);
+        }
+        if let Some(comment) = &proposal.files[0].draft.comment {
+            page.remark(&format!("Your comment: {comment}"));
+        }
+
+        let mut rows = Vec::new();
+        if proposal.has_several_files() {
+            page.remark("");
+            page.remark(&format!("Accept writes {}. Leave one out from its row or its diff.", proposal.subject()));
+            for file in &proposal.files {
+                rows.push(page.lines);
+                page.remark(&row(file));
+            }
+        }
+        let file_notices = Notices { of_set: None, ..proposal.notices.clone() };
+        let mut sections = Vec::new();
+        for (index, file) in proposal.files.iter().enumerate() {
+            if proposal.has_several_files() {
+                page.line("");
+                sections.push(page.lines);
+                page.remark(&format!("File {} of {}: {}", index + 1, proposal.files.len(), row(file)));
+            }
+            if index > 0
+                && let Some(comment) = &file.draft.comment
+            {
+                page.remark(&format!("Your comment: {comment}"));
+            }
+            page.file(file, &file_notices);
+        }
+        page.line("");
+        page.pad();
+        page.remark("End of the proposal.");
+        Self { text: page.finish(), rows, sections }
+    }
+
+    /// What a document that is kept for the next review holds until then.
+    pub fn vacant(quirks: EditorQuirks, folder: Option<&Path>) -> Self {
+        let mut page = PageWriter::start(quirks, folder);
+        page.remark(&format!("No proposal is on show. Any that waits opens here with {}.", quirks.code_actions()));
+        if quirks.kind == EditorKind::Helix {
+            page.remark("Nothing here needs saving. :buffer-close! closes this, and :reload clears its [+].");
+        }
+        Self { text: page.finish(), rows: Vec::new(), sections: Vec::new() }
+    }
+
+    /// The file whose row or diff has this line.
+    pub fn file_at(&self, line: u32) -> Option<usize> {
+        let in_diff = self.sections.partition_point(|&start| start <= line).checked_sub(1);
+        in_diff.or(self.rows.binary_search(&line).ok())
+    }
+
+    pub fn is_in_list(&self, line: u32) -> bool {
+        self.rows.binary_search(&line).is_ok()
+    }
+
+    pub fn line_of(&self, file: usize, in_list: bool) -> Option<u32> {
+        if in_list { self.rows.get(file).copied() } else { self.sections.get(file).copied() }
+    }
+}
+
+/// "[x] rename a.rs to b.rs (+3 -1), WARNING"
+fn row(file: &ProposedFile) -> String {
+    let review = &file.review;
+    let change = match (&review.from, review.operation) {
+        (Some(from), _) => format!("RENAME {from} to {}", review.name),
+        (None, Operation::Removed) => format!("DELETE {}", review.name),
+        (None, operation) => format!("{} {}", operation.verb(), review.name),
+    };
+    if file.is_left_out {
+        return format!("[ ] {change}, LEFT OUT");
+    }
+    let (removed, added) = changed_lines(&file.hunks());
+    let warning = if review.warnings.is_empty() { "" } else { ", WARNING" };
+    format!("[x] {change} (+{added} -{removed}){warning}")
+}
+
+struct PageWriter {
+    text: String,
+    lines: u32,
+    kind: EditorKind,
+}
+
+impl PageWriter {
+    fn start(quirks: EditorQuirks, folder: Option<&Path>) -> Self {
+        let mut page = Self { text: String::new(), lines: 0, kind: quirks.kind };
+        if quirks.kind == EditorKind::Eglot {
+            page.remark(&emacs_variables(folder));
+        }
+        page
+    }
+
+    fn line(&mut self, line: &str) {
+        self.text.push_str(&printable(line));
+        self.text.push('\n');
+        self.lines += 1;
+    }
+
+    fn remark(&mut self, remark: &str) {
+        self.line(format!("# {remark}").trim_end());
+    }
+
+    fn pad(&mut self) {
+        if self.kind == EditorKind::Other {
+            for _ in 0..PADDING_LINES {
+                self.remark("");
+            }
+        }
+    }
+
+    fn file(&mut self, file: &ProposedFile, notices: &Notices) {
+        let review = &file.review;
+        for comment in &file.draft.line_comments {
+            self.remark(&format!("Your comment, line {}: {}", comment.line, comment.text));
+        }
+        if file.is_left_out {
+            return;
+        }
+        for warning in &review.warnings {
+            let place = warning.line.map(|line| format!(", line {line}")).unwrap_or_default();
+            self.remark(&format!("WARNING{place}: {}", warning.message));
+        }
+        for note in review.notes(notices) {
+            self.remark(&note);
+        }
+        match file.version {
+            Version::Proposed => {}
+            Version::AsSent => self.remark("This is the text as sent, with no clean-up."),
+            Version::Edited => self.remark("This is the text with the edits that you made earlier."),
+        }
+        let sections = text::sections(&review.base, file.text(), &file.hunks(), CONTEXT_LINES);
+        for line in text::unified(&printable(&review.name), &sections).split_terminator('\n') {
+            self.line(line);
+        }
+    }
+
+    fn finish(mut self) -> Arc<String> {
+        // Emacs looks for more variables only after the last form feed, which keeps it from the agent's text.
+        if self.kind == EditorKind::Eglot {
+            self.text.push_str("\x0c\n");
+        }
+        Arc::new(self.text)
+    }
+}
+
+/// These put the buffer in the workspace's project, so that Eglot offers our actions in it.
+fn emacs_variables(folder: Option<&Path>) -> String {
+    let Some(folder) = folder else { return "-*- mode: diff; coding: utf-8 -*-".to_owned() };
+    let mut directory = String::new();
+    for c in folder.to_string_lossy().chars() {
+        match c {
+            '"' | '\\' | '*' | ';' | '\n' => directory.push_str(&format!("\\u{:04x}", u32::from(c))),
+            _ => directory.push(c),
+        }
+    }
+    format!("-*- mode: diff; coding: utf-8; default-directory: \"{directory}/\" -*-")
+}
