@@ -11,9 +11,9 @@ local POLL_MS = 100
 local last_key = -math.huge
 ---@type fun()?
 local on_next_key
+---@type { action: fun(), pause_ms: integer }?
+local waiting
 local timer = assert(vim.uv.new_timer())
----@type integer?
-local hint
 
 vim.on_key(function(_, typed)
   if typed ~= '' then
@@ -33,67 +33,36 @@ function M.before_next_key(action)
 end
 
 ---Whether the person has paused in Normal mode, and not in a picker or a pop-up.
+---@param pause_ms integer
 ---@return boolean
-function M.is_idle()
+local function is_idle(pause_ms)
   local mode = vim.api.nvim_get_mode().mode
   return (mode == 'n' or mode == 'nt')
-    and async.now() - last_key >= PAUSE_MS
+    and async.now() - last_key >= pause_ms
     and vim.fn.state('mo') == ''
     and vim.fn.reg_recording() == ''
     and vim.fn.getcmdwintype() == ''
     and (mode == 'nt' or vim.api.nvim_win_get_config(0).relative == '')
 end
 
-local function hide_hint()
-  if hint and vim.api.nvim_buf_is_valid(hint) then
-    vim.api.nvim_buf_delete(hint, { force = true })
-  end
-  hint = nil
-end
-
----A corner note, since "-- INSERT --" would hide a message.
-local function show_hint()
-  if vim.fn.getcmdwintype() ~= '' or (hint and vim.fn.bufwinid(hint) ~= -1) then
-    return
-  end
-  hide_hint()
-  local line = ' writegate: a review opens when you pause in Normal mode '
-  hint = vim.api.nvim_create_buf(false, true)
-  vim.api.nvim_buf_set_lines(hint, 0, -1, true, { line })
-  vim.api.nvim_open_win(hint, false, {
-    relative = 'editor',
-    anchor = 'SE',
-    row = vim.o.lines - vim.o.cmdheight - 1,
-    col = vim.o.columns,
-    width = #line,
-    height = 1,
-    style = 'minimal',
-    border = 'none',
-    focusable = false,
-    noautocmd = true,
-  })
-end
-
 function M.cancel()
   timer:stop()
-  if vim.fn.getcmdwintype() == '' then
-    hide_hint()
+  waiting = nil
+end
+
+local function check()
+  if waiting and is_idle(waiting.pause_ms) then
+    local action = waiting.action
+    M.cancel()
+    action()
   end
 end
 
 ---Runs `action` once the person pauses in Normal mode, in place of any action that still waits.
 ---@param action fun()
-function M.when_idle(action)
-  local function check()
-    if not timer:is_active() then
-      return
-    elseif M.is_idle() then
-      M.cancel()
-      action()
-    else
-      show_hint()
-    end
-  end
+---@param pause_ms? integer
+function M.when_idle(action, pause_ms)
+  waiting = { action = action, pause_ms = pause_ms or PAUSE_MS }
   timer:start(0, POLL_MS, vim.schedule_wrap(check))
 end
 

@@ -1,62 +1,36 @@
 -- The `:Writegate` command.
 
-local drafts = require('writegate.drafts')
+local actions = require('writegate.actions')
+local history = require('writegate.history')
 local message = require('writegate.message')
 local queue = require('writegate.queue')
 local server = require('writegate.server')
 
 local M = {}
 
----Lets the person pick a past write, and has the server propose its undo.
-local function undo()
-  local client = server.client
-  if not client then
-    return message.warn('the server is not running. See :checkhealth writegate')
-  end
-  ---@param method string
-  ---@param params table
-  ---@param on_result fun(result: any)
-  local function request(method, params, on_result)
-    ---@diagnostic disable-next-line: param-type-mismatch
-    client:request(method, params, function(failure, result)
-      if failure then
-        return message.warn(failure.message)
-      end
-      on_result(result)
-    end)
-  end
-  local function describe(entry)
-    return vim.fn.strtrans(('%s  +%d -%d  by %s'):format(entry.path, entry.added, entry.removed, entry.caller))
-  end
-  request('writegate/history', { limit = 20 }, function(entries)
-    entries = vim.tbl_filter(function(entry)
-      return entry.can_undo
-    end, entries)
-    if #entries == 0 then
-      return message.say('there is no recent write to undo.')
-    end
-    vim.ui.select(entries, { prompt = 'Undo which write? (newest first)', format_item = describe }, function(entry)
-      if entry then
-        request('writegate/undo', { id = entry.id }, function(outcome)
-          if outcome.status == 'refused' or outcome.status == 'conflict' then
-            message.warn(outcome.message)
-          end
-        end)
-      end
-    end)
-  end)
-end
-
 ---@type table<string, fun(words?: string)>
 local ACTIONS = {
-  accept = queue.accept,
-  comment = queue.comment,
-  drafts = drafts.pick,
-  list = queue.list,
+  accept = actions.accept,
+  ['accept-folder'] = actions.accept_folder,
+  ['accept-task'] = actions.accept_task,
+  ['as-sent'] = actions.as_sent,
+  comment = actions.comment,
+  drafts = history.drafts,
+  history = history.show,
+  later = actions.later,
+  ['leave-out'] = actions.leave_out,
+  ['line-comment'] = actions.line_comment,
+  list = actions.list,
+  menu = actions.menu,
+  ['next-file'] = actions.next_file,
   open = queue.open,
-  reject = queue.reject,
+  ['previous-file'] = actions.previous_file,
+  reject = actions.reject,
+  ['reject-rest'] = actions.reject_rest,
   restart = server.restart,
-  undo = undo,
+  revoke = actions.revoke,
+  undo = history.undo,
+  ['undo-task'] = history.undo_task,
 }
 
 ---@param prefix string

@@ -4,6 +4,7 @@
 -- every file, and Neovim's own sync sends an empty file as one line and assumes a final newline in its changes.
 
 local encoding = require('writegate.encoding')
+local requests = require('writegate.requests')
 local text = require('writegate.text')
 
 local M = {}
@@ -11,10 +12,9 @@ local M = {}
 ---Each sync copies the buffer, so it waits for a gap in typing. A decision does not wait for it.
 local DELAY_MS = 300
 ---Beyond this, a file is a log or a dump, and copying it at each change would slow typing.
-local MOST_BYTES = 16 * 1024 * 1024
+local MAX_BYTES = 16 * 1024 * 1024
 
----@type vim.lsp.Client?
-local client
+local is_connected = false
 ---What the server was last told, by buffer.
 ---@type table<integer, { uri: string, version: integer }>
 local sent = {}
@@ -36,7 +36,8 @@ end
 local function is_synced(buf)
   return is_file(buf)
     and not vim.bo[buf].binary
-    and vim.api.nvim_buf_get_offset(buf, vim.api.nvim_buf_line_count(buf)) <= MOST_BYTES
+    and not vim.b[buf].writegate_is_borrowed
+    and vim.api.nvim_buf_get_offset(buf, vim.api.nvim_buf_line_count(buf)) <= MAX_BYTES
 end
 
 ---The buffer's text, with a final newline if its file has one.
@@ -51,13 +52,19 @@ end
 ---@return integer?
 function M.find(path)
   path = vim.fs.normalize(path, { expand_env = false })
-  return vim.iter(vim.api.nvim_list_bufs()):filter(is_file):find(function(buf)
-    return vim.fs.normalize(vim.fn.resolve(vim.api.nvim_buf_get_name(buf)), { expand_env = false }) == path
-  end)
+  for _, buf in ipairs(vim.api.nvim_list_bufs()) do
+    local name = is_file(buf) and vim.fn.resolve(vim.api.nvim_buf_get_name(buf))
+    if name and vim.fs.normalize(name, { expand_env = false }) == path then
+      return buf
+    end
+  end
 end
 
 ---@param buf integer
 local function mark_stale(buf)
+  if not sent[buf] and not is_file(buf) then
+    return
+  end
   stale[buf] = true
   timer:start(DELAY_MS, 0, vim.schedule_wrap(M.flush))
 end
@@ -76,38 +83,51 @@ local function watch(buf)
     or nil
 end
 
+---@param buf integer
+---@param content string
+---@param is_modified boolean
+local function send_text(buf, content, is_modified)
+  local uri, version = vim.uri_from_bufnr(buf), sent[buf] and sent[buf].version + 1 or 1
+  local document = { uri = uri, version = version }
+  if sent[buf] then
+    requests.notify('textDocument/didChange', { textDocument = document, contentChanges = { { text = content } } })
+  else
+    local opened = { uri = uri, version = version, languageId = vim.bo[buf].filetype, text = content }
+    requests.notify('textDocument/didOpen', { textDocument = opened })
+  end
+  sent[buf] = document
+  local state = { uri = uri, version = version, modified = is_modified, encoding = encoding.label(buf) }
+  requests.notify('writegate/bufferState', state)
+end
+
 ---Sends the buffer's state now.
 ---@param buf integer
-function M.send(buf)
+---@param saved? string The file's new text, if the buffer has taken it in along with unsaved text.
+function M.send(buf, saved)
   stale[buf] = nil
-  if not client then
+  if not is_connected then
     return
   end
   local uri = is_synced(buf) and vim.uri_from_bufnr(buf) or nil
   if sent[buf] and sent[buf].uri ~= uri then
-    client:notify('textDocument/didClose', { textDocument = { uri = sent[buf].uri } })
+    requests.notify('textDocument/didClose', { textDocument = { uri = sent[buf].uri } })
     sent[buf] = nil
   end
   if not uri then
     return
   end
   watch(buf)
-  local document = { uri = uri, version = sent[buf] and sent[buf].version + 1 or 1 }
-  if sent[buf] then
-    client:notify('textDocument/didChange', { textDocument = document, contentChanges = { { text = M.text(buf) } } })
-  else
-    local opened = vim.tbl_extend('error', document, { languageId = vim.bo[buf].filetype, text = M.text(buf) })
-    client:notify('textDocument/didOpen', { textDocument = opened })
+  if saved then
+    send_text(buf, saved, false)
   end
-  sent[buf] = document
-  local state = { modified = vim.bo[buf].modified, encoding = encoding.label(buf) }
-  ---@diagnostic disable-next-line: param-type-mismatch
-  client:notify('writegate/bufferState', vim.tbl_extend('error', document, state))
+  send_text(buf, M.text(buf), vim.bo[buf].modified)
 end
 
 ---Sends every change that is still waiting.
 function M.flush()
-  vim.tbl_map(M.send, vim.tbl_keys(stale))
+  for _, buf in ipairs(vim.tbl_keys(stale)) do
+    M.send(buf)
+  end
 end
 
 ---Follows buffers from now on. It must see each file being read, so it starts before the server does.
@@ -138,13 +158,30 @@ function M.follow()
       M.send(buf)
     end
   end)
-  on({ 'BufFilePost', 'BufModifiedSet' }, mark_stale)
+  on('BufFilePost', mark_stale)
+  -- Neovim 0.13 replaces this event with `OptionSet`, which earlier versions raise only for `:set`.
+  if vim.fn.exists('##BufModifiedSet') == 1 then
+    on('BufModifiedSet', mark_stale)
+  end
+  vim.api.nvim_create_autocmd('OptionSet', {
+    group = group,
+    pattern = 'modified',
+    callback = function()
+      mark_stale(vim.api.nvim_get_current_buf())
+    end,
+  })
 end
 
----@param new_client vim.lsp.Client?
-function M.connect(new_client)
-  client, sent = new_client, {}
-  vim.tbl_map(M.send, vim.api.nvim_list_bufs())
+---Tells a new server of every buffer.
+function M.connect()
+  is_connected, sent = true, {}
+  for _, buf in ipairs(vim.api.nvim_list_bufs()) do
+    M.send(buf)
+  end
+end
+
+function M.disconnect()
+  is_connected = false
 end
 
 return M

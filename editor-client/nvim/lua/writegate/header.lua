@@ -1,39 +1,77 @@
 -- The lines above the diff: who wants what, how to decide, and what to look out for.
 
 local config = require('writegate.config')
-local drafts = require('writegate.drafts')
+local status = require('writegate.status')
 local text = require('writegate.text')
 
 local M = {}
 
----@alias writegate.Row [string, string] Text and its highlight group.
-
+---@param proposal writegate.Proposal
 ---@return string
-local function key_help()
-  local parts = {}
-  for _, action in ipairs({ 'accept', 'reject', 'comment', 'list' }) do
-    local key = config.keys[action]
-    parts[#parts + 1] = (key and vim.fn.keytrans(vim.keycode(key)) or ':Writegate') .. ' ' .. action
+local function key_help(proposal)
+  local names = { 'accept', 'reject', 'comment', 'list', 'menu' }
+  if proposal.count > 1 then
+    names = { 'accept', 'reject', 'next_file', 'leave_out', 'comment', 'menu' }
   end
-  return table.concat(parts, '   ') .. '   ]c next change   do drop change'
-end
-
----@param label string
----@param note writegate.Note
----@return string
-local function describe(label, note)
-  return ('%s%s: %s'):format(label, note.line and ', line ' .. note.line or '', note.message)
+  local parts = {}
+  for index, name in ipairs(names) do
+    local key = config.keys[name]
+    if key then
+      parts[index] = vim.fn.keytrans(vim.keycode(key)) .. ' ' .. name:gsub('_', ' ')
+    else
+      parts[index] = ':Writegate ' .. name:gsub('_', '-')
+    end
+  end
+  return table.concat(parts, '   ') .. '   ]c next change   do drop change   :q later'
 end
 
 ---@param proposal writegate.Proposal
----@return writegate.Row[]
-local function ended_rows(proposal)
-  local rows = { { proposal:summary(), 'Title' }, { proposal.ended, 'DiagnosticError' } }
-  if proposal:edits() then
-    local path = vim.fn.fnamemodify(drafts.path(proposal.review), ':~')
-    rows[#rows + 1] = { ('Your edits are kept in %s (:Writegate drafts).'):format(path), 'Normal' }
+---@param others integer
+---@return string
+local function title(proposal, others)
+  local parts, totals = { proposal:title() }, proposal:totals()
+  if totals.left_out > 0 then
+    parts[#parts + 1] = ('(%d left out)'):format(totals.left_out)
   end
-  rows[#rows + 1] = { ':q closes this.', 'Special' }
+  if totals.warned > 0 and proposal.count > 1 then
+    parts[#parts + 1] = ('(%d with warnings, marked !)'):format(totals.warned)
+  end
+  if others > 0 then
+    parts[#parts + 1] = ('(%d more waiting)'):format(others)
+  end
+  return table.concat(parts, '  ')
+end
+
+---@param draft writegate.Draft
+---@return writegate.Row[]
+local function file_rows(draft)
+  local rows, review, work = {}, draft.review, draft:work()
+  for _, warning in ipairs(review.warnings) do
+    local place = warning.line and ', line ' .. warning.line or ''
+    rows[#rows + 1] = { ('Warning%s: %s'):format(place, warning.message), 'DiagnosticWarn' }
+  end
+  for _, note in ipairs(review.notes) do
+    rows[#rows + 1] = { note, 'DiagnosticInfo' }
+  end
+  if review.as_sent and work.text == review.as_sent then
+    rows[#rows + 1] = { 'This is the text as sent, with no clean-up.', 'DiagnosticInfo' }
+  elseif work.text then
+    rows[#rows + 1] = { "With your edits. :edit! restores the agent's text.", 'DiagnosticInfo' }
+  elseif review.as_sent then
+    rows[#rows + 1] = { ':Writegate as-sent takes the text as it was sent.', 'DiagnosticInfo' }
+  end
+  -- Neovim's diff does not show this.
+  local shown = work.text or draft.proposed
+  local had_none, has_none = text.lacks_final_newline(review.base), text.lacks_final_newline(shown)
+  if had_none ~= has_none and review.base ~= '' and shown ~= '' then
+    rows[#rows + 1] = { ('Also %s the final newline.'):format(has_none and 'removes' or 'adds'), 'DiagnosticInfo' }
+  end
+  if work.comment then
+    rows[#rows + 1] = { 'Your comment: ' .. work.comment, 'WritegateComment' }
+  end
+  for _, comment in ipairs(work.line_comments or {}) do
+    rows[#rows + 1] = { ('Your comment, line %d: %s'):format(comment.line, comment.text), 'WritegateComment' }
+  end
   return rows
 end
 
@@ -43,30 +81,22 @@ end
 ---@return writegate.Row[]
 function M.rows(proposal, others, takes_keys)
   if proposal.ended then
-    return ended_rows(proposal)
+    return { { proposal:title(), 'Title' }, { proposal.ended, 'DiagnosticError' }, { ':q closes this.', 'Special' } }
   end
-  local review = proposal.review
-  local rows = {
-    { proposal:summary() .. (others > 0 and ('  (%d more waiting)'):format(others) or ''), 'Title' },
-    { takes_keys and key_help() or '', 'Special' },
-  }
-  for _, warning in ipairs(review.warnings) do
-    rows[#rows + 1] = { describe('Warning', warning), 'DiagnosticWarn' }
+  local draft = proposal:current()
+  local rows = { { title(proposal, others), 'Title' } }
+  if draft.review.summary then
+    rows[#rows + 1] = { draft.review.summary, 'Normal' }
   end
-  if review.form_change then
-    rows[#rows + 1] = { 'Also changes: ' .. review.form_change, 'DiagnosticWarn' }
+  rows[#rows + 1] = { takes_keys and key_help(proposal) or '', 'Special' }
+  for _, line in ipairs(status.grant_lines()) do
+    rows[#rows + 1] = { line, 'DiagnosticHint' }
   end
-  local had_none, has_none = text.lacks_final_newline(review.base), text.lacks_final_newline(proposal.proposed)
-  if had_none ~= has_none and review.base ~= '' and proposal.proposed ~= '' then
-    rows[#rows + 1] = { ('Also %s the final newline.'):format(has_none and 'removes' or 'adds'), 'DiagnosticInfo' }
+  if proposal.count > 1 then
+    local name = draft.review.from and ('%s → %s'):format(draft.review.from, draft.review.path) or draft.review.path
+    rows[#rows + 1] = { ('File %d of %d: %s'):format(proposal.index, proposal.count, name), 'Directory' }
   end
-  for _, cleanup in ipairs(review.cleanup_notes) do
-    rows[#rows + 1] = { describe('Cleaned up', cleanup), 'DiagnosticInfo' }
-  end
-  if proposal.comment then
-    rows[#rows + 1] = { 'Your comment: ' .. proposal.comment, 'Normal' }
-  end
-  return rows
+  return vim.list_extend(rows, file_rows(draft))
 end
 
 return M

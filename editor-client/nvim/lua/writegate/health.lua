@@ -1,8 +1,8 @@
 -- `:checkhealth writegate`.
 
-local drafts = require('writegate.drafts')
 local queue = require('writegate.queue')
 local server = require('writegate.server')
+local status = require('writegate.status')
 local workspace = require('writegate.workspace')
 
 local M = {}
@@ -29,7 +29,9 @@ function M.check()
     vim.health.warn('There is no workspace: the home folder and those above it never count.', ':cd to a project.')
   end
   vim.health.info(('Proposals waiting: %d'):format(queue.pending()))
-  vim.health.info('Edited drafts are kept in ' .. drafts.folder())
+  for _, grant in ipairs(status.grants()) do
+    vim.health.info('Grant: ' .. grant.description)
+  end
 end
 
 return M

@@ -25,4 +25,10 @@ function M.pending()
   return require('writegate.queue').pending()
 end
 
+---What waits and which grants hold, in a few words for a status line. It is empty if there is nothing to say.
+---@return string
+function M.status()
+  return require('writegate.status').brief(M.pending())
+end
+
 return M

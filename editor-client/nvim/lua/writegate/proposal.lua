@@ -1,183 +1,167 @@
--- One proposal, and the draft of it that the person may edit.
-
-local documents = require('writegate.documents')
-local drafts = require('writegate.drafts')
-local message = require('writegate.message')
-local text = require('writegate.text')
-
----@class writegate.Note
----@field message string
----@field line? integer
-
----The `review` field of `workspace/applyEdit`.
----@class writegate.Review
----@field id string
----@field path string
----@field uri string
----@field base string
----@field operation 'created'|'modified'|'appended'|'removed'
----@field added integer
----@field removed integer
----@field first_line integer
----@field warnings writegate.Note[]
----@field cleanup_notes writegate.Note[]
----@field form_change? string
+-- The files that are decided together. A single write is a proposal of one file.
 
 ---@class writegate.Proposal
----@field review writegate.Review
----@field title string
----@field proposed string
----@field answer fun(result: table) Answers the server's request.
----@field comment? string
----@field ended? string Why it can no longer be accepted.
----@field private draft? integer
----@field private edited? string The draft's text, if it differs from `proposed`.
+---@field id string
+---@field count integer How many files it has, once all have come.
+---@field drafts writegate.Draft[]
+---@field index integer The file on show.
+---@field ended? string Why it can no longer be decided here.
+---@field is_interrupted? boolean Whether it ended only because the server did.
+---@field private by_id table<string, writegate.Draft>
+---@field private open_requests integer
 local Proposal = {}
 Proposal.__index = Proposal
 
-local notes = vim.api.nvim_create_namespace('writegate')
-vim.diagnostic.config({ virtual_text = true, virtual_lines = false, underline = false }, notes)
+---The ids of the files that the person has left out. They outlast a showing, until the review is settled.
+---@type table<string, true>
+local left_out = {}
 
----@param params { label: string, edit: lsp.WorkspaceEdit, review: writegate.Review }
----@param answer fun(result: table)
+---@param review writegate.Review
+---@return string
+function Proposal.id_of(review)
+  return review.set and review.set.id or review.id
+end
+
+---@param file_id string
+function Proposal.forget(file_id)
+  left_out[file_id] = nil
+end
+
+---@param review writegate.Review Of any of its files.
 ---@return writegate.Proposal
-function Proposal.new(params, answer)
-  local changes = assert(params.edit.documentChanges)
-  local proposed = text.apply(params.review.base, changes[#changes].edits or {})
-  return setmetatable({ review = params.review, title = params.label, proposed = proposed, answer = answer }, Proposal)
+function Proposal.new(review)
+  return setmetatable({
+    id = Proposal.id_of(review),
+    count = review.set and review.set.count or 1,
+    drafts = {},
+    index = 1,
+    by_id = {},
+    open_requests = 0,
+  }, Proposal)
 end
 
----Puts text in a buffer as if it had been read: not undoable, and not a change.
----@param buf integer
----@param content string
-local function fill(buf, content)
-  local undolevels = vim.bo[buf].undolevels
-  vim.bo[buf].undolevels = -1
-  vim.api.nvim_buf_set_lines(buf, 0, -1, true, text.lines(content))
-  vim.bo[buf].undolevels = undolevels
-  vim.bo[buf].modified = false
+---@param draft writegate.Draft
+function Proposal:add(draft)
+  self.drafts[draft.review.set and draft.review.set.index + 1 or 1] = draft
+  self.by_id[draft.review.id] = draft
+  self.open_requests = self.open_requests + 1
 end
 
----A buffer for one side of the diff. Its name is no file's, and its type comes from the name alone.
----@param side string
----@param content string
----@return integer
-function Proposal:side(side, content)
-  local buf, path = vim.api.nvim_create_buf(false, true), vim.uri_to_fname(self.review.uri)
-  vim.bo[buf].modeline = false
-  vim.bo[buf].undofile = false
-  vim.api.nvim_buf_set_name(buf, ('writegate://%s/%s/%s'):format(self.review.id, side, vim.fs.basename(path)))
-  fill(buf, content)
-  local open = documents.find(path)
-  vim.bo[buf].filetype = open and vim.bo[open].filetype or vim.filetype.match({ filename = path }) or ''
-  for _, option in ipairs(open and { 'expandtab', 'shiftwidth', 'softtabstop', 'tabstop' } or {}) do
-    vim.bo[buf][option] = vim.bo[open][option]
+---Goes on with a new server's showing of the same texts, so that the buffers and the person's typing stay as they are.
+---@param again writegate.Proposal
+---@return boolean is_same
+function Proposal:resume(again)
+  if again.id ~= self.id or again.count ~= self.count then
+    return false
   end
-  return buf
-end
-
----@private
----@param buf integer
-function Proposal:mark_notes(buf)
-  local marks = {}
-  for severity, list in pairs({ WARN = self.review.warnings, INFO = self.review.cleanup_notes }) do
-    for _, note in ipairs(list) do
-      if note.line then
-        local line = math.min(note.line, vim.api.nvim_buf_line_count(buf)) - 1
-        marks[#marks + 1] = { lnum = line, col = 0, message = note.message, severity = severity }
-      end
+  for index, draft in ipairs(again.drafts) do
+    if draft.proposed ~= self.drafts[index].proposed or draft.review.base ~= self.drafts[index].review.base then
+      return false
     end
   end
-  vim.diagnostic.set(notes, buf, marks)
-end
-
----@private
----@param buf integer
-function Proposal:on_write(buf)
-  self:keep()
-  -- While the buffer counts as changed, `:wq` stays, rather than closing the review and so rejecting it.
-  vim.bo[buf].modified = not self.ended
-  vim.schedule(function()
-    if self.draft == buf and not self.ended then
-      vim.bo[buf].modified = self.edited ~= nil
-      message.warn('saving does not accept. Use :Writegate accept')
-    end
-  end)
-end
-
----The draft's buffer, which is made when it is first shown.
----@return integer
-function Proposal:buffer()
-  if self.draft and vim.api.nvim_buf_is_loaded(self.draft) then
-    return self.draft
+  for index, draft in ipairs(again.drafts) do
+    self.drafts[index].review, self.drafts[index].answer = draft.review, draft.answer
   end
-  self:release()
-  local buf = self:side('proposed', self.edited or self.proposed)
-  self.draft = buf
-  -- With its own write command, a buffer gets no `BufWritePre`, and so no formatter.
-  vim.bo[buf].buftype = 'acwrite'
-  self:mark_notes(buf)
-  ---@param events string|string[]
-  ---@param action fun()
-  local function on(events, action)
-    vim.api.nvim_create_autocmd(events, { buffer = buf, callback = action })
-  end
-  on('BufWriteCmd', function()
-    self:on_write(buf)
-  end)
-  on('BufReadCmd', function()
-    fill(buf, self.proposed)
-    vim.bo[buf].filetype = vim.bo[buf].filetype
-  end)
-  on({ 'TextChanged', 'InsertLeave', 'CursorHoldI', 'BufUnload' }, function()
-    if self.draft == buf then
-      self:keep()
-    end
-  end)
-  return buf
+  self.open_requests, self.ended, self.is_interrupted = self.count, nil, false
+  self:save()
+  return true
 end
 
----@return string? text The draft, if the person has changed it.
-function Proposal:edits()
-  if self.draft and vim.api.nvim_buf_is_loaded(self.draft) then
-    local lines = vim.api.nvim_buf_get_lines(self.draft, 0, -1, true)
-    if vim.deep_equal(lines, text.lines(self.proposed)) then
-      self.edited = nil
-    elseif vim.deep_equal(lines, text.lines(self.review.base)) then
-      self.edited = self.review.base
+---Whether the server waits for an answer on every file.
+---@return boolean
+function Proposal:is_open()
+  return self.open_requests == self.count
+end
+
+---@param file_id string
+---@return writegate.Draft?
+function Proposal:find(file_id)
+  return self.by_id[file_id]
+end
+
+---@return writegate.Draft
+function Proposal:current()
+  return self.drafts[self.index]
+end
+
+---@param draft writegate.Draft
+---@return boolean
+function Proposal.is_left_out(draft)
+  return left_out[draft.review.id] == true
+end
+
+---@param draft writegate.Draft
+function Proposal.toggle(draft)
+  left_out[draft.review.id] = not left_out[draft.review.id] or nil
+end
+
+---@param result_for fun(draft: writegate.Draft): table
+function Proposal:answer(result_for)
+  self:save()
+  for _, draft in pairs(self.drafts) do
+    local answer = draft.answer
+    draft.answer = nil
+    if answer then
+      answer(result_for(draft))
+    end
+  end
+  self.open_requests = 0
+end
+
+---@param decision 'accepted'|'rejected'|'later'
+---@param rest? { allow?: 'task'|{ glob: string }, reject?: 'task' } What the person decides of other proposals.
+function Proposal:decide(decision, rest)
+  self:answer(function(draft)
+    local review = draft:work() --[[@as table]]
+    if decision == 'accepted' and Proposal.is_left_out(draft) then
+      review.decision = 'rejected'
     else
-      self.edited = text.of_buffer(self.draft, not text.lacks_final_newline(self.proposed))
+      review = vim.tbl_extend('error', review, { decision = decision }, rest or {})
+    end
+    return { applied = review.decision == 'accepted', review = review }
+  end)
+end
+
+function Proposal:save()
+  for _, draft in pairs(self.drafts) do
+    draft:save()
+  end
+end
+
+function Proposal:disconnect()
+  for _, draft in pairs(self.drafts) do
+    draft:disconnect()
+  end
+  self.open_requests, self.is_interrupted = 0, true
+end
+
+function Proposal:release()
+  for _, draft in pairs(self.drafts) do
+    draft:release()
+  end
+end
+
+---@return { added: integer, removed: integer, left_out: integer, warned: integer }
+function Proposal:totals()
+  local totals = { added = 0, removed = 0, left_out = 0, warned = 0 }
+  for _, draft in ipairs(self.drafts) do
+    if Proposal.is_left_out(draft) then
+      totals.left_out = totals.left_out + 1
+    else
+      totals.added, totals.removed = totals.added + draft.review.added, totals.removed + draft.review.removed
+      totals.warned = totals.warned + math.min(#draft.review.warnings, 1)
     end
   end
-  return self.edited
-end
-
----Brings the draft's copy on disk up to date.
-function Proposal:keep()
-  local edits = self:edits()
-  if not edits then
-    return drafts.discard(self.review.id)
-  end
-  local saved, failure = pcall(drafts.save, self.review, edits, not self.ended)
-  if not saved then
-    message.warn(('could not keep the draft: %s'):format(failure))
-  end
-end
-
----Frees the draft's buffer, and remembers its text.
-function Proposal:release()
-  self:edits()
-  local buf = self.draft
-  self.draft = nil
-  if buf and vim.api.nvim_buf_is_valid(buf) then
-    vim.api.nvim_buf_delete(buf, { force = true })
-  end
+  return totals
 end
 
 ---"kilo wants to modify src/a.rs  +3 -1"
 ---@return string
-function Proposal:summary()
-  return ('%s  +%d -%d'):format(vim.fn.strtrans(self.title), self.review.added, self.review.removed)
+function Proposal:title()
+  local first, totals = self.drafts[1], self:totals()
+  local title = self.count == 1 and first.title
+    or ('%s wants to change %d files'):format(first.review.caller, self.count)
+  return ('%s  +%d -%d'):format(vim.fn.strtrans(title), totals.added, totals.removed)
 end
 
 return Proposal

@@ -1,42 +1,99 @@
 -- The proposals that wait for the person, of which one at a time is on show.
 
+local Proposal = require('writegate.proposal')
 local View = require('writegate.view')
 local attention = require('writegate.attention')
 local config = require('writegate.config')
+local corner = require('writegate.corner')
 local documents = require('writegate.documents')
-local drafts = require('writegate.drafts')
 local header = require('writegate.header')
 local message = require('writegate.message')
-local problems = require('writegate.problems')
+local requests = require('writegate.requests')
+local status = require('writegate.status')
 
 local M = {}
 
 ---A key that comes this soon after a review appeared was pressed before the person saw it.
 local REACTION_MS = 700
+---A review that has ended closes after this long with no key, since the rest of an edit would go to another buffer.
+local LEAVING_PAUSE_MS = 5000
+local QUIET_STATUSES = { 'written', 'partial', 'unchanged', 'rejected' }
 
+---Oldest first. A set is here from its first file on. One that has ended is not, even while it is still on show.
 ---@type writegate.Proposal[]
 local waiting = {}
----Answered, and not yet settled by the server.
----@type table<string, writegate.Proposal>
-local decided = {}
 ---@type writegate.View?
 local view
+---The review that the person has asked the server for.
+---@type string?
+local asked_for
+---The set whose outcome was told last. Each of its files repeats it.
+---@type string?
+local last_settled_set
 ---Runs while the review on show is too new to have been seen.
 local unseen = assert(vim.uv.new_timer())
 ---Runs just after a decision, when the same key may come again.
 local repeating = assert(vim.uv.new_timer())
 
----@return integer
-function M.pending()
-  return #vim.tbl_filter(function(proposal)
-    return not proposal.ended
-  end, waiting)
+---The proposals that can be decided here.
+---@return writegate.Proposal[]
+function M.here()
+  local open = {}
+  for _, proposal in ipairs(waiting) do
+    if proposal:is_open() then
+      open[#open + 1] = proposal
+    end
+  end
+  return open
 end
 
-local function refresh()
-  if view then
-    view:set_header(header.rows(view.proposal, M.pending() - 1, not unseen:is_active() and not repeating:is_active()))
+---@param id string
+---@return writegate.Proposal?
+local function find(id)
+  for _, proposal in ipairs(waiting) do
+    if proposal.id == id then
+      return proposal
+    end
   end
+end
+
+---The reviews that were left for later, or that another reviewer holds.
+---@return writegate.Pending[]
+function M.elsewhere()
+  local others = {}
+  for _, pending in ipairs(status.pending()) do
+    local proposal = find(pending.id)
+    if not pending.is_shown_here and not (proposal and proposal:is_open()) then
+      others[#others + 1] = pending
+    end
+  end
+  return others
+end
+
+---@return integer
+function M.pending()
+  return #M.here() + #M.elsewhere()
+end
+
+---@return string[]
+local function corner_lines()
+  if not config.corner or (view and view:is_current()) then
+    return {}
+  end
+  local lines = {}
+  if config.auto_open and not view and #M.here() > 0 then
+    lines[1] = 'writegate: a review opens when you pause in Normal mode'
+  elseif M.pending() > 0 then
+    lines[1] = ('writegate: %d waiting (:Writegate)'):format(M.pending())
+  end
+  return vim.list_extend(lines, status.grant_lines())
+end
+
+function M.refresh()
+  if view then
+    view:update(header.rows(view.proposal, M.pending() - 1, not unseen:is_active() and not repeating:is_active()))
+  end
+  corner.set('status', corner_lines())
   vim.cmd.redrawstatus({ bang = true })
 end
 
@@ -45,8 +102,24 @@ local function start(timer)
   vim.uv.update_time()
   timer:start(REACTION_MS, 0, function()
     attention.before_next_key(nil)
-    vim.schedule(refresh)
+    vim.schedule(M.refresh)
   end)
+end
+
+---@param proposal writegate.Proposal
+local function unlist(proposal)
+  for index, other in ipairs(waiting) do
+    if other == proposal then
+      table.remove(waiting, index)
+      return
+    end
+  end
+end
+
+---@param proposal writegate.Proposal
+local function remove(proposal)
+  unlist(proposal)
+  proposal:release()
 end
 
 local function close_view()
@@ -55,251 +128,268 @@ local function close_view()
   unseen:stop()
   attention.before_next_key(nil)
   if closing then
+    closing.proposal:save()
     closing:close()
+    if not closing.proposal:is_open() then
+      remove(closing.proposal)
+    end
   end
+end
+
+---@return table<string, { action: fun(), description: string }>
+local function keys()
+  local mappings = {}
+  for name, key in pairs(config.keys) do
+    local command = name:gsub('_', '-')
+    local function action()
+      vim.cmd.Writegate(command)
+    end
+    if key then
+      mappings[key] = { action = action, description = 'writegate: ' .. command }
+    end
+  end
+  return mappings
 end
 
 ---@param proposal writegate.Proposal
 ---@param guard? uv.uv_timer_t To start, if the person did not ask for this proposal.
 local function show(proposal, guard)
   attention.cancel()
-  close_view()
-  local keys = {}
-  for name, key in pairs(config.keys) do
-    if key then
-      keys[key] = { action = M[name], description = 'writegate: ' .. name }
+  local is_shown = view ~= nil and view.proposal == proposal and view:enter()
+  if not is_shown then
+    close_view()
+    local opened
+    local function on_close()
+      if view == opened then
+        M.decide('later')
+      end
     end
-  end
-  local opened
-  opened = View.open(proposal, keys, function()
-    if view == opened then
-      M.decide('rejected')
-    end
-  end)
-  view = opened
-  if not proposal.ended then
-    problems.borrow(proposal.review.id, vim.uri_to_fname(proposal.review.uri))
+    opened = View.open(proposal, { keys = keys(), on_close = on_close, on_change = M.refresh })
+    view = opened
   end
   if guard then
     start(guard)
   end
-  refresh()
-  opened:reveal_first_change()
+  M.refresh()
+  if not is_shown then
+    assert(view):reveal_first_change()
+  end
 end
 
 ---Shows the first proposal once the person pauses. A key that comes at once still goes where they were.
 local function offer()
-  if view or #waiting == 0 then
-    return attention.cancel()
-  elseif not config.auto_open then
-    return
+  local proposal = M.here()[1]
+  if view and view.proposal.ended then
+    return M.refresh()
+  elseif view or not proposal or not config.auto_open then
+    attention.cancel()
+    return M.refresh()
   end
   attention.when_idle(function()
-    show(waiting[1], unseen)
+    show(proposal, unseen)
     attention.before_next_key(function()
       close_view()
       offer()
     end)
   end)
+  M.refresh()
 end
 
----@param proposal writegate.Proposal
-local function remove(proposal)
-  waiting = vim.tbl_filter(function(other)
-    return other ~= proposal
-  end, waiting)
-  proposal:release()
-  refresh()
-end
-
----@param proposal writegate.Proposal
-function M.add(proposal)
-  waiting[#waiting + 1] = proposal
-  if not config.auto_open then
-    message.say(':Writegate shows it: ' .. proposal:summary())
+---Closes the ended review on show once the person has stopped working in it.
+local function leave_when_idle()
+  local function leave()
+    close_view()
+    offer()
   end
-  refresh()
+  if assert(view):is_current() or vim.fn.getcmdwintype() ~= '' then
+    attention.when_idle(leave, LEAVING_PAUSE_MS)
+  else
+    leave()
+  end
+end
+
+---Goes to a proposal that is here, or has the server send one that waits elsewhere.
+---@param id string
+function M.go_to(id)
+  local proposal = find(id)
+  if proposal and proposal:is_open() then
+    return show(proposal)
+  end
+  asked_for = id
+  attention.before_next_key(function()
+    asked_for = nil
+  end)
+  requests.request('writegate/openReview', { id = id })
+end
+
+---@param draft writegate.Draft
+function M.add(draft)
+  local proposal = find(Proposal.id_of(draft.review))
+  if not proposal then
+    proposal = Proposal.new(draft.review)
+    waiting[#waiting + 1] = proposal
+  end
+  proposal:add(draft)
+  if not proposal:is_open() then
+    return
+  end
+  last_settled_set = nil
+  if view and view.proposal.is_interrupted and view.proposal:resume(proposal) then
+    remove(proposal)
+    table.insert(waiting, 1, view.proposal)
+    return offer()
+  end
+  if asked_for == proposal.id then
+    asked_for = nil
+    return show(proposal, repeating)
+  end
+  if not config.auto_open then
+    message.say(':Writegate shows it: ' .. proposal:title())
+  end
+  if view and view.proposal.ended then
+    leave_when_idle()
+  end
   offer()
 end
 
 ---Goes to the review on show, or the first that waits.
 ---@param guard? uv.uv_timer_t
 local function open(guard)
-  if #waiting == 0 then
-    return message.say('no proposal is waiting.')
+  local proposal = view and view.proposal:is_open() and view.proposal or M.here()[1]
+  if proposal then
+    show(proposal, guard)
+  elseif M.elsewhere()[1] then
+    M.go_to(M.elsewhere()[1].id)
+  else
+    message.say('no proposal is waiting.')
   end
-  show(view and view.proposal or waiting[1], guard)
 end
 
 function M.open()
   open()
 end
 
----Answers the proposal on show, and shows the next.
----@param decision 'accepted'|'rejected'
-function M.decide(decision)
-  local proposal = assert(view).proposal
-  local was_watching = assert(view):is_current()
-  proposal:keep()
-  if not proposal.ended then
-    decided[proposal.review.id] = proposal
-    documents.flush()
-    local review = { decision = decision, text = proposal:edits(), comment = proposal.comment }
-    proposal.answer({ applied = decision == 'accepted', review = review })
+---The view that the person is looking at. If there is none, this shows one, or says why not.
+---@return writegate.View?
+function M.in_sight()
+  if not (view and view:is_in_sight()) then
+    open(repeating)
+    return nil
   end
+  view:follow_list()
+  return view
+end
+
+---As `in_sight`, but only a review that is open, and that the person has had time to see.
+---@return writegate.View?
+function M.decidable()
+  local seen = M.in_sight()
+  if seen and not seen.proposal:is_open() then
+    message.warn('this review has ended, so it can no longer be accepted or rejected.')
+  elseif seen and repeating:is_active() then
+    start(repeating)
+    message.warn('this is another proposal. Look at it, then decide.')
+    M.refresh()
+  else
+    return seen
+  end
+end
+
+---Answers the proposal on show. After a decision, the next one follows.
+---@param decision 'accepted'|'rejected'|'later'
+---@param rest? { allow?: 'task'|{ glob: string }, reject?: 'task' }
+function M.decide(decision, rest)
+  local proposal = assert(view).proposal
+  if decision == 'later' and proposal:is_open() then
+    message.say('left for later, with any edits and comments. :Writegate opens it.')
+  end
+  documents.flush()
+  proposal:decide(decision, rest)
   close_view()
-  remove(proposal)
-  if was_watching and #waiting > 0 then
-    show(waiting[1], repeating)
+  -- What is decided of the rest may take the next one away.
+  if decision ~= 'later' and not rest and M.here()[1] then
+    show(M.here()[1], repeating)
   else
     offer()
   end
 end
 
----The proposal that the person is looking at. If there is none, this shows one, or says why not.
+---Sends the server any edits that it does not have yet.
+function M.save()
+  if view then
+    view.proposal:save()
+  end
+end
+
+---@param file_id string
 ---@return writegate.Proposal?
-local function in_sight()
-  if not (view and view:is_current()) then
-    open(repeating)
-  elseif repeating:is_active() then
-    start(repeating)
-    message.warn('this is another proposal. Look at it, then decide.')
-  else
-    return view.proposal
-  end
-  refresh()
-end
-
----@param comment? string
-function M.accept(comment)
-  local proposal = in_sight()
-  if proposal and proposal.ended then
-    message.warn('this review has ended, so it can no longer be accepted.')
-  elseif proposal then
-    proposal.comment = comment or proposal.comment
-    M.decide('accepted')
+---@return writegate.Draft?
+local function find_file(file_id)
+  for _, proposal in ipairs(waiting) do
+    local draft = proposal:find(file_id)
+    if draft then
+      return proposal, draft
+    end
   end
 end
 
----@param comment? string
-function M.reject(comment)
-  local proposal = in_sight()
-  if proposal then
-    proposal.comment = comment or proposal.comment
-    M.decide('rejected')
-  end
-end
-
----Sets the words that go to the agent with the decision.
----@param comment? string
-function M.comment(comment)
-  local proposal = in_sight()
+---Ends the showing of a file, and of the rest of its set.
+---@param file_id string
+---@param why string
+function M.withdraw(file_id, why)
+  local proposal = find_file(file_id)
   if not proposal then
     return
   end
-  local function set(words)
-    if words then
-      proposal.comment = vim.trim(words) ~= '' and words or nil
-      refresh()
-    end
-  end
-  if comment then
-    set(comment)
-  else
-    vim.ui.input({ prompt = 'Comment for the agent: ', default = proposal.comment }, set)
-  end
-end
-
-function M.list()
-  if #waiting == 0 then
-    return message.say('no proposal is waiting.')
-  end
-  ---@param proposal writegate.Proposal
-  local function describe(proposal)
-    local remark = proposal.ended and '  (ended)' or #proposal.review.warnings > 0 and '  (has warnings)' or ''
-    return proposal:summary() .. remark
-  end
-  vim.ui.select(vim.list_slice(waiting), { prompt = 'Proposals', format_item = describe }, function(proposal)
-    if proposal and vim.list_contains(waiting, proposal) then
-      show(proposal)
-    end
-  end)
-end
-
----@param proposal writegate.Proposal
----@param why string
-local function withdraw(proposal, why)
   proposal.ended = why
-  proposal:keep()
-  local is_shown = view ~= nil and view.proposal == proposal
-  -- Closing the draft under someone who is typing would send the rest of their keys to another buffer.
-  local is_in_use = is_shown and (vim.fn.getcmdwintype() ~= '' or assert(view):is_current() and not attention.is_idle())
-  if not proposal:edits() and not is_in_use then
-    if is_shown then
-      close_view()
-    end
+  proposal:answer(function()
+    return { applied = false }
+  end)
+  if view and view.proposal == proposal then
+    unlist(proposal)
+    leave_when_idle()
+  else
     remove(proposal)
   end
-  refresh()
+  message.say(why)
   offer()
 end
 
----@param id string
-function M.withdraw(id)
-  for _, proposal in ipairs(waiting) do
-    if proposal.review.id == id and not proposal.ended then
-      proposal.answer({ applied = false })
-      withdraw(proposal, 'This proposal was withdrawn. Nothing was written.')
-      message.say('the proposal was withdrawn: ' .. proposal.review.path)
+---@param file_id string
+---@param notes string[]
+function M.set_notes(file_id, notes)
+  local proposal, draft = find_file(file_id)
+  if proposal and draft then
+    draft.review.notes = notes
+    if view and view.proposal:current() == draft then
+      M.refresh()
     end
   end
 end
 
----Puts a decided proposal back, to show the person what became of it.
----@param proposal writegate.Proposal
----@param why string
-local function bring_back(proposal, why)
-  proposal.ended = why
-  proposal:keep()
-  table.insert(waiting, 1, proposal)
-  offer()
-end
-
----@param outcome { id: string, path: string, status: string, message: string }
-function M.settle(outcome)
-  local proposal = decided[outcome.id]
-  decided[outcome.id] = nil
-  problems.give_back(outcome.id)
-  local done = ({ written = 'wrote ', unchanged = 'no change to ', rejected = 'rejected the change to ' })[outcome.status]
-  if done then
-    drafts.discard(outcome.id)
-    message.say(done .. outcome.path)
-  elseif proposal then
-    bring_back(proposal, 'Not written. The agent was told: ' .. outcome.message)
-    message.warn(('not written (%s): %s'):format(outcome.status, outcome.path))
+---@param settled { id: string, status: string, message: string, set?: { id: string, message: string } }
+function M.settle(settled)
+  Proposal.forget(settled.id)
+  if settled.set and settled.set.id == last_settled_set then
+    return
   end
+  last_settled_set = settled.set and settled.set.id
+  local tell = vim.list_contains(QUIET_STATUSES, settled.status) and message.say or message.warn
+  tell(settled.set and settled.set.message or settled.message)
 end
 
----Whether the person accepted this review of a new file, which can have had no errors before.
----@param id string
----@return boolean
-function M.is_creating(id)
-  return decided[id] ~= nil and decided[id].review.operation == 'created'
-end
-
----Ends every review, since the server that asked is gone.
+---Ends every showing, since the server that asked is gone. The next server sends them again.
 function M.abandon()
-  for _, proposal in ipairs(waiting) do
-    problems.give_back(proposal.review.id)
-    withdraw(proposal, proposal.ended or 'The server stopped. Nothing was written.')
-  end
-  for id, proposal in pairs(decided) do
-    decided[id] = nil
-    problems.give_back(id)
-    if proposal:edits() then
-      bring_back(proposal, 'The server stopped before it confirmed your decision. See `writegate log`.')
+  for _, proposal in ipairs(vim.list_slice(waiting)) do
+    proposal:disconnect()
+    if view and view.proposal == proposal then
+      proposal.ended = 'The server stopped. This review goes on once it is back.'
+      unlist(proposal)
+    else
+      remove(proposal)
     end
   end
+  offer()
 end
 
 return M

@@ -1,14 +1,15 @@
 -- Runs `writegate lsp`, and routes its messages.
 
-local Proposal = require('writegate.proposal')
+local Draft = require('writegate.draft')
 local async = require('writegate.async')
 local config = require('writegate.config')
 local documents = require('writegate.documents')
-local drafts = require('writegate.drafts')
 local message = require('writegate.message')
 local problems = require('writegate.problems')
 local queue = require('writegate.queue')
 local reload = require('writegate.reload')
+local requests = require('writegate.requests')
+local status = require('writegate.status')
 local workspace = require('writegate.workspace')
 
 local M = {
@@ -28,46 +29,70 @@ local STABLE_MS = 10000
 local client_id
 local last_restart = -math.huge
 
+---@class writegate.Written
+---@field id string
+---@field uri string
+---@field from_uri? string
+---@field removed boolean
+---@field buffer? { before: string, after: string }
+
 ---@async
----@param params { id: string, uri: string, removed: boolean, buffer?: { before: string, after: string } }
----@return table|vim.NIL
-local function did_write(params)
-  local path = vim.uri_to_fname(params.uri)
+---@param written writegate.Written
+---@return writegate.Errors?
+local function take_in(written)
+  local path = vim.uri_to_fname(written.uri)
   local buf = documents.find(path)
-  local known
-  if buf then
-    known = problems.before(buf)
-    known = reload.update(assert(M.client), buf, params.buffer) and known or nil
-  elseif queue.is_creating(params.id) then
-    buf, known = problems.borrow(params.id, path), {}
+  local renamed = not buf and written.from_uri and documents.find(vim.uri_to_fname(written.from_uri))
+  buf = buf or renamed or nil
+  if not buf then
+    return not written.removed and problems.of_closed_file(written.id, path) or nil
   end
-  return buf and known and not params.removed and { problems = problems.since(buf, known) } or vim.NIL
+  local before = problems.known(buf)
+  local is_updated = reload.update(buf, written.buffer, renamed and path or nil)
+  local after = is_updated and before and not written.removed and problems.next_report(buf)
+  return after and { before = before, after = after } or nil
 end
 
----@type table<string, lsp.Handler>
-local handlers = {
-  ['workspace/applyEdit'] = function(_, params)
+---@type table<string, fun(params: any): any>
+local ROUTES = {
+  ['workspace/applyEdit'] = function(params)
     if not params.review then
       return { applied = false }
     end
     return async.await(function(answer)
-      queue.add(Proposal.new(params, answer))
+      queue.add(Draft.new(params, answer))
     end)
   end,
-  ['writegate/closeReview'] = function(_, params)
-    queue.withdraw(params.id)
+  ['writegate/closeReview'] = function(params)
+    queue.withdraw(params.id, params.message)
   end,
-  ['writegate/didWrite'] = function(_, params)
-    return did_write(params)
+  ['writegate/didChangeReview'] = function(params)
+    queue.set_notes(params.id, params.notes)
   end,
-  ['writegate/didSettle'] = function(_, params)
+  ['writegate/didChangeStatus'] = function(params)
+    status.set(params)
+    queue.refresh()
+  end,
+  ['writegate/didWrite'] = function(params)
+    local errors = take_in(params)
+    return errors and { errors = errors } or vim.NIL
+  end,
+  ['writegate/didSettle'] = function(params)
     queue.settle(params)
   end,
-  ['window/showMessage'] = function(_, params)
+  ['window/showMessage'] = function(params)
     M.last_message = params.message
     message.warn((params.message:gsub('^writegate: ', '')))
   end,
 }
+
+---@type table<string, lsp.Handler>
+local handlers = {}
+for method, route in pairs(ROUTES) do
+  handlers[method] = function(_, params)
+    return route(requests.without_nulls(params))
+  end
+end
 
 ---@param summary string
 ---@param advice string
@@ -87,13 +112,18 @@ local function on_init(client)
     return fail('the server has another protocol.', advice:format(M.PROTOCOL, version, protocol or 'none'))
   end
   M.client, M.fault = client, nil
+  requests.connect(client)
   workspace.update(client)
-  documents.connect(client)
+  documents.connect()
+  Draft.send_unsent()
+  requests.request('writegate/status', vim.empty_dict(), ROUTES['writegate/didChangeStatus'])
 end
 
 local function disconnect()
   client_id, M.client = nil, nil
-  documents.connect(nil)
+  requests.connect(nil)
+  documents.disconnect()
+  status.set({ pending = {}, grants = {} })
   queue.abandon()
 end
 
@@ -145,6 +175,7 @@ end
 function M.restart()
   local client = client_id and vim.lsp.get_client_by_id(client_id)
   if client then
+    queue.save()
     client:stop()
   end
   disconnect()
@@ -162,7 +193,15 @@ end
 
 function M.start()
   workspace.on_change(follow_directory)
-  drafts.announce_orphans()
+  local group = vim.api.nvim_create_augroup('writegate.server', {})
+  vim.api.nvim_create_autocmd({ 'ExitPre', 'VimSuspend', 'FocusLost' }, { group = group, callback = queue.save })
+  vim.api.nvim_create_autocmd({ 'FocusGained', 'VimResume', 'TermEnter' }, {
+    group = group,
+    callback = function()
+      requests.notify('writegate/didFocus')
+    end,
+  })
+  vim.api.nvim_create_autocmd('TabEnter', { group = group, callback = vim.schedule_wrap(queue.refresh) })
   M.launch()
 end
 

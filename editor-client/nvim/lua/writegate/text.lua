@@ -67,15 +67,54 @@ end
 ---@return writegate.Hunk[]
 function M.hunks(old, new)
   local found = diff(table.concat(old, '\n') .. '\n', table.concat(new, '\n') .. '\n', { result_type = 'indices' })
-  return vim.tbl_map(function(hunk)
+  local hunks = {}
+  for index, hunk in
+    ipairs(found --[[@as integer[][] ]])
+  do
     local old_start, old_count, new_start, new_count = unpack(hunk)
-    return {
+    hunks[index] = {
       old = old_start - math.min(old_count, 1),
       old_count = old_count,
       new = new_start - math.min(new_count, 1),
       new_count = new_count,
     }
-  end, found --[[@as integer[][] ]])
+  end
+  return hunks
+end
+
+---@param old string
+---@param new string
+---@return string
+function M.unified(old, new)
+  return diff(old, new, { ctxlen = 3 }) --[[@as string]]
+end
+
+---@param buf integer
+local function end_undo_step(buf)
+  vim.api.nvim_buf_call(buf, function()
+    vim.cmd('noautocmd let &l:undolevels = &l:undolevels')
+  end)
+end
+
+---Changes only the lines that differ, as one step of undo. Cursors, marks and folds stay with their text.
+---@param buf integer
+---@param wanted string
+function M.patch(buf, wanted)
+  local old, new = vim.api.nvim_buf_get_lines(buf, 0, -1, true), M.lines(wanted)
+  -- A file with mixed line ends keeps its CRs in the buffer.
+  for index, line in ipairs(old) do
+    old[index] = line:gsub('\r$', '')
+  end
+  local hunks, is_modifiable = M.hunks(old, new), vim.bo[buf].modifiable
+  vim.bo[buf].modifiable = true
+  end_undo_step(buf)
+  for index = #hunks, 1, -1 do
+    local hunk = hunks[index]
+    local lines = vim.list_slice(new, hunk.new + 1, hunk.new + hunk.new_count)
+    vim.api.nvim_buf_set_lines(buf, hunk.old, hunk.old + hunk.old_count, true, lines)
+  end
+  end_undo_step(buf)
+  vim.bo[buf].modifiable = is_modifiable
 end
 
 return M

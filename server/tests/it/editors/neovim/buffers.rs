@@ -32,9 +32,9 @@ fn typing_goes_on_through_a_write() {
     let sandbox = Sandbox::unattended();
     let mut neovim = Neovim::editing(&sandbox, "");
     // Keys that come after the server has written the file, and before the plugin hears of it.
-    neovim.send(":lua local all = require('writegate.server').client.handlers; local real = all['writegate/didWrite']; all['writegate/didWrite'] = function(...) vim.api.nvim_input('b'); require('writegate.async').sleep(50); return real(...) end\r");
-    neovim.send("GA a");
-    neovim.wait_for("six a");
+    neovim.send(":lua local all = require('writegate.server').client.handlers; local real = all['writegate/didWrite']; all['writegate/didWrite'] = function(...) vim.api.nvim_input(' ab'); require('writegate.async').sleep(50); return real(...) end\r");
+    neovim.send("GA");
+    neovim.wait_for("-- INSERT --");
 
     assert_eq!(propose(&sandbox, "a.txt", &format!("zero\n{OLD}")).json()["status"], "written");
     neovim.wait_for("zero");
@@ -45,6 +45,28 @@ fn typing_goes_on_through_a_write() {
     neovim.send(":w\r");
     assert_eq!(neovim.buffer(), "zero|one|two|three|four|five|six abc");
     assert_eq!(sandbox.read("a.txt"), "zero\none\ntwo\nthree\nfour\nfive\nsix abc\n");
+}
+
+#[test]
+fn a_write_changes_only_the_lines_that_differ() {
+    let sandbox = Sandbox::unattended();
+    let mut neovim = Neovim::editing(&sandbox, "Space = vim.api.nvim_create_namespace('test')");
+    neovim.send("4Gma6Gl");
+    neovim.lua("vim.api.nvim_buf_set_extmark(0, Space, 2, 1, { id = 1 })");
+    neovim.sync();
+    let written = format!("zero\n{NEW}");
+    assert_eq!(propose(&sandbox, "a.txt", &written).json()["status"], "written");
+    let stamp = fs::metadata(sandbox.ws.join("a.txt")).unwrap().modified().unwrap();
+
+    let places = "vim.json.encode({ vim.api.nvim_win_get_cursor(0), vim.fn.line(\"'a\"), vim.api.nvim_buf_get_extmark_by_id(0, Space, 1, {}) })";
+    assert_eq!(neovim.lua(places), "[[7,1],5,[3,1]]");
+    assert_eq!(neovim.buffer(), "zero|one|TWO|three|four|FIVE|six");
+    assert_eq!(fs::metadata(sandbox.ws.join("a.txt")).unwrap().modified().unwrap(), stamp);
+    neovim.send("u");
+    assert_eq!(neovim.buffer(), "one|two|three|four|five|six+");
+    neovim.send(":w\r");
+    neovim.wait_for("written");
+    assert_eq!(sandbox.read("a.txt"), OLD);
 }
 
 #[test]
@@ -111,9 +133,9 @@ vim.lsp.config('checker', { filetypes = { 'text' }, cmd = function(editor)
   return {
     request = function(_, _, reply) reply(nil, { capabilities = { textDocumentSync = 1 } }) return true, 1 end,
     notify = function(method, params)
-      if method == 'textDocument/didOpen' then
+      if method == 'textDocument/didOpen' or method == 'textDocument/didChange' then
         local found = {}
-        for index, line in ipairs(vim.split(params.textDocument.text, '\\n')) do
+        for index, line in ipairs(vim.split(params.textDocument.text or params.contentChanges[1].text, '\\n')) do
           local at = { line = index - 1, character = 0 }
           found[#found + 1] = line:find('^bad') and { range = { start = at, ['end'] = at }, message = line, severity = 1 } or nil
         end
@@ -143,7 +165,7 @@ fn reports_new_errors_whether_or_not_the_file_is_open() {
         let call = neovim.review(&sandbox, name, text);
         neovim.send(r"\y");
         assert_eq!(call.json()["problems"], json!([{"line": 2, "message": "bad now"}]), "{name}");
-        neovim.wait_for(&format!("wrote {name}"));
+        neovim.wait_for(&format!("Wrote {name}"));
     }
     assert_eq!(neovim.lua("#vim.fn.getbufinfo({ bufloaded = 1 })"), "1");
 }

@@ -1,11 +1,9 @@
 //! What the person typed into a draft outlives its review.
 
-use std::fs;
-
-use super::{NEW, Neovim, OLD};
+use super::{NEW, NOTING_SERVER_ID, Neovim, OLD, signal};
 use crate::support::{Running, Sandbox};
 
-const KEPT: &str = "Your edits are kept";
+const ENDED: &str = ":q closes this";
 
 fn edit_a_draft(sandbox: &Sandbox, config: &str) -> (Neovim, Running) {
     let mut neovim = Neovim::editing(sandbox, config);
@@ -15,17 +13,21 @@ fn edit_a_draft(sandbox: &Sandbox, config: &str) -> (Neovim, Running) {
 }
 
 fn withdraw(sandbox: &Sandbox, mut call: Running) {
-    assert!(sandbox.program("kill").args(["-INT", &call.child().id().to_string()]).status().unwrap().success());
+    signal(sandbox, "-INT", &call.child().id().to_string());
     assert_eq!(call.json()["status"], "cancelled");
 }
 
-fn kept_drafts(sandbox: &Sandbox) -> Vec<String> {
-    let folders = fs::read_dir(sandbox.home.join(".local/state/nvim/writegate-drafts")).into_iter().flatten();
-    folders.filter_map(|folder| fs::read_to_string(folder.unwrap().path().join("a.txt")).ok()).collect()
+/// Opens the newest kept draft of `a.txt`, and gives its lines.
+fn kept_draft(neovim: &mut Neovim) -> String {
+    neovim.sync();
+    neovim.send(":Writegate drafts\r");
+    neovim.pick("a.txt  ");
+    neovim.wait_for("draft: a.txt");
+    neovim.lua("table.concat(vim.fn.getbufline(vim.fn.bufnr('draft: a.txt'), 1, '$'), '|')")
 }
 
 #[test]
-fn a_withdrawn_review_closes_unless_it_was_edited() {
+fn a_withdrawn_review_closes_but_not_under_someone_who_is_typing() {
     let sandbox = Sandbox::new();
     let mut neovim = Neovim::editing(&sandbox, "");
     withdraw(&sandbox, neovim.review(&sandbox, "a.txt", NEW));
@@ -35,59 +37,65 @@ fn a_withdrawn_review_closes_unless_it_was_edited() {
     neovim.send("A mine");
     neovim.wait_for("TWO mine");
     withdraw(&sandbox, call);
-    neovim.wait_for(KEPT);
+    neovim.wait_for(ENDED);
     neovim.insert("", " too");
-    neovim.send(r"\y");
-    neovim.wait_for("can no longer be accepted");
-    neovim.send(":q\r");
-    neovim.wait_for_no(KEPT);
-    assert_eq!(kept_drafts(&sandbox), [NEW.replace("TWO", "TWO mine too")]);
+    neovim.wait_for_no(ENDED);
+    assert_eq!(kept_draft(&mut neovim), "one|TWO mine too|three|four|FIVE|six");
     assert_eq!(sandbox.read("a.txt"), OLD);
 }
 
 #[test]
-fn a_conflict_brings_the_draft_back() {
+fn a_conflict_keeps_the_draft_and_the_comment() {
     let sandbox = Sandbox::new();
     let (mut neovim, call) = edit_a_draft(&sandbox, "");
     sandbox.put("a.txt", OLD.replace("two", "theirs"));
-    neovim.send(r"\y");
+    neovim.send(":Writegate accept nearly right\r");
     assert_eq!(call.json()["status"], "conflict");
-    neovim.wait_for_screen("the draft", |screen| screen.contains("Not written.") && screen.contains("TWO mine"));
-    assert_eq!(kept_drafts(&sandbox), [NEW.replace("TWO", "TWO mine")]);
+    neovim.wait_for("Conflict");
+    assert_eq!(kept_draft(&mut neovim), "one|TWO mine|three|four|FIVE|six");
+    neovim.wait_for("nearly right");
 }
 
 #[test]
-fn a_dead_server_leaves_the_draft_and_is_restarted() {
+fn only_edit_with_a_bang_restores_the_agents_text() {
     let sandbox = Sandbox::new();
-    let noting_its_id = "require('writegate').setup({ cmd = { 'sh', '-c', 'echo $$ > ~/pid; exec writegate lsp' } })";
-    let (mut neovim, call) = edit_a_draft(&sandbox, noting_its_id);
-    assert!(sandbox.program("kill").args(["-9", sandbox.read("../home/pid").trim()]).status().unwrap().success());
-    assert_eq!(call.json()["status"], "cancelled");
-    neovim.wait_for(KEPT);
-    neovim.send(":q\r");
-    neovim.sync();
+    let (mut neovim, _call) = edit_a_draft(&sandbox, "");
+    neovim.save_draft();
+    for (keys, line) in [(":edit\r", "TWO mine"), (":edit!\r", "TWO"), ("u", "TWO mine")] {
+        neovim.send(keys);
+        assert_eq!(neovim.lua("vim.fn.getline(2)"), line, "{keys}");
+    }
+}
 
-    let call = neovim.review(&sandbox, "a.txt", NEW);
-    neovim.insert("A", " again");
+#[test]
+fn typing_goes_on_through_the_servers_death() {
+    let sandbox = Sandbox::new();
+    let (mut neovim, call) = edit_a_draft(&sandbox, NOTING_SERVER_ID);
+    let first = sandbox.read("../home/pid");
+    neovim.send("A and");
+    neovim.wait_for("TWO mine and");
+    signal(&sandbox, "-9", first.trim());
+    neovim.wait_for_screen("a new server", |_| sandbox.read("../home/pid") != first);
+    neovim.insert("", " more");
+    neovim.sync();
+    neovim.wait_for_review("a.txt");
     neovim.send(r"\y");
     assert_eq!(call.json()["status"], "written");
-    neovim.wait_for("wrote a.txt");
-    assert_eq!(kept_drafts(&sandbox), [NEW.replace("TWO", "TWO mine")]);
+    assert_eq!(sandbox.read("a.txt"), NEW.replace("TWO", "TWO mine and more"));
 }
 
 #[test]
-fn quitting_cancels_and_the_next_neovim_offers_the_draft() {
+fn after_quitting_the_next_neovim_has_the_review_with_the_draft_and_comments() {
     let sandbox = Sandbox::new();
     let (mut neovim, call) = edit_a_draft(&sandbox, "");
-    neovim.send(":qa!\r");
+    neovim.send(":Writegate comment in general\r:Writegate line-comment just here\rgg$x:qa\r");
     assert_eq!(neovim.exit_code(), 0);
-    assert_eq!(call.json()["status"], "cancelled");
     assert_eq!(sandbox.read("a.txt"), OLD);
 
     let mut neovim = Neovim::spawn(&sandbox, &sandbox.ws, &[]);
-    neovim.wait_for(":Writegate drafts");
-    neovim.send(":Writegate drafts\r");
-    neovim.wait_for("1: ");
-    neovim.send("1\r");
-    neovim.wait_for("TWO mine");
+    neovim.wait_for_review("a.txt");
+    neovim.wait_for("Your comment, line 2: just here");
+    neovim.send(r"\y");
+    assert_eq!(call.json()["comment"], "in general");
+    assert_eq!(sandbox.read("a.txt"), "on\nTWO mine\nthree\nfour\nFIVE\nsix\n");
 }

@@ -3,13 +3,16 @@
 mod buffers;
 mod drafts;
 mod review;
+mod sets;
 mod setup;
+mod takeover;
+mod tasks;
 
 use std::fs;
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
 
-use super::{NEW, OLD, manual_blocks, propose, repository, workspace};
+use super::{NEW, OLD, manual_blocks, propose, repository, signal, workspace};
 use crate::support::{Pty, Running, Sandbox};
 
 /// The line of keys, which appears once a review is ready for them.
@@ -17,6 +20,10 @@ const READY: &str = r"\y accept";
 
 const ANSWER: &str = "lua function Answer(value) local path = vim.env.HOME .. '/answer'; \
     vim.fn.writefile({ tostring(value) }, path .. '~', 'bS'); os.rename(path .. '~', path) end";
+
+/// Has the server leave its process id in `~/pid`.
+const NOTING_SERVER_ID: &str =
+    "require('writegate').setup({ cmd = { 'sh', '-c', 'echo $$ > ~/pid; exec writegate lsp' } })";
 
 struct Neovim {
     pty: Pty,
@@ -67,6 +74,24 @@ impl Neovim {
         assert_eq!(self.lua("vim.wait(60000, function() return require('writegate.server').client end)"), "true");
         self.lua("require('writegate.documents').flush()");
         self.lua("require('writegate.server').client:request_sync('writegate/history', { limit = 0 }, 60000)");
+    }
+
+    /// Returns once the server has the draft on show.
+    fn save_draft(&mut self) {
+        self.lua("vim.wait(60000, function() return not vim.bo.modified end)");
+        self.sync();
+    }
+
+    /// Picks the item of `vim.ui.select` whose line has this text.
+    #[track_caller]
+    fn pick(&mut self, text: &str) {
+        let number = |screen: &str| {
+            let line = screen.lines().rfind(|line| line.contains(text))?;
+            line.split_once(": ")?.0.trim().parse::<u32>().ok()
+        };
+        self.wait_for_screen(text, |screen| screen.contains("Type number") && number(screen).is_some());
+        let keys = format!("{}\r", number(&self.screen()).unwrap());
+        self.send(&keys);
     }
 
     /// The lines of the current buffer, joined by `|`, and `+` if it is modified.

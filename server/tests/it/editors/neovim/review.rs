@@ -32,7 +32,7 @@ fn writes_an_edited_draft_with_a_dropped_hunk_and_a_comment() {
     let call = neovim.review(&sandbox, "a.txt", NEW);
     neovim.send("]cdo");
     neovim.insert("ggA", " é😀");
-    neovim.send(":wq\r");
+    neovim.send(":w\r");
     neovim.wait_for("saving does not accept");
     neovim.send("\\cnot five | \"ever\"\r");
     neovim.wait_for("Your comment: not five");
@@ -46,20 +46,125 @@ fn writes_an_edited_draft_with_a_dropped_hunk_and_a_comment() {
 }
 
 #[test]
-fn rejects_by_command_by_key_and_by_closing() {
+fn rejects_by_command_and_by_key() {
     let sandbox = Sandbox::new();
     let mut neovim = Neovim::connected(&sandbox, "", &[]);
     let before = workspace(&sandbox);
-    let ways = [":Writegate reject too long\r", r"\n", ":tabclose\r", ":q\r", "\x17h:q\r", ":bdelete\r"];
-    for (index, keys) in ways.into_iter().enumerate() {
-        let call = neovim.review(&sandbox, &format!("new/{index}.txt"), NEW);
+    for (keys, comment) in [(":Writegate reject too long\r", Some("too long")), (r"\n", None)] {
+        let call = neovim.review(&sandbox, "new/a.txt", NEW);
         neovim.send(keys);
         let outcome = call.json();
-        assert_eq!(outcome["status"], "rejected", "{keys}");
-        assert_eq!(outcome["comment"].as_str(), (index == 0).then_some("too long"));
-        assert_eq!(neovim.lua("vim.fn.tabpagenr('$') .. vim.fn.winnr('$')"), "11", "{keys}");
+        assert_eq!((&outcome["status"], outcome["comment"].as_str()), (&json!("rejected"), comment));
     }
     assert_eq!(workspace(&sandbox), before);
+}
+
+#[test]
+fn every_way_of_closing_leaves_the_review_and_its_draft_for_later() {
+    let sandbox = Sandbox::new();
+    let mut neovim = Neovim::editing(&sandbox, "");
+    let call = neovim.review(&sandbox, "a.txt", NEW);
+    for (index, keys) in [":q\r", ":wq\r", ":q!\r", ":tabclose\r", "\x17h:q\r", ":bdelete!\r"].into_iter().enumerate() {
+        neovim.insert("ggA", &format!("<{index}>"));
+        neovim.send(keys);
+        neovim.wait_for("1 waiting (:Writegate)");
+        assert_eq!(neovim.lua("vim.fn.tabpagenr('$') .. vim.fn.bufname()"), "1a.txt", "{keys}");
+        assert_eq!(sandbox.read("a.txt"), OLD);
+        neovim.send(":Writegate\r");
+        neovim.wait_for_review("a.txt");
+    }
+    neovim.send(r"\y");
+    assert_eq!(call.json()["status"], "written");
+    assert_eq!(sandbox.read("a.txt"), NEW.replace("one", "one<0><1><2><3><4><5>"));
+}
+
+#[test]
+fn removed_lines_are_red() {
+    let sandbox = Sandbox::new();
+    let mut neovim = Neovim::editing(&sandbox, "vim.o.termguicolors = false");
+    let _call = neovim.review(&sandbox, "a.txt", &OLD.replace("three\n", ""));
+    let raw = neovim.raw();
+    let background = raw[..raw.rfind("three").unwrap()].rsplit("48;5;").next().unwrap();
+    assert!(background.starts_with("52m"), "{background:?}");
+}
+
+#[test]
+fn the_tab_is_labelled_with_the_files_name() {
+    let sandbox = Sandbox::new();
+    let mut neovim = Neovim::editing(&sandbox, "");
+    let _call = neovim.review(&sandbox, "pkg/core.py", "x = 1\n");
+    assert!(neovim.screen().lines().next().unwrap().contains(" review: core.py "), "{}", neovim.screen());
+}
+
+#[test]
+fn a_file_opened_from_the_review_opens_beside_it() {
+    let sandbox = Sandbox::new();
+    sandbox.put("b.txt", "other\nfile\n");
+    let mut neovim = Neovim::editing(&sandbox, "");
+    let call = neovim.review(&sandbox, "a.txt", NEW);
+    neovim.insert("A", " mine");
+    neovim.send(":edit +2 b.txt\r");
+    neovim.wait_for("1 waiting (:Writegate)");
+    let place = "table.concat({ vim.fn.tabpagenr(), vim.fn.bufname(), vim.fn.line('.'), tostring(vim.wo.diff) }, ' ')";
+    assert_eq!(neovim.lua(place), "1 b.txt 2 false");
+
+    neovim.send(":Writegate\r");
+    neovim.wait_for_review("a.txt");
+    neovim.send(r"\y");
+    assert_eq!(call.json()["status"], "written");
+    assert_eq!(sandbox.read("a.txt"), NEW.replace("TWO", "TWO mine"));
+}
+
+#[test]
+fn says_what_happened_in_the_servers_words() {
+    let sandbox = Sandbox::new();
+    let mut neovim = Neovim::connected(&sandbox, "", &[]);
+    let tail = "7\n8\n9\n10\n";
+    sandbox.put("a.txt", format!("{OLD}{tail}"));
+    let _call = neovim.review(&sandbox, "a.txt", &format!("{NEW}{tail}"));
+    sandbox.put("a.txt", format!("{OLD}{tail}theirs\n"));
+    neovim.wait_for("has changed");
+    neovim.send(r"\y");
+    neovim.wait_for("Wrote a.txt, merged");
+
+    let _call = neovim.review(&sandbox, "b.txt", NEW);
+    neovim.send(r"\y");
+    neovim.wait_for("Wrote b.txt");
+    neovim.send(":Writegate undo\r");
+    neovim.pick("b.txt");
+    neovim.wait_for_review("b.txt");
+    neovim.send(r"\y");
+    neovim.wait_for("Removed b.txt");
+}
+
+#[test]
+fn a_comment_follows_its_line_to_the_agent() {
+    let sandbox = Sandbox::new();
+    let mut neovim = Neovim::editing(&sandbox, "");
+    let call = neovim.review(&sandbox, "a.txt", NEW);
+    neovim.send("5G\\mwhy shout?\r");
+    neovim.wait_for("Your comment, line 5: why shout?");
+    neovim.insert("ggO", "zero");
+    neovim.send(r"\n");
+    let outcome = call.json();
+    assert_eq!(outcome["line_comments"], json!([{"path": "a.txt", "line": 6, "text": "why shout?"}]), "{outcome}");
+}
+
+#[test]
+fn takes_the_text_as_sent() {
+    let sandbox = Sandbox::new();
+    let mut neovim = Neovim::editing(&sandbox, "");
+    let fenced = "```python\nx = 1\n```\n";
+    let call = json!({"name": "write_to_file", "arguments": {"path": "b.py", "content": fenced, "line_count": 3}});
+    let call = sandbox.start(&["call", "--json"], call.to_string());
+    neovim.wait_for_review("b.py");
+    assert_eq!(neovim.buffer(), "x = 1");
+    neovim.send(r"\a");
+    neovim.pick("Take the text as sent");
+    neovim.wait_for("This is the text as sent");
+    neovim.send(r"\y");
+    assert_eq!(call.json()["status"], "written");
+    assert_eq!(sandbox.read("b.py"), fenced);
 }
 
 #[test]
@@ -171,7 +276,7 @@ fn undoes_a_write() {
     neovim.wait_for_review("a.txt");
     assert_eq!(sandbox.read("a.txt"), NEW);
     neovim.send(r"\y");
-    neovim.wait_for("wrote a.txt");
+    neovim.wait_for("Wrote a.txt");
     assert_eq!(neovim.buffer(), "one|two|three|four|five|six");
     assert_eq!(sandbox.read("a.txt"), OLD);
 }

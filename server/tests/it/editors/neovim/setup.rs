@@ -1,6 +1,6 @@
 //! Installing the plugin, finding the workspace, and saying what is wrong.
 
-use super::{NEW, Neovim, manual_blocks, propose, repository};
+use super::{NEW, Neovim, OLD, manual_blocks, propose, repository};
 use crate::support::Sandbox;
 
 #[test]
@@ -68,4 +68,27 @@ fn says_when_the_server_is_missing_or_speaks_another_protocol() {
         neovim.send(":checkhealth writegate\r");
         neovim.wait_for(advice);
     }
+}
+
+/// Takes away the event that Neovim 0.13 removes.
+const WITHOUT_BUF_MODIFIED_SET: &str = "
+local exists, create = vim.fn.exists, vim.api.nvim_create_autocmd
+vim.fn.exists = function(name) return name == '##BufModifiedSet' and 0 or exists(name) end
+vim.api.nvim_create_autocmd = function(events, options)
+  assert(not vim.list_contains(vim.iter({ events }):flatten():totable(), 'BufModifiedSet'), 'Invalid event')
+  return create(events, options)
+end";
+
+#[test]
+fn works_without_the_event_that_newer_versions_lack() {
+    let sandbox = Sandbox::new();
+    sandbox.put("a.txt", OLD);
+    let shim = sandbox.put("../home/shim.lua", WITHOUT_BUF_MODIFIED_SET);
+    let mut neovim = Neovim::connected(&sandbox, "", &["--cmd", &format!("luafile {}", shim.display()), "a.txt"]);
+    neovim.insert("i", "mine ");
+    neovim.sync();
+    let call = neovim.review(&sandbox, "a.txt", NEW);
+    neovim.send(r"\y");
+    assert_eq!(call.json()["status"], "written");
+    assert_eq!(sandbox.read("a.txt"), format!("mine {NEW}"));
 }

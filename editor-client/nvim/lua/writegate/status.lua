@@ -1,0 +1,59 @@
+-- What the server says of the workspace: the reviews that wait, here or elsewhere, and the grants that hold.
+
+local M = {}
+
+---@class writegate.Pending
+---@field id string
+---@field title string
+---@field summary? string
+---@field is_shown_here boolean
+---@field held_by? string
+
+---@class writegate.Grant
+---@field id string
+---@field description string
+
+---@alias writegate.Status { pending: writegate.Pending[], grants: writegate.Grant[] }
+
+---@type writegate.Status
+local current = { pending = {}, grants = {} }
+
+---@param status writegate.Status
+function M.set(status)
+  current = status
+end
+
+---@return writegate.Pending[]
+function M.pending()
+  return current.pending
+end
+
+---@return writegate.Grant[]
+function M.grants()
+  return current.grants
+end
+
+---"2 waiting, 1 grant". It holds no text of an agent's, so a status line can evaluate it.
+---@param waiting integer
+---@return string
+function M.brief(waiting)
+  local parts = {}
+  if waiting > 0 then
+    parts[#parts + 1] = waiting .. ' waiting'
+  end
+  if #current.grants > 0 then
+    parts[#parts + 1] = #current.grants .. (#current.grants == 1 and ' grant' or ' grants')
+  end
+  return table.concat(parts, ', ')
+end
+
+---@return string[]
+function M.grant_lines()
+  local lines = {}
+  for index, grant in ipairs(current.grants) do
+    lines[index] = grant.description .. ' (:Writegate revoke)'
+  end
+  return lines
+end
+
+return M
