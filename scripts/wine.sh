@@ -5,6 +5,16 @@ windows_target=x86_64-pc-windows-gnu
 export WINEPREFIX=$tools/wine-prefix WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe="
 export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine
 
+# shellcheck disable=SC2034 # scripts/test uses it.
+skipped_under_wine=(
+  # These start no binary.
+  manual:: patch:: text::
+  # These run git, which has no Windows build here.
+  tasks::forty_calls tasks::undoing_a_task
+  # These answer a question on a pseudo-console, which stays blank under Wine.
+  setup:: doctor::
+)
+
 # Gets the standard library from rustup, or else builds it once from conda-forge's copy of its source.
 need_windows_std() {
   if has rustup && rustup target add "$windows_target" 2>/dev/null; then return; fi

@@ -222,7 +222,7 @@ fn progress(change: &PathChange, now: Option<&Stored>, has_hard_link: bool) -> P
             None => Progress::Old,
         };
     }
-    let is_in_place = has_hard_link || now.is_another_users;
+    let is_in_place = has_hard_link || now.is_another_users || now.is_mount_point;
     if is_in_place && change.old.is_some() && is_mixture(&now.bytes, &before, &after) {
         return Progress::HalfWritten;
     }

@@ -23,8 +23,7 @@ pub fn listen(places: &Places, process: &str) -> io::Result<Listener> {
     #[cfg(windows)]
     let options = {
         use interprocess::os::windows::local_socket::ListenerOptionsExt;
-        use interprocess::os::windows::security_descriptor::SecurityDescriptor;
-        options.security_descriptor(SecurityDescriptor::deserialize(widestring::u16cstr!("D:P(A;;GA;;;OW)"))?)
+        options.security_descriptor(super::pipe_access::for_this_user()?)
     };
     let listener = options.create_tokio()?;
     #[cfg(unix)]

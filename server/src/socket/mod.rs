@@ -3,6 +3,8 @@
 
 mod client;
 mod endpoint;
+#[cfg(windows)]
+mod pipe_access;
 mod server;
 mod wire;
 

@@ -1,4 +1,4 @@
-//! What a replaced file keeps besides its bytes: owner, mode and extended attributes, where the system allows.
+//! What a replaced file keeps besides its bytes: owner, mode, access list and extended attributes, where the system allows.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -6,6 +6,8 @@ use std::io;
 
 use cap_std::fs::{Dir, Metadata};
 
+#[cfg(windows)]
+pub use super::windows_attributes::copy_access_list;
 use crate::change::Mode;
 
 #[cfg(unix)]
@@ -64,6 +66,34 @@ pub fn copy(old: &File, new: &File) -> io::Result<()> {
     where_allowed(new.set_permissions(PermissionsExt::from_mode(mode))).map(drop)
 }
 
+/// On Linux the list is one of the extended attributes, which `copy` takes.
+#[cfg(all(unix, not(target_os = "macos")))]
+pub fn copy_access_list(_old: &File, _new: &File) -> io::Result<()> {
+    Ok(())
+}
+
+#[cfg(target_os = "macos")]
+#[expect(unsafe_code, reason = "the standard library has no way to read it")]
+pub fn copy_access_list(old: &File, new: &File) -> io::Result<()> {
+    use std::os::fd::AsRawFd;
+    // SAFETY: both files are open, and the state may be null.
+    let status = unsafe { libc::fcopyfile(old.as_raw_fd(), new.as_raw_fd(), std::ptr::null_mut(), libc::COPYFILE_ACL) };
+    where_allowed(if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }).map(drop)
+}
+
+/// Linux tells since 5.8.
+#[cfg(target_os = "linux")]
+pub fn is_mount_point(file: &File) -> bool {
+    use rustix::fs::{AtFlags, StatxAttributes, StatxFlags, statx};
+    let status = statx(file, "", AtFlags::EMPTY_PATH, StatxFlags::empty());
+    status.is_ok_and(|status| status.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn is_mount_point(_file: &File) -> bool {
+    false
+}
+
 /// `None` if the system does not allow it. Any other failure, such as a full disk, fails the write.
 #[cfg(unix)]
 fn where_allowed<T>(result: io::Result<T>) -> io::Result<Option<T>> {
@@ -95,9 +125,9 @@ pub fn may_write(folder: &Dir, name: &OsStr) -> bool {
     !matches!(accessat(folder, name, Access::WRITE_OK, AtFlags::empty()), Err(Errno::ACCESS | Errno::ROFS))
 }
 
-/// The new file inherits its folder's access list.
 #[cfg(windows)]
 pub fn copy(old: &File, new: &File) -> io::Result<()> {
+    super::windows_attributes::copy_streams(old, new)?;
     new.set_permissions(old.metadata()?.permissions())
 }
 

@@ -8,7 +8,7 @@ use std::path::Path;
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
 
-use super::attributes;
+use super::{attributes, entries};
 use crate::change::Mode;
 use crate::guard::CheckedPath;
 
@@ -77,11 +77,11 @@ impl<'a> Folders<'a> {
     /// Makes the last name a folder, unless it is one.
     pub fn create_folder(&self, mode: Mode) -> io::Result<()> {
         let parent = self.existing()?;
-        match parent.create_dir(self.file_name) {
+        match entries::create_folder(parent, self.file_name) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
                 parent.open_dir_nofollow(self.file_name).map(drop)
             }
-            Ok(()) if mode != Mode::Default => {
+            Ok(()) if cfg!(unix) && mode != Mode::Default => {
                 attributes::set_mode(&parent.open_dir_nofollow(self.file_name)?.open(".")?.into_std(), mode)
             }
             made => made,
@@ -89,7 +89,7 @@ impl<'a> Folders<'a> {
     }
 
     pub fn remove_empty_folder(&self) -> io::Result<()> {
-        self.existing()?.remove_dir(self.file_name)
+        entries::remove_folder(self.existing()?, self.file_name)
     }
 }
 
@@ -98,7 +98,7 @@ pub fn sync(folder: &Dir) -> io::Result<()> {
     if cfg!(windows) {
         return Ok(());
     }
-    match folder.open(".")?.sync_all() {
+    match super::sync(&folder.open(".")?.into_std()) {
         Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
         result => result,
     }

@@ -8,7 +8,7 @@ use cap_std::fs::{Metadata, OpenOptions};
 
 use super::folders::Folders;
 use super::stamp::{Stamp, ensure_same_bytes, ensure_same_marks, reopen};
-use super::{Stored, WriteError, attributes};
+use super::{Stored, WriteError, attributes, sync};
 use crate::change::Mode;
 
 /// One `O_APPEND` write, so it goes after whatever another program has added meanwhile.
@@ -18,7 +18,7 @@ pub fn append(folders: &Folders, before: &Stored, tail: &[u8]) -> Result<(), Wri
     if !Stamp::of(&metadata).is_of_same_file(&before.stamp) {
         return Err(WriteError::ChangedMeanwhile);
     }
-    let Err(error) = file.write_all(tail).and_then(|()| file.sync_all()) else { return Ok(()) };
+    let Err(error) = file.write_all(tail).and_then(|()| sync(&file)) else { return Ok(()) };
     let is_untouched = file.metadata().is_ok_and(|now| now.len() == metadata.len());
     Err(if is_untouched { WriteError::Failed(error) } else { WriteError::Torn(error) })
 }
@@ -26,13 +26,13 @@ pub fn append(folders: &Folders, before: &Stored, tail: &[u8]) -> Result<(), Wri
 pub fn truncate(folders: &Folders, before: &Stored, length: usize) -> Result<(), WriteError> {
     let file = open_unchanged(folders, before, OpenOptions::new().write(true))?;
     file.set_len(length as u64)?;
-    file.sync_all().map_err(WriteError::Torn)
+    sync(&file).map_err(WriteError::Torn)
 }
 
 pub fn change_mode(folders: &Folders, before: &Stored, mode: Mode) -> Result<(), WriteError> {
     let file = reopen(folders.existing()?, folders.file_name, before, OpenOptions::new().read(true))?;
     attributes::set_mode(&file, mode)?;
-    file.sync_all().map_err(WriteError::Torn)
+    sync(&file).map_err(WriteError::Torn)
 }
 
 pub fn rewrite(folders: &Folders, before: &Stored, after: &[u8]) -> Result<(), WriteError> {
@@ -62,5 +62,5 @@ fn overwrite(file: &mut File, start: &[u8], length: usize, touched: &mut usize) 
     *touched = file.stream_position().map_or(start.len(), |position| position as usize);
     written?;
     file.set_len(length as u64)?;
-    file.sync_all()
+    sync(file)
 }

@@ -2,6 +2,7 @@
 //! `WriteError::Torn` says that some of it has to be put back.
 
 mod attributes;
+mod entries;
 mod folders;
 mod in_place;
 mod plan;
@@ -9,6 +10,8 @@ mod read;
 mod stage;
 mod stamp;
 mod swap;
+#[cfg(windows)]
+mod windows_attributes;
 mod write;
 
 use std::ffi::OsStr;
@@ -34,6 +37,8 @@ pub struct Stored {
     pub is_hard_linked: bool,
     /// A new file in its place could not be given to its owner.
     pub is_another_users: bool,
+    /// It is bind-mounted, as in a container, so nothing can be renamed over it.
+    pub is_mount_point: bool,
     pub is_read_only: bool,
     stamp: Stamp,
 }
@@ -49,6 +54,20 @@ pub enum WriteError {
     /// Some of the change was made.
     #[error(transparent)]
     Torn(io::Error),
+}
+
+/// On macOS `sync_all` is `F_FULLFSYNC`, which SMB volumes refuse. A plain fsync is the most that they offer.
+fn sync(file: &File) -> io::Result<()> {
+    let result = file.sync_all();
+    #[cfg(unix)]
+    if let Err(error) = &result {
+        use rustix::io::Errno;
+        let refusals = [Errno::NOTSUP, Errno::OPNOTSUPP, Errno::NOTTY, Errno::INVAL];
+        if Errno::from_io_error(error).is_some_and(|errno| refusals.contains(&errno)) {
+            return Ok(rustix::fs::fsync(file)?);
+        }
+    }
+    result
 }
 
 /// Never through a link, and without waiting on a pipe.

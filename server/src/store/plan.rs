@@ -68,11 +68,8 @@ impl Step<'_> {
         let is_tail =
             after.is_at_tail && (after.bytes.starts_with(&source.bytes) || source.bytes.starts_with(&after.bytes));
         let is_mode_alone = has_same_bytes && source.mode != after.mode;
-        if is_mode_alone || is_tail || source.is_hard_linked || source.is_another_users {
-            Method::InPlace(source, after)
-        } else {
-            Method::Replace(after)
-        }
+        let must_stay = source.is_hard_linked || source.is_another_users || source.is_mount_point;
+        if is_mode_alone || is_tail || must_stay { Method::InPlace(source, after) } else { Method::Replace(after) }
     }
 
     /// What the path holds, unless that is a folder, which goes before the step is taken.

@@ -8,7 +8,7 @@ use cap_std::fs::{Metadata, OpenOptions};
 
 use super::folders::Folders;
 use super::stamp::Stamp;
-use super::{Stored, attributes, open};
+use super::{Stored, attributes, entries, open};
 use crate::change::{Kind, Mode};
 use crate::guard::{CheckedPath, not_a_file};
 use crate::outcome::Refusal;
@@ -31,12 +31,13 @@ pub fn read(path: &CheckedPath, limit: u64) -> Result<Option<Stored>, Refusal> {
             mode,
             is_hard_linked: false,
             is_another_users: false,
+            is_mount_point: false,
             is_read_only: false,
             stamp,
         }))
     };
     if metadata.is_symlink() {
-        let target = folder.read_link_contents(folders.file_name).map_err(failed)?;
+        let target = entries::read_link(folder, folders.file_name).map_err(failed)?;
         return other(Kind::Link, target.into_os_string().into_encoded_bytes(), Mode::Default);
     }
     if metadata.is_dir() {
@@ -58,6 +59,7 @@ pub fn read(path: &CheckedPath, limit: u64) -> Result<Option<Stored>, Refusal> {
         return Err(Refusal::too_large(name, limit));
     }
     let stamp = Stamp::of(&metadata);
+    let is_mount_point = attributes::is_mount_point(&file);
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     // It may be growing.
     if file.take(limit.saturating_add(1)).read_to_end(&mut bytes).map_err(failed)? as u64 > limit {
@@ -69,6 +71,7 @@ pub fn read(path: &CheckedPath, limit: u64) -> Result<Option<Stored>, Refusal> {
         mode: attributes::mode_of(&metadata),
         is_hard_linked: cap_fs_ext::MetadataExt::nlink(&metadata) > 1,
         is_another_users: attributes::is_another_users(&metadata),
+        is_mount_point,
         is_read_only: metadata.permissions().readonly() || !attributes::may_write(folder, folders.file_name),
         stamp,
     }))
@@ -84,8 +87,7 @@ pub fn folder_mode(path: &CheckedPath) -> Option<Mode> {
 /// The names in a folder, in order, and no more than `limit` of them.
 pub fn list(path: &CheckedPath, limit: usize) -> io::Result<Vec<OsString>> {
     let folders = Folders::open(path)?;
-    let entries = folders.existing()?.open_dir_nofollow(folders.file_name)?.entries()?;
-    let mut names = entries.take(limit).map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
+    let mut names = entries::names(&folders.existing()?.open_dir_nofollow(folders.file_name)?, limit)?;
     names.sort();
     Ok(names)
 }

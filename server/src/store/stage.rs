@@ -1,8 +1,7 @@
 //! The temporary files. All are written and synced before any path changes, so a full disk stops a set while
 //! nothing has to be put back.
 
-use std::io::{self, Write};
-use std::path::Path;
+use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
@@ -11,7 +10,7 @@ use cap_std::fs::OpenOptions;
 use super::folders::Folders;
 use super::plan::{NewFile, Step};
 use super::stamp::reopen;
-use super::{WriteError, attributes, open};
+use super::{WriteError, attributes, entries, open, sync};
 use crate::change::{Kind, Mode};
 
 /// A file system commits the syncs that wait at one time together, so more threads than cores still help.
@@ -54,7 +53,12 @@ pub fn write_all(files: &[(&Staged, &NewFile)]) -> Result<(), (usize, WriteError
 pub fn link(staged: &Staged, file: &NewFile) -> Result<(), WriteError> {
     let Some((source, _)) = file.source else { return write(staged, file) };
     let (from, to) = (Folders::open(source)?, Folders::open(staged.step.path)?);
-    match from.existing()?.hard_link(from.file_name, to.above(staged.levels_up)?, &staged.step.temporary) {
+    match entries::hard_link(
+        from.existing()?,
+        from.file_name,
+        to.above(staged.levels_up)?,
+        staged.step.temporary.as_ref(),
+    ) {
         Ok(()) => Ok(()),
         Err(_) => write(staged, file),
     }
@@ -64,7 +68,7 @@ fn write(staged: &Staged, new: &NewFile) -> Result<(), WriteError> {
     let folders = Folders::open(staged.step.path)?;
     let (folder, temporary) = (folders.above(staged.levels_up)?, &staged.step.temporary);
     if new.kind == Kind::Link {
-        return Ok(create_link(folder, &new.bytes, temporary.as_ref())?);
+        return Ok(entries::create_link(folder, temporary.as_ref(), &new.bytes)?);
     }
     let source = new.source.filter(|(_, source)| source.kind == Kind::File);
     let mut options = OpenOptions::new();
@@ -79,24 +83,19 @@ fn write(staged: &Staged, new: &NewFile) -> Result<(), WriteError> {
         },
     );
     let mut file = open(folder, temporary.as_ref(), options.write(true).create_new(true))?;
-    file.write_all(&new.bytes)?;
     if let Some((path, stored)) = source {
         let from = Folders::open(path)?;
-        attributes::copy(&reopen(from.existing()?, from.file_name, stored, OpenOptions::new().read(true))?, &file)?;
+        let old = reopen(from.existing()?, from.file_name, stored, OpenOptions::new().read(true))?;
+        attributes::copy_access_list(&old, &file)?;
+        file.write_all(&new.bytes)?;
+        // After the bytes, since writing them would clear a setuid bit.
+        attributes::copy(&old, &file)?;
+    } else {
+        file.write_all(&new.bytes)?;
     }
     let has_its_mode = source.map_or(!matches!(new.mode, Mode::Exactly(_)), |(_, stored)| stored.mode == new.mode);
     if !has_its_mode {
         attributes::set_mode(&file, new.mode)?;
     }
-    Ok(file.sync_all()?)
-}
-
-#[cfg(unix)]
-fn create_link(folder: &cap_std::fs::Dir, target: &[u8], name: &Path) -> io::Result<()> {
-    folder.symlink_contents(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(target), name)
-}
-
-#[cfg(windows)]
-fn create_link(folder: &cap_std::fs::Dir, target: &[u8], name: &Path) -> io::Result<()> {
-    cap_fs_ext::DirExt::symlink(folder, str::from_utf8(target).map_err(io::Error::other)?, name)
+    Ok(sync(&file)?)
 }

@@ -135,6 +135,7 @@ mod tests {
                 bytes: read.into(),
                 is_hard_linked: false,
                 is_another_users: false,
+                is_mount_point: false,
                 is_read_only: false,
                 stamp,
             };

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 
 use cap_std::fs::Dir;
 
-use super::{Stored, WriteError};
+use super::{Stored, WriteError, entries};
 
 /// A name in an open folder.
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ pub fn put(temporary: Name, target: Name, before: Option<&Stored>) -> Result<(),
         Ok(()) => {}
         Err(Errno::EXIST | Errno::NOENT) => return Err(WriteError::ChangedMeanwhile),
         Err(error) if [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP, Errno::OPNOTSUPP].contains(&error) => {
-            return Ok(temporary.folder.rename(temporary.name, target.folder, target.name)?);
+            return Ok(entries::rename(temporary.folder, temporary.name, target.folder, target.name)?);
         }
         Err(error) => return Err(WriteError::Failed(error.into())),
     }
@@ -39,7 +39,7 @@ pub fn put(temporary: Name, target: Name, before: Option<&Stored>) -> Result<(),
 
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
 pub fn put(temporary: Name, target: Name, _before: Option<&Stored>) -> Result<(), WriteError> {
-    Ok(temporary.folder.rename(temporary.name, target.folder, target.name)?)
+    Ok(entries::rename(temporary.folder, temporary.name, target.folder, target.name)?)
 }
 
 #[cfg(all(test, target_os = "linux"))]
@@ -60,6 +60,7 @@ mod tests {
             bytes: "old".into(),
             is_hard_linked: false,
             is_another_users: false,
+            is_mount_point: false,
             is_read_only: false,
             stamp: Stamp::of(&folder.metadata("a").unwrap()),
         };

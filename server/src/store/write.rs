@@ -6,16 +6,14 @@ use std::ops::Bound;
 use std::path::Path;
 use std::time::Duration;
 
-use cap_fs_ext::DirExt;
-
 use super::folders::{self, Folders};
 use super::plan::{Method, NewFile, Plan, Step};
 use super::stage::{self, Staged};
 use super::stamp::{ensure_same_bytes, ensure_same_marks, ensure_same_stamp};
 use super::swap::{self, Name};
-use super::{Stored, WriteError, in_place};
+use super::{Stored, WriteError, entries, in_place};
 use crate::approval::Permit;
-use crate::change::FolderChange;
+use crate::change::{FolderChange, Kind};
 use crate::guard::CheckedPath;
 
 /// The name of the path at fault, and what went wrong.
@@ -49,7 +47,7 @@ pub fn write(_permit: &Permit, plan: &Plan) -> Result<(), Failure> {
 pub fn remove_temporary(_permit: &Permit, path: &CheckedPath, temporary: &str) -> io::Result<()> {
     for folder in Folders::open(path)?.all() {
         if folder.symlink_metadata(temporary).is_ok() {
-            folder.remove_file_or_symlink(temporary)?;
+            entries::remove_file_or_link(folder, temporary.as_ref())?;
         }
     }
     Ok(())
@@ -165,7 +163,9 @@ impl<'a> Writer<'a> {
             if step.after.is_some()
                 && let Ok(folders) = Folders::open(step.path)
             {
-                let _ = folders.above(*levels_up).and_then(|folder| folder.remove_file_or_symlink(&step.temporary));
+                let _ = folders
+                    .above(*levels_up)
+                    .and_then(|folder| entries::remove_file_or_link(folder, step.temporary.as_ref()));
             }
         }
         for path in self.made_folders.iter().rev() {
@@ -202,13 +202,24 @@ fn take_step(staged: &Staged) -> Result<(), WriteError> {
         Method::InPlace(before, after) => change_in_place(&folders, before, after),
         Method::Remove => retry_while_blocked(cfg!(windows), || {
             ensure_same_marks(folder, name, step.old_file())?;
-            Ok(folder.remove_file_or_symlink(name)?)
+            Ok(entries::remove_file_or_link(folder, name)?)
         }),
-        Method::Replace(_) | Method::Move(_) => retry_while_blocked(cfg!(windows), || {
-            ensure_same_marks(folder, name, step.old_file())?;
-            let temporary = Name { folder: folders.above(staged.levels_up)?, name: step.temporary.as_ref() };
-            swap::put(temporary, Name { folder, name }, step.old_file())
-        }),
+        Method::Replace(after) | Method::Move(after) => {
+            let (staging, temporary) = (folders.above(staged.levels_up)?, step.temporary.as_ref());
+            let renamed = retry_while_blocked(cfg!(windows), || {
+                ensure_same_marks(folder, name, step.old_file())?;
+                swap::put(Name { folder: staging, name: temporary }, Name { folder, name }, step.old_file())
+            });
+            // On an older Linux, this is the first sign of a bind-mounted file.
+            if let (Err(WriteError::Failed(error)), Some(before)) = (&renamed, step.old_file())
+                && error.kind() == io::ErrorKind::ResourceBusy
+                && (before.kind, after.kind) == (Kind::File, Kind::File)
+            {
+                entries::remove_file_or_link(staging, temporary)?;
+                return change_in_place(&folders, before, after);
+            }
+            renamed
+        }
     }
 }
 

@@ -82,6 +82,10 @@ fn every_case_passes() {
         cases.extend(parsed.into_iter().map(|(name, case)| (format!("{}/{name}", file.file_name().display()), case)));
     }
     cases.retain(|(_, case)| !case.linux_only || cfg!(target_os = "linux"));
+    if !Sandbox::has_links() {
+        let is_link = |file: &File| matches!(file, File::Link { .. });
+        cases.retain(|(_, case)| !case.files.values().chain(case.meanwhile.values()).any(is_link));
+    }
     if let Ok(wanted) = env::var("CASE") {
         cases.retain(|(name, _)| name.contains(&wanted));
         assert!(!cases.is_empty(), "no case has {wanted:?} in its name");

@@ -24,3 +24,5 @@ mod terminal;
 mod text;
 mod truthful;
 mod waiting;
+#[cfg(windows)]
+mod windows;

@@ -18,6 +18,8 @@ mod recovery;
 mod set_model;
 #[cfg(target_os = "linux")]
 mod strace;
+#[cfg(target_os = "linux")]
+mod systems;
 mod undo;
 
 use serde_json::{Value, json};

@@ -85,6 +85,7 @@ fn check_names_the_deciding_rule_and_changes_nothing() {
 }
 
 #[test]
+#[cfg(unix)]
 fn the_running_binary_and_a_linked_config_are_protected() {
     let sandbox = Sandbox::new();
     let config = sandbox.put("dotfiles/gate.toml", "fs_allowed_roots = ['/']");

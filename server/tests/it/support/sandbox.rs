@@ -60,6 +60,13 @@ impl Sandbox {
         path
     }
 
+    /// Wine says that it has made a link, and makes none.
+    pub fn has_links() -> bool {
+        let sandbox = Self::new();
+        sandbox.link("link", "target");
+        sandbox.ws.join("link").is_symlink()
+    }
+
     pub fn link(&self, name: &str, target: impl AsRef<Path>) {
         let path = self.ws.join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();

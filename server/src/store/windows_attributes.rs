@@ -1,0 +1,89 @@
+//! Copies a file's access list and alternate data streams on Windows.
+//!
+//! `ReplaceFileW` would keep both, but it works in steps, and a kill between them leaves no file at the path.
+#![expect(unsafe_code, reason = "the standard library has no way to read either")]
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::{io, ptr};
+
+use widestring::{U16CStr, U16CString};
+use windows_sys::Win32::Foundation::{
+    ERROR_ACCESS_DENIED, ERROR_HANDLE_EOF, ERROR_INVALID_FUNCTION, ERROR_INVALID_PARAMETER, ERROR_NOT_SUPPORTED,
+    INVALID_HANDLE_VALUE,
+};
+use windows_sys::Win32::Security::{DACL_SECURITY_INFORMATION, GetFileSecurityW, SetFileSecurityW};
+use windows_sys::Win32::Storage::FileSystem::{
+    FindClose, FindFirstStreamW, FindNextStreamW, FindStreamInfoStandard, WIN32_FIND_STREAM_DATA,
+};
+
+const MAIN_STREAM: &str = "::$DATA";
+
+pub fn copy_access_list(old: &File, new: &File) -> io::Result<()> {
+    let (old, new) = (wide_path(old)?, wide_path(new)?);
+    let mut size = 0;
+    // SAFETY: with no buffer, it only writes the size that it needs.
+    unsafe { GetFileSecurityW(old.as_ptr(), DACL_SECURITY_INFORMATION, ptr::null_mut(), 0, &mut size) };
+    if size == 0 {
+        return unless_unsupported(io::Error::last_os_error());
+    }
+    let mut buffer = vec![0u64; (size as usize).div_ceil(size_of::<u64>())];
+    let descriptor = buffer.as_mut_ptr().cast();
+    // SAFETY: both paths end in NUL. The buffer is aligned, has `size` bytes, and is filled before it is read.
+    let is_copied = unsafe {
+        GetFileSecurityW(old.as_ptr(), DACL_SECURITY_INFORMATION, descriptor, size, &mut size) != 0
+            && SetFileSecurityW(new.as_ptr(), DACL_SECURITY_INFORMATION, descriptor) != 0
+    };
+    if is_copied { Ok(()) } else { unless_unsupported(io::Error::last_os_error()) }
+}
+
+pub fn copy_streams(old: &File, new: &File) -> io::Result<()> {
+    for name in stream_names(old)? {
+        if name == MAIN_STREAM {
+            continue;
+        }
+        let (mut from, mut to) = (path_of(old)?, path_of(new)?);
+        from.push(&name);
+        to.push(&name);
+        io::copy(&mut File::open(from)?, &mut File::create(to)?)?;
+    }
+    Ok(())
+}
+
+/// Each starts with a colon.
+fn stream_names(file: &File) -> io::Result<Vec<OsString>> {
+    let path = wide_path(file)?;
+    let mut stream = WIN32_FIND_STREAM_DATA::default();
+    // SAFETY: the path ends in NUL, and `stream` is the structure that this level of information fills.
+    let search = unsafe { FindFirstStreamW(path.as_ptr(), FindStreamInfoStandard, (&raw mut stream).cast(), 0) };
+    let mut names = Vec::new();
+    let mut has_stream = search != INVALID_HANDLE_VALUE;
+    while has_stream {
+        names.extend(U16CStr::from_slice_truncate(&stream.cStreamName).map(U16CStr::to_os_string));
+        // SAFETY: the search is open.
+        has_stream = unsafe { FindNextStreamW(search, (&raw mut stream).cast()) } != 0;
+    }
+    let ending = io::Error::last_os_error();
+    if search != INVALID_HANDLE_VALUE {
+        // SAFETY: the search is open, and not used again.
+        unsafe { FindClose(search) };
+    }
+    if ending.raw_os_error() != Some(ERROR_HANDLE_EOF as i32) {
+        unless_unsupported(ending)?;
+    }
+    Ok(names)
+}
+
+/// FAT and WSL have neither, and a share may keep its access lists to itself.
+fn unless_unsupported(error: io::Error) -> io::Result<()> {
+    let unsupported = [ERROR_INVALID_FUNCTION, ERROR_ACCESS_DENIED, ERROR_NOT_SUPPORTED, ERROR_INVALID_PARAMETER];
+    if unsupported.iter().any(|&code| error.raw_os_error() == Some(code as i32)) { Ok(()) } else { Err(error) }
+}
+
+fn path_of(file: &File) -> io::Result<OsString> {
+    Ok(winx::file::get_file_path(file)?.into_os_string())
+}
+
+fn wide_path(file: &File) -> io::Result<U16CString> {
+    U16CString::from_os_str(path_of(file)?).map_err(io::Error::other)
+}
