@@ -66,7 +66,7 @@ impl Tree<'_> {
         for folder in target.real.ancestors().skip(1).take_while(|folder| folder != root) {
             // One that can't be read, or is a workspace itself, simply stays.
             if !self.folders.contains_key(folder)
-                && let Some(mode) = self.pass.check_entry(folder).ok().and_then(|path| store::folder_mode(&path))
+                && let Ok(Some(mode)) = self.pass.check_entry(folder).and_then(|path| store::folder_mode(&path))
             {
                 self.remove_folder(folder.to_owned(), mode);
             }
@@ -107,11 +107,11 @@ impl Tree<'_> {
         let mut to_visit = vec![folder.clone()];
         // Names come first, so that a folder with too many files is refused before any is read.
         while let Some(folder) = to_visit.pop() {
-            let Some(mode) = store::folder_mode(&folder) else { continue };
+            let Some(mode) = store::folder_mode(&folder)? else { continue };
             folders.push((folder.target().real.clone(), mode));
             for child in self.children(&folder)? {
                 let child = Rc::new(self.pass.check_entry(&child)?);
-                if child.target().real.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+                if store::folder_mode(&child)?.is_some() {
                     to_visit.push(child);
                 } else if self.original(&child.target().real).is_none() {
                     on_disk.push(child);

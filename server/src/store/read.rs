@@ -78,10 +78,15 @@ pub fn read(path: &CheckedPath, limit: u64) -> Result<Option<Stored>, Refusal> {
 }
 
 /// `None` unless the path is a folder.
-pub fn folder_mode(path: &CheckedPath) -> Option<Mode> {
-    let folders = Folders::open(path).ok()?;
-    let metadata = folders.innermost()?.symlink_metadata(folders.file_name).ok()?;
-    metadata.is_dir().then(|| attributes::mode_of(&metadata))
+pub fn folder_mode(path: &CheckedPath) -> Result<Option<Mode>, Refusal> {
+    let failed = |error| Refusal::io(format!("read {}", path.target().name), error);
+    let folders = Folders::open(path).map_err(failed)?;
+    let Some(parent) = folders.innermost() else { return Ok(None) };
+    match parent.symlink_metadata(folders.file_name) {
+        Ok(metadata) => Ok(metadata.is_dir().then(|| attributes::mode_of(&metadata))),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(failed(error)),
+    }
 }
 
 /// The names in a folder, in order, and no more than `limit` of them.

@@ -1,6 +1,7 @@
 //! Fails every file and history operation of a write and of an undo in turn: once, from then on as a full disk
 //! does, and by a kill.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Output;
@@ -209,8 +210,9 @@ impl Sweep<'_> {
         let tree = self.sandbox.tree();
 
         let files = |tree: &Tree| tree.clone().into_iter().filter(|(_, bytes)| bytes != b"<folder>").collect::<Tree>();
-        // An undo that can't remove an empty folder has still removed the file.
-        let is_new = tree == self.new || (trial.starts_with("unlinkat:error") && files(&tree) == files(&self.new));
+        // A write that can't remove an emptied folder has still removed the file.
+        let keeps_a_folder = trial.contains(":error=") && self.new.keys().all(|name| tree.contains_key(name));
+        let is_new = tree == self.new || (keeps_a_folder && files(&tree) == files(&self.new));
         assert!(is_new || tree == self.old, "neither old nor new: {tree:?} after {trial}");
         assert!(log.len() <= 1 && log.iter().all(|entry| entry["status"] != "pending"), "{log:?} after {trial}");
         assert_eq!(log.first().is_some_and(|entry| entry["status"] == "written"), is_new, "{log:?} after {trial}");
@@ -219,10 +221,12 @@ impl Sweep<'_> {
             Some(outcome) if is_new => assert_eq!(written(&outcome), id(&log[0]), "{trial}"),
             Some(outcome) => {
                 assert_eq!((&outcome["status"], &outcome["reason"]), (&json!("refused"), &json!("io")), "{trial}");
-                // Only a change in place, or to several files, can be left for the next start to put back.
-                let changed =
-                    self.new.iter().filter(|(name, bytes)| self.old.get(*name) != Some(bytes) && *bytes != b"<folder>");
-                let can_tear = changed.count() > 1 || self.input.contains("append");
+                // Only a change in place, to several files, or whose old file can't be removed, is left for the next
+                // start to put back.
+                let (old, new) = (files(&self.old), files(&self.new));
+                let changed: BTreeSet<_> =
+                    old.keys().chain(new.keys()).filter(|it| old.get(*it) != new.get(*it)).collect();
+                let can_tear = changed.len() > 1 || self.input.contains("append") || trial.starts_with("unlinkat");
                 let may_be_torn = message(&outcome).contains("half written") && can_tear && trial.contains('+');
                 assert!(at_once == self.old || may_be_torn, "left {at_once:?} after {trial}");
             }
