@@ -9,14 +9,14 @@ use tokio_util::task::TaskTracker;
 
 use super::bus::Bus;
 use super::desk::{Desk, Seat};
-use super::queue::{self, Survey};
 use super::retry::{self, Repeat};
 use super::service::Service;
 use super::showing::{self, OwnCall};
 use super::submit::{Submission, Submitted, Venue, Work, record_end, with_workspace};
+use super::survey::Survey;
 use super::undo::UndoTarget;
 use super::wait::{Patience, Wait};
-use super::{grants, notify};
+use super::{grants, notify, queue};
 use crate::apply::Settled;
 use crate::apply::handover::{self, When};
 use crate::change::{Caller, Cancellation, ChangeSet, Origin, Resolution, Way, Writer, split_id};

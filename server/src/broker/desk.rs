@@ -65,6 +65,11 @@ impl Desk {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The reviewer's workspace. A command's own terminal has none.
+    pub fn own_folders(&self) -> Vec<PathBuf> {
+        self.activity.as_ref().map(|activity| activity.real_folders()).unwrap_or_default()
+    }
+
     /// The real folders that names are shown from. A command's own terminal goes by its caller's.
     pub fn folders(&self, set: &ChangeSet) -> Vec<PathBuf> {
         match &self.activity {

@@ -9,6 +9,7 @@ mod calls;
 mod decide;
 mod desk;
 mod file_watch;
+mod follower;
 pub mod grants;
 mod notify;
 mod queue;
@@ -16,6 +17,7 @@ mod retry;
 mod service;
 mod showing;
 mod submit;
+mod survey;
 mod undo;
 mod wait;
 

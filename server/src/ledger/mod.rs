@@ -4,10 +4,12 @@
 pub mod attendance;
 mod blobs;
 mod delta;
+mod drafts;
 mod error;
 mod grants;
 mod lock;
 mod migrate;
+mod mistakes;
 pub mod prompts;
 mod prune;
 mod query;

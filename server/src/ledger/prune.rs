@@ -40,7 +40,7 @@ impl Ledger {
 
     /// Removes the entry of a write that was never begun, and is about to be made afresh.
     pub fn discard(&self, id: &str) -> Result<(), Error> {
-        self.write(Durability::Buffered, |transaction| match super::save::seq_of(transaction, id)? {
+        self.write(Durability::Buffered, |transaction| match super::query::seq_of(transaction, id)? {
             Some(seq) => drop_review(transaction, seq),
             None => Ok(()),
         })

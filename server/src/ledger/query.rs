@@ -3,7 +3,7 @@
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use jiff::Timestamp;
-use rusqlite::{Connection, Params, params, params_from_iter};
+use rusqlite::{Connection, OptionalExtension, Params, params, params_from_iter};
 
 use super::Ledger;
 use super::error::Error;
@@ -173,4 +173,11 @@ fn with_files(connection: &Connection, record: Record) -> Result<Entry, Error> {
         files.push(FileRecord { is_undone: row.get(1)?, ..serde_json::from_str(&row.get::<_, String>(0)?)? });
     }
     Ok(Entry { record, files })
+}
+
+pub(super) fn seq_of(connection: &Connection, id: &str) -> Result<Option<i64>, Error> {
+    Ok(connection
+        .prepare_cached("SELECT seq FROM reviews WHERE id = ?")?
+        .query_one([id], |row| row.get(0))
+        .optional()?)
 }

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::error::{Error, MAX_PENDING_REVIEWS};
+use super::query::seq_of;
 use super::record::{Entry, Excerpt, FileRecord, Record, Revision, State};
 use super::texts::TextWriter;
 use super::waiting::{self, WaiterId};
@@ -72,13 +73,6 @@ impl Ledger {
             save_excerpts(transaction, seq, problems)
         })
     }
-}
-
-pub(super) fn seq_of(connection: &Connection, id: &str) -> Result<Option<i64>, Error> {
-    Ok(connection
-        .prepare_cached("SELECT seq FROM reviews WHERE id = ?")?
-        .query_one([id], |row| row.get(0))
-        .optional()?)
 }
 
 pub(super) fn save_record(

@@ -1,19 +1,11 @@
-//! What surrounds a review while it waits: the calls that wait for it, their repeats, and the person's draft.
+//! The calls that wait for a review, and their repeats.
 
-use jiff::{SignedDuration, Timestamp};
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 
 use super::error::Error;
-use super::query::select;
-use super::record::{FileRecord, Part, Record, State};
-use super::save::{save_file, seq_of};
-use super::texts::TextWriter;
+use super::query::{select, seq_of};
+use super::record::Record;
 use super::{Durability, Ledger};
-use crate::change::{Fate, split_id};
-use crate::review::Draft;
-
-/// After this, a caller that has not called again is forgotten.
-const MISTAKES_KEPT_FOR: SignedDuration = SignedDuration::from_hours(1);
 
 /// One call that waits.
 #[derive(Clone, Copy, Debug)]
@@ -76,59 +68,6 @@ impl Ledger {
     pub fn waiters(&self, id: &str) -> Result<Vec<String>, Error> {
         waiters(&self.reader(), id)
     }
-
-    /// Keeps the person's work on one file. `process` is their reviewer's.
-    pub fn save_draft(&self, file_id: &str, draft: &Draft, process: &str) -> Result<(), Error> {
-        let (id, position) = split_id(file_id);
-        let position = position.unwrap_or(0);
-        self.write(Durability::Buffered, |transaction| {
-            let Some(record) = select(transaction, "WHERE id = ?", [&id], 1)?.pop() else { return Ok(()) };
-            let Some((seq, mut file)) = file_record(transaction, &id, position)? else { return Ok(()) };
-            let text = draft.text.as_ref().map(|text| text.as_bytes().into());
-            let mut texts = TextWriter::new(transaction, seq, position);
-            texts.start_from(Part::Proposed)?;
-            let is_the_draft = match &record.state {
-                State::Pending { holder } => holder.as_ref().is_none_or(|holder| holder == process),
-                State::Done(_) => !record.is_written() || file.facts.fate == Fate::Rejected,
-                State::Applying { .. } | State::AwaitingAgent => false,
-            };
-            if is_the_draft {
-                // Once a review has ended, what it holds is only ever replaced, never cleared.
-                if text.is_some() || record.is_pending() {
-                    file.has_draft = text.is_some();
-                    texts.set(Part::Typed, text)?;
-                }
-                let comment = draft.comment.clone().filter(|comment| !comment.trim().is_empty());
-                if comment.is_some() || !draft.line_comments.is_empty() || record.is_pending() {
-                    (file.facts.comment, file.facts.line_comments) = (comment, draft.line_comments.clone());
-                }
-                save_file(transaction, seq, position, &file)?;
-            } else if text.is_some() {
-                texts.set(Part::LateDraft, text)?;
-            }
-            transaction.prepare_cached("UPDATE reviews SET is_precious = 1 WHERE seq = ?")?.execute([seq])?;
-            Ok(())
-        })
-    }
-
-    /// How many calls in a row of this caller had bad parameters.
-    pub fn mistakes(&self, caller: &str) -> Result<u32, Error> {
-        let connection = self.reader();
-        let mut statement = connection.prepare_cached("SELECT count FROM mistakes WHERE caller = ? AND time > ?")?;
-        let since = (Timestamp::now() - MISTAKES_KEPT_FOR).as_microsecond();
-        Ok(statement.query_one(params![caller, since], |row| row.get(0)).optional()?.unwrap_or(0))
-    }
-
-    pub fn set_mistakes(&self, caller: &str, count: u32) -> Result<(), Error> {
-        let now = Timestamp::now();
-        self.write(Durability::Buffered, |transaction| {
-            transaction
-                .execute("DELETE FROM mistakes WHERE time <= ?", [(now - MISTAKES_KEPT_FOR).as_microsecond()])?;
-            let row = params![caller, count, now.as_microsecond()];
-            transaction.execute("INSERT OR REPLACE INTO mistakes VALUES (?, ?, ?)", row)?;
-            Ok(())
-        })
-    }
 }
 
 pub(super) fn add_waiter(connection: &Connection, review: i64, process: &str) -> Result<WaiterId, Error> {
@@ -148,13 +87,4 @@ fn waiters(connection: &Connection, id: &str) -> Result<Vec<String>, Error> {
     let mut statement =
         connection.prepare_cached("SELECT process FROM reviews JOIN waiters ON review = reviews.seq WHERE id = ?")?;
     Ok(statement.query_map([id], |row| row.get(0))?.collect::<Result<_, _>>()?)
-}
-
-fn file_record(connection: &Connection, id: &str, position: usize) -> Result<Option<(i64, FileRecord)>, Error> {
-    let mut statement = connection.prepare_cached(
-        "SELECT seq, files.record FROM reviews JOIN files ON review = seq WHERE id = ? AND position = ?",
-    )?;
-    let found = statement.query_one(params![id, position as i64], |row| Ok((row.get(0)?, row.get::<_, String>(1)?)));
-    let Some((seq, json)) = found.optional()? else { return Ok(None) };
-    Ok(Some((seq, serde_json::from_str(&json)?)))
 }

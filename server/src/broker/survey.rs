@@ -1,0 +1,40 @@
+//! What waits in a reviewer's workspace, and which grants hold there.
+
+use super::desk::Desk;
+use super::grants;
+use crate::editors::Roster;
+use crate::ledger::Record;
+use crate::outcome::Refusal;
+use crate::policy::Grant;
+use crate::report;
+use crate::review::WorkspaceStatus;
+
+pub struct Survey {
+    pub pending: Vec<Record>,
+    pub grants: Vec<Grant>,
+    pub roster: Roster,
+}
+
+impl Survey {
+    pub fn of(desk: &Desk) -> Result<Self, Refusal> {
+        let host = &desk.bus.host;
+        let folders = desk.own_folders();
+        let mut pending = match host.existing_ledger()? {
+            Some(ledger) => ledger.pending()?,
+            None => Vec::new(),
+        };
+        pending.retain(|record| record.holder() == Some(&desk.process) || record.is_within(&folders));
+        Ok(Self { pending, grants: grants::within(host, &folders)?, roster: Roster::read(&host.places) })
+    }
+
+    pub fn status(&self, desk: &Desk) -> WorkspaceStatus {
+        let folders = desk.own_folders();
+        let mut status =
+            report::workspace_status(&self.pending, &self.grants, &folders, &self.roster, Some(&desk.process));
+        let state = desk.state();
+        for review in &mut status.pending {
+            review.is_shown_here = state.on_show.contains_key(&review.id);
+        }
+        status
+    }
+}

@@ -1,0 +1,57 @@
+//! What the person has typed into a review.
+
+use rusqlite::{Connection, OptionalExtension, params};
+
+use super::error::Error;
+use super::query::select;
+use super::record::{FileRecord, Part, State};
+use super::save::save_file;
+use super::texts::TextWriter;
+use super::{Durability, Ledger};
+use crate::change::{Fate, split_id};
+use crate::review::Draft;
+
+impl Ledger {
+    /// Keeps the person's work on one file. `process` is their reviewer's.
+    pub fn save_draft(&self, file_id: &str, draft: &Draft, process: &str) -> Result<(), Error> {
+        let (id, position) = split_id(file_id);
+        let position = position.unwrap_or(0);
+        self.write(Durability::Buffered, |transaction| {
+            let Some(record) = select(transaction, "WHERE id = ?", [&id], 1)?.pop() else { return Ok(()) };
+            let Some((seq, mut file)) = file_record(transaction, &id, position)? else { return Ok(()) };
+            let text = draft.text.as_ref().map(|text| text.as_bytes().into());
+            let mut texts = TextWriter::new(transaction, seq, position);
+            texts.start_from(Part::Proposed)?;
+            let is_the_draft = match &record.state {
+                State::Pending { holder } => holder.as_ref().is_none_or(|holder| holder == process),
+                State::Done(_) => !record.is_written() || file.facts.fate == Fate::Rejected,
+                State::Applying { .. } | State::AwaitingAgent => false,
+            };
+            if is_the_draft {
+                // Once a review has ended, what it holds is only ever replaced, never cleared.
+                if text.is_some() || record.is_pending() {
+                    file.has_draft = text.is_some();
+                    texts.set(Part::Typed, text)?;
+                }
+                let comment = draft.comment.clone().filter(|comment| !comment.trim().is_empty());
+                if comment.is_some() || !draft.line_comments.is_empty() || record.is_pending() {
+                    (file.facts.comment, file.facts.line_comments) = (comment, draft.line_comments.clone());
+                }
+                save_file(transaction, seq, position, &file)?;
+            } else if text.is_some() {
+                texts.set(Part::LateDraft, text)?;
+            }
+            transaction.prepare_cached("UPDATE reviews SET is_precious = 1 WHERE seq = ?")?.execute([seq])?;
+            Ok(())
+        })
+    }
+}
+
+fn file_record(connection: &Connection, id: &str, position: usize) -> Result<Option<(i64, FileRecord)>, Error> {
+    let mut statement = connection.prepare_cached(
+        "SELECT seq, files.record FROM reviews JOIN files ON review = seq WHERE id = ? AND position = ?",
+    )?;
+    let found = statement.query_one(params![id, position as i64], |row| Ok((row.get(0)?, row.get::<_, String>(1)?)));
+    let Some((seq, json)) = found.optional()? else { return Ok(None) };
+    Ok(Some((seq, serde_json::from_str(&json)?)))
+}
