@@ -52,6 +52,7 @@ impl Approval {
             file.facts.fate = if decision == Decision::Accepted { Fate::Accepted } else { Fate::Rejected };
             file.facts.comment = draft.comment.filter(|comment| !comment.trim().is_empty());
             file.facts.line_comments = draft.line_comments;
+            file.facts.is_left_out = false;
             let mut typed = draft.text.map(without_form);
             if let Some(cells) = typed.as_ref().filter(|_| file.notebook_view().is_some()) {
                 typed = notebook::with_cells(&file.proposed(), cells).map(Arc::new);

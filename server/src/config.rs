@@ -185,7 +185,7 @@ impl AutoApprove {
     }
 
     /// Whether a `!` glob matches the file, or a folder that holds it.
-    pub fn is_excepted(&self, file: &Path, in_workspace: &[&Path]) -> bool {
+    fn is_excepted(&self, file: &Path, in_workspace: &[&Path]) -> bool {
         self.exception(file, in_workspace).is_some()
     }
 

@@ -33,6 +33,9 @@ impl Look {
                 .filter(|file| !matches!(file.change, FileChange::Modify { .. }))
                 .filter_map(|file| file.change.old_version())
         };
+        for old in old_paths(Fate::Accepted).filter(|old| old.state.content.kind() == Kind::Link) {
+            pass.stop_at_link(&old.place.path);
+        }
         let mut looker = Looker {
             pass,
             reader,
@@ -191,7 +194,9 @@ impl Looker<'_> {
     }
 
     fn read(&mut self, file: &ProposedFile, place: &Place) -> Result<Snapshot, Clash> {
-        let requested = file.facts.requested.as_ref().filter(|_| *place == file.facts.place);
+        let is_through_freed_link = |path: &Path| path.ancestors().any(|above| self.freed.contains(above));
+        let requested =
+            file.facts.requested.as_ref().filter(|path| *place == file.facts.place && !is_through_freed_link(path));
         let path = match requested {
             Some(requested) => self.pass.check(requested)?,
             None => self.pass.check_entry(&place.path)?,

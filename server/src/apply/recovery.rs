@@ -105,6 +105,8 @@ enum Progress {
     New,
     /// It is written, and somebody has worked on it since.
     NewAndEdited,
+    /// It is not written, and somebody has worked on it since.
+    OldAndEdited,
     Unknown,
 }
 
@@ -133,10 +135,9 @@ pub(super) fn settle_write(host: &Host, entry: &Entry) -> Result<Resolution, Ref
         _ => None,
     };
     let found = inspect(&pass, entry, &changes)?;
-    let has = |found: &BTreeMap<&Path, Found>, progress| found.values().any(|it| it.progress == progress);
 
-    let is_under_way = has(&found, Progress::Old) || has(&found, Progress::HalfWritten);
-    let is_begun = has(&found, Progress::New) || has(&found, Progress::NewAndEdited) || found.is_empty();
+    let is_under_way = has_any(&found, &[Progress::Old, Progress::OldAndEdited, Progress::HalfWritten]);
+    let is_begun = has_any(&found, &[Progress::New, Progress::NewAndEdited]) || found.is_empty();
     // A caller that was told of a failure was also told that the old files would come back.
     if !is_under_way && is_begun && failure.is_none() {
         carry_out(&pass, &found, Vec::new(), &entry.record.folders)?;
@@ -146,12 +147,12 @@ pub(super) fn settle_write(host: &Host, entry: &Entry) -> Result<Resolution, Ref
     if let Err(refusal) = carry_out(&pass, &found, steps_back(&found), &folders) {
         // Only its last sync may have failed.
         let left = inspect(&pass, entry, &changes)?;
-        if has(&left, Progress::New) || has(&left, Progress::HalfWritten) {
+        if has_any(&left, &[Progress::New, Progress::HalfWritten]) {
             return Err(refusal);
         }
     }
     Ok(match failure {
-        _ if has(&found, Progress::Unknown) || has(&found, Progress::NewAndEdited) => {
+        _ if has_any(&found, &[Progress::Unknown, Progress::OldAndEdited, Progress::NewAndEdited]) => {
             Resolution::Cancelled(Cancellation::Uncertain)
         }
         Some(failure) => Refusal { cause: failure.clone(), ..Refusal::io("", "") }.into(),
@@ -159,7 +160,12 @@ pub(super) fn settle_write(host: &Host, entry: &Entry) -> Result<Resolution, Ref
     })
 }
 
+fn has_any(found: &BTreeMap<&Path, Found>, kinds: &[Progress]) -> bool {
+    found.values().any(|path| kinds.contains(&path.progress))
+}
+
 fn changes_of(ledger: &Ledger, pass: &Pass, entry: &Entry) -> Result<Vec<(FileChange, bool)>, Refusal> {
+    entry.stop_at_links(pass);
     let mut changes = Vec::new();
     for (position, file) in entry.accepted() {
         let change = ledger.change(entry, position, &Clearance::ask(pass, &file.facts)?)?;
@@ -175,18 +181,26 @@ fn inspect<'a>(
     changes: &'a [(FileChange, bool)],
 ) -> Result<BTreeMap<&'a Path, Found<'a>>, Refusal> {
     let has_hard_link = entry.files.iter().any(|file| file.facts.concerns.contains(&Concern::HardLinked));
-    let mut found = BTreeMap::new();
+    // Every temporary file goes first. One may be a hard link to another path's file, whose stamp changes with it.
+    let mut paths = Vec::new();
     for (position, (real, change)) in
         by_path(changes.iter().map(|(change, tail)| (change, *tail))).into_iter().enumerate()
     {
         let path = pass.check_entry(real)?;
         let temporary = store::temporary_name(entry.record.id(), position);
-        store::remove_temporary(&Permit::for_recovery(), &path, &temporary)
+        let had_temporary = store::remove_temporary(&Permit::for_recovery(), &path, &temporary)
             .map_err(|error| Refusal::io(format!("restore {}", path.target().name), error))?;
+        paths.push((real, change, path, temporary, had_temporary));
+    }
+    let mut found = BTreeMap::new();
+    for (real, change, path, temporary, had_temporary) in paths {
         let stored = store::read(&path, u64::MAX)?;
         let file = stored.as_ref().filter(|stored| stored.kind != Kind::Folder);
-        let progress =
-            if path.target().real == real { progress(&change, file, has_hard_link) } else { Progress::Unknown };
+        let progress = match progress(&change, file, has_hard_link) {
+            _ if path.target().real != real => Progress::Unknown,
+            Progress::Unknown if had_temporary || change.new.is_none() => Progress::OldAndEdited,
+            progress => progress,
+        };
         found.insert(real, Found { change, path, stored, temporary, progress });
     }
     Ok(found)

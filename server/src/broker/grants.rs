@@ -8,11 +8,12 @@ use jiff::Timestamp;
 use super::bus::Bus;
 use crate::apply::{Applied, Applier};
 use crate::approval::Approval;
-use crate::change::{ChangeSet, Facts, Origin, Way};
+use crate::change::{ChangeSet, Concern, Facts, Origin, Place, Way};
+use crate::clearance::Clearance;
 use crate::editors::{Editors, Roster};
-use crate::guard::{overlap, real_path};
+use crate::guard::{Pass, overlap, real_path};
 use crate::host::{Host, blocking};
-use crate::ledger::{Entry, Extras, Record, State};
+use crate::ledger::{Entry, Extras, FileRecord, Record, State};
 use crate::outcome::Refusal;
 use crate::policy::{self, Allowance, Covers, Grant, Standing, TASK_GRANT_IDLE, Verdict};
 use crate::presence::{self, random_id};
@@ -106,8 +107,7 @@ fn release_one(
     let (ledger, config) = (host.ledger()?, host.config()?);
     let Some(entry) = ledger.entry(id)?.filter(|entry| entry.record.is_pending()) else { return Ok(None) };
     // What the person has begun to work on is theirs to decide.
-    let is_touched = |facts: &Facts| facts.comment.is_some() || !facts.line_comments.is_empty();
-    if entry.files.iter().any(|file| file.has_typed_text() || is_touched(&file.facts)) {
+    if entry.files.iter().any(FileRecord::is_worked_on) {
         return Ok(None);
     }
     // It may have been revoked while those before this one were written.
@@ -117,11 +117,13 @@ fn release_one(
     let origin = &entry.record.origin;
     let grants: Vec<_> = [grant].into_iter().chain(live(host)?).collect();
     let changed = entry.files.iter().filter(|file| file.old.is_some() || file.new.is_some());
-    let facts: Vec<_> = changed.map(|file| &file.facts).collect();
+    let pass = host.guard.pass(&origin.caller.scope, &config);
+    let facts: Vec<_> = changed.map(|file| as_of_now(&pass, &file.facts)).collect();
+    let facts: Vec<_> = facts.iter().collect();
     let standing = Standing { grants: &grants, task_key: &origin.task_key(), ..Standing::default() };
     let Verdict::Allow(allowance) = policy::decide(&facts, &standing, || true) else { return Ok(None) };
 
-    let set = ledger.change_set(&entry, &host.guard.pass(&origin.caller.scope, &config))?;
+    let set = ledger.change_set(&entry, &pass)?;
     let editors = Editors::new(host, Roster::read(&host.places), &origin.caller.scope.folders, buffers);
     let applied = Applier::new(host, &editors).apply(Approval::by_policy(set, allowance), entry.record.revision);
     if let Applied::ShowAgain(set) = &applied {
@@ -129,4 +131,17 @@ fn release_one(
         ledger.save(&mut Entry::of(set, state, entry.record.revision), set, &Extras::default())?;
     }
     Ok(Some(applied))
+}
+
+/// Since the file was proposed, its rule may have been deleted, or it may have become private.
+fn as_of_now(pass: &Pass, facts: &Facts) -> Facts {
+    let mut facts = facts.clone();
+    let has_rule = |place: &Place| pass.check_entry(&place.path).is_ok_and(|path| path.target().rule.is_some());
+    if !facts.places().all(has_rule) {
+        facts.rule = None;
+    }
+    if facts.from.is_some() && Clearance::ask(pass, &facts).is_ok_and(|clearance| clearance.is_private(pass)) {
+        facts.add_concern(Concern::PrivateMove);
+    }
+    facts
 }

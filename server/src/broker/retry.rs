@@ -1,15 +1,18 @@
 //! A repeat of a call joins its review, until the caller has had the outcome.
 
+use std::collections::HashSet;
+
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use crate::change::{Caller, Kind, Resolution, Way};
+use crate::change::{Caller, Kind, Resolution, Version, Way};
 use crate::clearance::Clearance;
 use crate::host::Host;
 use crate::ledger::{Entry, Record, Retry, State};
 use crate::outcome::Refusal;
+use crate::store::{self, Stored};
 use crate::tools::{Call, Intent, Proposal};
-use crate::{presence, store, text};
+use crate::{presence, text};
 
 /// After this, a repeat of a call whose outcome nobody collected is a new write.
 const OUTCOME_WAITS_FOR: SignedDuration = SignedDuration::from_hours(1);
@@ -84,29 +87,40 @@ impl Repeat {
 pub fn files_hold(host: &Host, entry: &Entry, exactly: bool) -> Result<bool, Refusal> {
     let (ledger, config) = (host.ledger()?, host.config()?);
     let pass = host.guard.pass(&entry.record.origin.caller.scope, &config);
-    let taken: std::collections::HashSet<_> =
-        entry.accepted().filter(|(_, it)| it.new.is_some()).map(|(_, it)| &it.facts.place.path).collect();
+    entry.stop_at_links(&pass);
+    let taken: HashSet<_> =
+        entry.accepted().filter(|(_, file)| file.new.is_some()).map(|(_, file)| &file.facts.place.path).collect();
+    let read = |version: &Version| store::read(&pass.check_entry(&version.place.path)?, config.max_file_size);
     for (position, file) in entry.accepted() {
         let Some(change) = ledger.change(entry, position, &Clearance::ask(&pass, &file.facts)?)? else { continue };
-        let now = store::read(&pass.check_entry(&file.facts.place.path)?, config.max_file_size)?;
-        let holds = match (change.new_version().map(|new| &new.state.content), now) {
-            (None, now) => now.is_none_or(|now| now.kind == Kind::Folder) || taken.contains(&file.facts.place.path),
-            (Some(_), None) => false,
-            (Some(new), Some(now)) if now.bytes == *new.bytes() => true,
-            (Some(new), Some(now)) => {
-                let old = change.old_version().map(|old| old.state.content.shown_text()).unwrap_or_default();
-                let has_change = |new: &text::FileText| {
-                    let now = text::normalize(text::decode_lossy(&now.bytes, Some(new.charset.encoding)).into_owned());
-                    text::has_change(&now, &old, &new.text.lf)
-                };
-                !exactly && new.text().is_some_and(has_change)
-            }
-        };
-        if !holds {
+        let (old, new) = (change.old_version(), change.new_version());
+        if let Some(left) = old.filter(|old| !taken.contains(&old.place.path))
+            && read(left)?.is_some_and(|now| now.kind != Kind::Folder)
+        {
+            return Ok(false);
+        }
+        if let Some(new) = new
+            && !read(new)?.is_some_and(|now| has_change(&now, old, new, exactly))
+        {
             return Ok(false);
         }
     }
     Ok(true)
+}
+
+fn has_change(now: &Stored, old: Option<&Version>, new: &Version, exactly: bool) -> bool {
+    let is_executable = new.state.mode.is_executable();
+    let sets_mode = old.is_some_and(|old| old.state.mode.is_executable()) != is_executable;
+    if cfg!(unix) && sets_mode && now.mode.is_executable() != is_executable {
+        return false;
+    }
+    if now.bytes == *new.state.content.bytes() {
+        return true;
+    }
+    let Some(new) = new.state.content.text().filter(|_| !exactly) else { return false };
+    let old = old.map(|old| old.state.content.shown_text()).unwrap_or_default();
+    let now = text::normalize(text::decode_lossy(&now.bytes, Some(new.charset.encoding)).into_owned());
+    text::has_change(&now, &old, &new.text.lf)
 }
 
 /// Its own encoding of the value, which is quicker than JSON's escapes and the same in every version.

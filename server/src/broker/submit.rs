@@ -14,7 +14,7 @@ use crate::change::{Caller, Cancellation, ChangeSet, Concern, Conflict, Facts, O
 use crate::editors::{Editors, Roster, Updates};
 use crate::guard::{is_foreign_share, real_path};
 use crate::host::Host;
-use crate::intake::{self, Context, Stop};
+use crate::intake::{self, Context, Proposed, Stop};
 use crate::ledger::{self, Entry, Filter, Revision, State, attendance};
 use crate::outcome::{Reason, Refusal};
 use crate::policy::{self, Doubt, Standing, Verdict};
@@ -74,8 +74,8 @@ impl Submission<'_> {
         let editors = Editors::new(self.host, roster, &own_workspace, self.buffers.clone());
         let mut applier = Applier::new(self.host, &editors);
         for _ in 0..MAX_ATTEMPTS {
-            let set = match self.intake(&editors, &own_workspace)? {
-                Ok(set) => set,
+            let Proposed { set, private_miss } = match self.intake(&editors, &own_workspace)? {
+                Ok(proposed) => proposed,
                 Err(stop) => return Ok(self.stop(self.without_guess(stop, &editors))),
             };
             if set.files.is_empty() {
@@ -95,6 +95,9 @@ impl Submission<'_> {
                 (Ok(Verdict::Allow(allowance)), _) => allowance,
                 (Ok(Verdict::Ask(_)), Some(venue)) => return Ok(Submitted::NeedsPerson(set.into(), venue)),
                 (Ok(Verdict::Ask(doubt) | Verdict::Refuse(doubt)), _) => {
+                    if let Some(miss) = private_miss {
+                        return Ok(self.stop(self.without_guess(miss, &editors)));
+                    }
                     return Ok(self.end(&set, self.unreviewed(&set.files[doubt.position].facts, &doubt, &editors)));
                 }
             };
@@ -107,7 +110,7 @@ impl Submission<'_> {
     }
 
     /// The outer error is one that leaves no entry: there was nothing to propose.
-    fn intake(&mut self, editors: &Editors, own_workspace: &[PathBuf]) -> Result<Result<ChangeSet, Stop>, Refusal> {
+    fn intake(&mut self, editors: &Editors, own_workspace: &[PathBuf]) -> Result<Result<Proposed, Stop>, Refusal> {
         let (host, config) = (self.host, self.host.config()?);
         let target = match self.work {
             Work::Proposal(proposal) => {
@@ -131,7 +134,7 @@ impl Submission<'_> {
             let set = intake::from_writes(&Context { host, config: &config, editors, origin }, &found.writes);
             // A write that has been taken back by hand no longer stands, so the one before it is the last.
             if !matches!((target, &set), (UndoTarget::LastWrite, Ok(set)) if set.files.is_empty()) {
-                return Ok(set);
+                return Ok(set.map(|set| Proposed { set, private_miss: None }));
             }
             skipped += 1;
         }

@@ -33,7 +33,7 @@ pub fn writes_of(host: &Host, target: &UndoTarget, filter: &Filter, skipped: usi
         let found = ledger.list(filter, standing, skipped + 1)?.into_iter().nth(skipped);
         found.ok_or_else(|| nothing("There is no write to undo here.".to_owned()))
     };
-    let with_standing_files = |record: Record| Ok::<_, Refusal>(write_of(ledger.with_files(record)?, None, true));
+    let with_standing_files = |record: Record| Ok::<_, Refusal>(write_of(ledger.with_files(record)?, None));
     match target {
         UndoTarget::Id(id) => {
             let (entry, position) = Archive::open(host)?.find(id)?;
@@ -48,7 +48,7 @@ pub fn writes_of(host: &Host, target: &UndoTarget, filter: &Filter, skipped: usi
             {
                 return Err(nothing(format!("Entry {name} is {status}, so there is nothing to undo.")));
             }
-            Ok(Writes { name, writes: vec![write_of(entry, position, false)] })
+            Ok(Writes { name, writes: vec![write_of(entry, position)] })
         }
         UndoTarget::LastWrite => {
             let record = last(skipped)?;
@@ -70,9 +70,10 @@ pub fn writes_of(host: &Host, target: &UndoTarget, filter: &Filter, skipped: usi
     }
 }
 
-fn write_of(mut entry: Entry, only: Option<usize>, leaves_out_undone: bool) -> Write {
+/// What is undone already is left out: a swap or an append would be taken back a second time.
+fn write_of(mut entry: Entry, only: Option<usize>) -> Write {
     let is_wanted = |(position, file): &(usize, &crate::ledger::FileRecord)| {
-        only.is_none_or(|only| only == *position) && !(leaves_out_undone && file.is_undone)
+        only.is_none_or(|only| only == *position) && !file.is_undone
     };
     let positions: Vec<_> = entry.accepted().filter(is_wanted).map(|(position, _)| position).collect();
     if positions.len() < entry.accepted().count() {

@@ -66,6 +66,9 @@ pub struct Facts {
     pub comment: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub line_comments: Vec<LineComment>,
+    /// While its set waits: the person has said no to this file.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_left_out: bool,
 }
 
 /// What was decided of one file. Whether an accepted one was written depends on its set.

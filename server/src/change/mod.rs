@@ -216,6 +216,6 @@ impl ProposedFile {
 
     pub fn draft(&self) -> Draft {
         let (comment, line_comments) = (self.facts.comment.clone(), self.facts.line_comments.clone());
-        Draft { text: self.typed.clone(), comment, line_comments }
+        Draft { text: self.typed.clone(), comment, line_comments, is_left_out: self.facts.is_left_out }
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::change::{Caller, Way};
-use crate::guard::{is_no_workspace, overlap, real_path};
+use crate::guard::{is_linked_worktree, is_no_workspace, overlap, real_path};
 use crate::places::Places;
 use crate::presence;
 use crate::review::ReviewerKind;
@@ -88,6 +88,14 @@ impl Roster {
         }
         let working_directory = real_path(&caller.scope.base);
         if let Some(reviewer) = self.deepest(&working_directory, is_workspace) {
+            // A worktree below the editor's folder is another agent's place of work, not a part of that project.
+            let mut below_its_folder = working_directory
+                .ancestors()
+                .take_while(|folder| !reviewer.about.folders.iter().any(|own| own == folder));
+            if let Some(worktree) = below_its_folder.find(|folder| is_linked_worktree(folder)) {
+                caller.scope.folders = vec![worktree.to_owned()];
+                return;
+            }
             caller.scope.folders =
                 reviewer.about.folders.iter().filter(|folder| is_workspace(folder)).cloned().collect();
             caller.has_editors_workspace = true;

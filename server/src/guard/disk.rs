@@ -2,10 +2,10 @@
 
 use std::cell::RefCell;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -61,11 +61,25 @@ impl<T: Clone> PathCache<T> {
 #[derive(Default)]
 pub struct Disk {
     kinds: PathCache<Kind>,
+    /// Links that count as files, so that nothing lies below them.
+    dead_ends: RefCell<HashSet<PathBuf>>,
 }
 
 impl Disk {
     pub fn kind(&self, path: &Path) -> io::Result<Kind> {
+        let dead_ends = self.dead_ends.borrow();
+        if !dead_ends.is_empty()
+            && let Some(link) = path.ancestors().find(|above| dead_ends.contains(*above))
+        {
+            return Ok(if link == path { Kind::File } else { Kind::BelowFile });
+        }
         self.kinds.get_or_load(path, || Kind::of(path))
+    }
+
+    pub fn stop_at_link(&self, real: &Path) {
+        if self.kind(real).is_ok_and(|kind| kind == Kind::Link) {
+            self.dead_ends.borrow_mut().insert(real.to_owned());
+        }
     }
 
     /// Whether it is a folder, or a link to one.

@@ -54,6 +54,11 @@ impl GitConfig {
     }
 }
 
+/// Whether `git worktree add` made it. A submodule's folder has no `commondir`.
+pub fn is_linked_worktree(checkout: &Path) -> bool {
+    checkout.join(".git").is_file() && git_folder(checkout).is_ok_and(|folder| folder.join("commondir").exists())
+}
+
 /// In a worktree or a submodule, `.git` is a file that names the folder.
 fn git_folder(checkout: &Path) -> io::Result<PathBuf> {
     let dot_git = checkout.join(".git");

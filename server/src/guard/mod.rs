@@ -27,6 +27,7 @@ use crate::outcome::Refusal;
 use crate::places::Places;
 use built_in::BuiltIn;
 pub use checked_path::{CheckedPath, Scope, Target};
+pub use git_config::is_linked_worktree;
 pub use git_ignore::may_uncover_files;
 use ignore_rules::ParsedFiles;
 pub use pass::Pass;
@@ -59,6 +60,14 @@ impl Guard {
             "" => self.locate(spelled, scope),
             trimmed => self.locate(trimmed, scope),
         }
+    }
+
+    /// For a path in a patch, where a quote, a `~` or a space is part of the name.
+    pub fn locate_exactly(&self, name: &str, scope: &Scope) -> Result<PathBuf, Refusal> {
+        let spelled = if name.starts_with('~') { format!("./{name}") } else { name.to_owned() };
+        let parsed = spelling::parse(&spelled, &self.places.home, cfg!(windows))?;
+        let path = if cfg!(windows) { scope.base.join(parsed) } else { scope.base.join(name) };
+        if path.is_absolute() { Ok(path) } else { Err(refusals::outside(name, scope, false)) }
     }
 
     pub fn pass<'a>(&'a self, scope: &'a Scope, config: &'a Config) -> Pass<'a> {

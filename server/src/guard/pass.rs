@@ -101,6 +101,11 @@ impl<'a> Pass<'a> {
         Ok(path)
     }
 
+    /// From now on, a link at this real path is not followed. A set that removes it may put a folder in its place.
+    pub fn stop_at_link(&self, real: &Path) {
+        self.disk.stop_at_link(real);
+    }
+
     /// Why a person must see every write to this file, if that is so. It completes "The file …".
     pub fn sensitivity(&self, path: &CheckedPath) -> Option<String> {
         if let Some(listing) = &path.sensitive {

@@ -63,7 +63,11 @@ pub fn facts_with_privacy(tree: &Tree, path: &CheckedPath) -> Facts {
         let is_here = |other: &CheckedPath| other.target().real == path.target().real;
         is_here(&file.origin) || file.path.as_deref().is_some_and(is_here)
     });
-    let Some(tracked) = tracked else { return facts_of(path) };
+    tracked.map_or_else(|| facts_of(path), |tracked| facts_without_draft(tree, tracked))
+}
+
+/// They say nothing of what the call has made of the file's text.
+pub fn facts_without_draft(tree: &Tree, tracked: &Tracked) -> Facts {
     Facts {
         warnings: Vec::new(),
         cleanups: Vec::new(),
@@ -74,7 +78,7 @@ pub fn facts_with_privacy(tree: &Tree, path: &CheckedPath) -> Facts {
 }
 
 /// The file's facts, with all that follows from where it is and where it goes.
-pub fn assessed(tree: &Tree, file: &Tracked) -> Facts {
+fn assessed(tree: &Tree, file: &Tracked) -> Facts {
     let (origin, path) = (&*file.origin, file.path.as_deref().unwrap_or(&file.origin));
     let is_moved = origin.target().real != path.target().real;
     let mut facts = file.facts.clone();

@@ -10,7 +10,7 @@ mod undo;
 
 pub use assess::assess_path;
 pub use net::{NetChange, Write, net_changes, scope_of};
-pub use steps::from_proposal;
+pub use steps::{Proposed, from_proposal};
 pub use stop::Stop;
 pub use tree::Context;
 pub use undo::from_writes;

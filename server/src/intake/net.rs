@@ -1,7 +1,7 @@
 //! What a series of writes adds up to: one change for each file. `diff` prints it, and an undo inverts it.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::change::{Concern, Content, Facts, FileChange, FileState, FolderChange, Version};
 use crate::clearance::Clearance;
@@ -62,6 +62,7 @@ pub fn net_changes(
 ) -> Result<(Vec<NetChange>, Vec<FolderChange>), Refusal> {
     let mut net = Net::default();
     for Write { entry, positions } in writes {
+        entry.stop_at_links(pass);
         let mut changes = Vec::new();
         for &position in positions {
             let facts = &entry.files[position].facts;
@@ -72,7 +73,7 @@ pub fn net_changes(
             let unsaved = ledger.string(entry.record.id(), position, Part::Unsaved, &clearance)?;
             let old = with_unsaved_text(&change, unsaved)?;
             // A set's files all start from the tree before it, so each is looked up before any has moved.
-            let earlier = old.as_ref().filter(|_| !is_folder).and_then(|old| net.living.remove(&old.place.path));
+            let earlier = old.as_ref().filter(|_| !is_folder).and_then(|old| net.take_earlier(&old.place.path));
             let later = NetChange {
                 old,
                 new: change.new_version().cloned(),
@@ -93,7 +94,7 @@ pub fn net_changes(
     }
     net.changes.retain(|change| {
         let side = |version: &Option<Version>| version.as_ref().map(|it| (it.place.path.clone(), it.state.clone()));
-        side(&change.old) != side(&change.new)
+        side(&change.old) != side(&change.new) || change.others_work == OthersWork::Entangled && change.new.is_some()
     });
     Ok((net.changes, net.folders.into_values().collect()))
 }
@@ -117,11 +118,23 @@ struct Net {
 }
 
 impl Net {
-    fn add(&mut self, earlier: Option<usize>, later: NetChange) {
-        // A file that is made where one was deleted is a new version of that.
-        let recreated =
-            later.new.as_ref().filter(|_| later.old.is_none()).and_then(|new| self.deleted.remove(&new.place.path));
-        let index = match earlier.or(recreated) {
+    /// The change that left the file which a later one finds at this path.
+    fn take_earlier(&mut self, path: &Path) -> Option<usize> {
+        // The person has brought it back, so that delete no longer counts.
+        if !self.living.contains_key(path)
+            && let Some(index) = self.deleted.remove(path)
+        {
+            self.changes[index].old = None;
+        }
+        self.living.remove(path)
+    }
+
+    fn add(&mut self, mut earlier: Option<usize>, later: NetChange) {
+        // A file that is made where one was deleted, by these writes or between them, is a new version of that.
+        if let (None, Some(new)) = (&later.old, &later.new) {
+            earlier = self.living.remove(&new.place.path).or_else(|| self.deleted.remove(&new.place.path));
+        }
+        let index = match earlier {
             Some(index) => {
                 self.changes[index].follow_with(later);
                 index
@@ -131,11 +144,15 @@ impl Net {
                 self.changes.len() - 1
             }
         };
-        match &self.changes[index] {
-            NetChange { new: Some(new), .. } => self.living.insert(new.place.path.clone(), index),
-            NetChange { old: Some(old), .. } => self.deleted.insert(old.place.path.clone(), index),
-            _ => None,
-        };
+        let NetChange { old, new, .. } = &self.changes[index];
+        if let Some(new) = new {
+            // A move onto a path shows that what was there had gone.
+            if let Some(gone) = self.living.insert(new.place.path.clone(), index) {
+                self.changes[gone].new = None;
+            }
+        } else if let Some(old) = old {
+            self.deleted.insert(old.place.path.clone(), index);
+        }
     }
 }
 
@@ -159,6 +176,12 @@ impl NetChange {
             if let Some(old) = self.old.as_mut().filter(|_| matches!(left.mode, crate::change::Mode::Exactly(_))) {
                 old.state.mode = old.state.mode.with_change(left.mode, found.mode);
             }
+        }
+        // What the person wrote went with the file, so it comes back as it was then, for them to look at.
+        if let (OthersWork::Entangled, Some(found), None) = (self.others_work, later.old, &later.new) {
+            let place = self.old.take().map_or(found.place, |old| old.place);
+            self.old = Some(Version { place, state: found.state });
+            self.others_work = OthersWork::Close;
         }
         self.is_at_tail &= later.is_at_tail;
         self.is_private |= later.is_private;

@@ -19,17 +19,35 @@ use crate::tools::{self, Current, Draft, DraftError, Intent, Proposal, ProposalK
 /// A path in a message is cut to this many bytes.
 const MAX_SHOWN_PATH: usize = 1024;
 
-pub fn from_proposal(context: &Context, proposal: &Proposal) -> Result<ChangeSet, Stop> {
+pub struct Proposed {
+    pub set: ChangeSet,
+    /// If the call guessed at a private file's text: the answer to a wrong guess. A right one gets it too, unless
+    /// the set goes on to be written or shown.
+    pub private_miss: Option<Stop>,
+}
+
+pub fn from_proposal(context: &Context, proposal: &Proposal) -> Result<Proposed, Stop> {
     let mut walk = Walk { tree: Tree::new(context), kind: proposal.kind, guessed_at: Vec::new(), has_missed: false };
     let mut lifted = vec![None; proposal.steps.len()];
     if proposal.kind == ProposalKind::GitPatch {
         walk.lift_sources(&proposal.steps, &mut lifted)?;
     }
     for (position, step) in proposal.steps.iter().enumerate() {
-        walk.take(step, lifted[position]).map_err(|stop| walk.blame(stop, position, step))?;
+        if let Err(stop) = walk.take(step, lifted[position]) {
+            // The size of the set so far depends on the guesses.
+            let is_too_large = matches!(&stop.resolution, Resolution::Refused(it) if it.reason == Reason::TooLarge);
+            let private_miss = walk.private_miss().filter(|_| is_too_large);
+            return Err(private_miss.unwrap_or_else(|| walk.blame(stop, position, step)));
+        }
     }
-    if walk.has_missed {
-        return Err(walk.private_miss());
+    if let Some(miss) = walk.private_miss() {
+        if walk.has_missed || walk.guessed_at.iter().any(|&index| walk.tree.files[index].keeps_its_content()) {
+            return Err(miss);
+        }
+        return match assess::into_set(walk.tree) {
+            Ok(set) => Ok(Proposed { set, private_miss: Some(miss) }),
+            Err(_) => Err(miss),
+        };
     }
     let set = assess::into_set(walk.tree)?;
     let needs_confirm = |step: &Step| matches!(step.intent, Some(Intent::Overwrite { confirm: false, .. }));
@@ -38,7 +56,7 @@ pub fn from_proposal(context: &Context, proposal: &Proposal) -> Result<ChangeSet
             let diff = unified_diff(&file.facts.place.name, &file.base, &file.proposed());
             Err(Stop::from(Resolution::Preview).with_excerpt(Part::Diff, Some(diff)).about(|| file.facts.clone()))
         }
-        _ => Ok(set),
+        _ => Ok(Proposed { set, private_miss: None }),
     }
 }
 
@@ -197,22 +215,27 @@ impl Walk<'_> {
         if is_guess && !self.guessed_at.contains(&index) {
             self.guessed_at.push(index);
         }
-        match drafted {
-            Ok(draft) => {
-                self.tree.set_content(index, self.content_of(&name, &draft.file, is_link)?)?;
-                self.note_draft(index, intent, draft);
-            }
-            Err(DraftError::Missed { .. }) if is_guess => self.has_missed = true,
-            Err(DraftError::Unchanged { .. }) if is_guess && matches!(intent, Intent::Edit(_) | Intent::Cell(_)) => {
-                self.has_missed = true
-            }
-            Err(DraftError::Unchanged { cleanups, remarks }) => {
+        let taken = match drafted {
+            Ok(draft) => self.take_draft(index, intent, draft, is_link),
+            Err(DraftError::Unchanged { cleanups, remarks }) if !is_guess => {
                 let facts = &mut self.tree.files[index].facts;
                 facts.cleanups.extend(cleanups);
                 facts.remarks.extend(remarks);
+                Ok(())
             }
-            Err(error) => return Err(stop_for(error)),
+            Err(error) => Err(stop_for(error)),
+        };
+        if taken.is_err() && self.guessed_at.contains(&index) {
+            self.has_missed = true;
+            return Ok(());
         }
+        taken
+    }
+
+    fn take_draft(&mut self, index: usize, intent: &Intent, draft: Draft, is_link: bool) -> Result<(), Stop> {
+        let content = self.content_of(self.tree.files[index].name(), &draft.file, is_link)?;
+        self.tree.set_content(index, content)?;
+        self.note_draft(index, intent, draft);
         Ok(())
     }
 
@@ -257,7 +280,6 @@ impl Walk<'_> {
         let requested = self.locate(spelled, Guard::locate_entry)?;
         let path =
             self.tree.pass.check_entry(&requested).map_err(|refusal| self.refused(refusal, spelled, &requested))?;
-        self.ensure_through_no_changed_link(&requested, &path)?;
         Ok(Rc::new(path))
     }
 
@@ -276,26 +298,7 @@ impl Walk<'_> {
             return Ok((entry, None));
         }
         let path = checked.map_err(|refusal| self.refused(refusal, spelled, &requested))?;
-        self.ensure_through_no_changed_link(&requested, &path)?;
         Ok((Rc::new(path), (!is_plain).then_some(requested)))
-    }
-
-    fn ensure_through_no_changed_link(&self, requested: &Path, path: &CheckedPath) -> Result<(), Refusal> {
-        if path.target().real == requested || self.tree.files.is_empty() {
-            return Ok(());
-        }
-        for above in requested.ancestors().skip(1).filter(|above| above.is_symlink()) {
-            if self.tree.pass.check_entry(above).is_ok_and(|link| self.tree.is_free(&link.target().real)) {
-                let cause =
-                    format!("{} leads through a link that this call removes.", printable(&requested.to_string_lossy()));
-                return Err(Refusal::new(
-                    Reason::InvalidParameter,
-                    cause,
-                    "Remove the link in a call of its own first.",
-                ));
-            }
-        }
-        Ok(())
     }
 
     fn locate(
@@ -304,6 +307,8 @@ impl Walk<'_> {
         locate: fn(&Guard, &str, &Scope) -> Result<PathBuf, Refusal>,
     ) -> Result<PathBuf, Stop> {
         let Context { host, origin, .. } = self.tree.context;
+        let is_patch = matches!(self.kind, ProposalKind::GitPatch | ProposalKind::CodexPatch);
+        let locate = if is_patch { Guard::locate_exactly } else { locate };
         let located = locate(&host.guard, spelled, &origin.caller.scope);
         located.map_err(|refusal| self.refused(refusal, spelled, &origin.caller.scope.base.join(shown(spelled))))
     }
@@ -321,19 +326,22 @@ impl Walk<'_> {
         stop
     }
 
-    fn private_miss(&self) -> Stop {
+    /// `None` if the call has made no guess.
+    fn private_miss(&self) -> Option<Stop> {
         let files: Vec<_> = self.guessed_at.iter().map(|&index| &self.tree.files[index]).collect();
+        let first = files.first()?;
         let describe = |file: &&Tracked| {
             format!("{} ({} lines)", file.origin.target().name, crate::text::line_count(&file.snapshot.base))
         };
         let names: Vec<_> = files.iter().take(10).map(describe).collect();
         let cause = format!(
-            "The edits to {} do not each match in exactly one place, or change nothing. Which one is withheld, since the text is private.",
+            "The edits to {} do not each match in exactly one place, change nothing, or give a text that can't be \
+             written. Which one is withheld, since the text is private.",
             names.join(", ")
         );
         let stop = Stop::from(Refusal::new(Reason::NoMatch, cause, "Read the file, and send all the edits again."));
-        let facts = |file: &Tracked| Facts { fate: Fate::Undecided, ..assess::assessed(&self.tree, file) };
-        Stop { is_private_miss: true, ..stop.about(|| facts(files[0])) }
+        let facts = Facts { fate: Fate::Undecided, ..assess::facts_without_draft(&self.tree, first) };
+        Some(Stop { is_private_miss: true, ..stop.about(|| facts) })
     }
 }
 

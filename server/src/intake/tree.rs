@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::stop::Stop;
-use crate::change::{Content, Facts, FileState, FolderChange, MAX_FILES, Mode, Origin, Place};
+use crate::change::{Content, Facts, FileState, FolderChange, Kind, MAX_FILES, Mode, Origin, Place};
 use crate::config::Config;
 use crate::editors::Editors;
 use crate::guard::{CheckedPath, Pass, not_a_file};
@@ -113,8 +113,11 @@ impl<'a> Tree<'a> {
 
     /// Takes the file away from its path. It is put somewhere again, or deleted.
     pub fn lift(&mut self, index: usize) {
-        if let Some(path) = self.files[index].path.take() {
-            self.paths.insert(path.target().real.clone(), None);
+        let file = &mut self.files[index];
+        let Some(path) = file.path.take() else { return };
+        self.paths.insert(path.target().real.clone(), None);
+        if file.snapshot.state.as_ref().is_some_and(|state| state.content.kind() == Kind::Link) {
+            self.pass.stop_at_link(&file.origin.target().real);
         }
     }
 
@@ -225,6 +228,10 @@ impl<'a> Tree<'a> {
 impl Tracked {
     pub fn is_deleted(&self) -> bool {
         self.path.is_none() && self.facts.operation == Some(Operation::Removed)
+    }
+
+    pub fn keeps_its_content(&self) -> bool {
+        self.path.is_some() && self.snapshot.state.as_ref().is_some_and(|old| old.content == self.state.content)
     }
 
     /// Its name by now.

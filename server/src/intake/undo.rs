@@ -1,5 +1,6 @@
 //! An undo is the inverse of some writes' net change, laid over the files as they are now.
 
+use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use crate::change::{ChangeSet, Concern, Conflict, Content, Facts, FolderChange, 
 use crate::guard::CheckedPath;
 use crate::ledger::Part;
 use crate::snapshot::{storable, unified_diff};
+use crate::store;
 use crate::text::{self, FileText, Merge, Text};
 
 /// `writes` has the oldest first.
@@ -35,7 +37,7 @@ pub fn from_writes(context: &Context, writes: &[Write]) -> Result<ChangeSet, Sto
     for folder in &folders {
         match folder.inverted() {
             FolderChange::Remove { path, mode } => tree.remove_folder(path, mode),
-            FolderChange::Create { path, mode } if !path.is_dir() => tree.create_folder(path, mode),
+            FolderChange::Create { path, mode } if !is_folder(&tree, &path) => tree.create_folder(path, mode),
             FolderChange::Create { .. } => {}
         }
     }
@@ -43,6 +45,13 @@ pub fn from_writes(context: &Context, writes: &[Write]) -> Result<ChangeSet, Sto
         about(change, &mut tree, |tree| put_back(tree, change, index))?;
     }
     assess::into_set(tree)
+}
+
+fn is_folder(tree: &Tree, path: &Path) -> bool {
+    match tree.pass.check_entry(path) {
+        Ok(checked) => store::folder_mode(&checked).is_ok_and(|mode| mode.is_some()),
+        Err(_) => path.is_dir(),
+    }
 }
 
 /// Names the file if the step stops.
@@ -89,7 +98,7 @@ fn lift(tree: &mut Tree, change: &NetChange) -> Result<Option<usize>, Stop> {
     };
     let is_as_left = now.content == new.state.content && file.snapshot.taken_in().is_none();
     let is_as_before = change.old.as_ref().is_some_and(|old| old.state.content == now.content);
-    if change.others_work == OthersWork::Entangled && !is_as_before {
+    if change.others_work == OthersWork::Entangled && (is_as_left || !is_as_before) {
         return Err(overtaken());
     }
 
@@ -138,6 +147,9 @@ fn put_back(tree: &mut Tree, change: &NetChange, lifted: Option<usize>) -> Resul
             tree.files[index].state = old.state.clone();
             tree.files[index].has_new_text = true;
             change.pass_on(&mut tree.files[index].facts);
+            if change.others_work == OthersWork::Close {
+                tree.files[index].facts.add_concern(Concern::CloseMerge);
+            }
             Ok(())
         }
         // It has been put back by hand.

@@ -37,6 +37,7 @@ impl Ledger {
                 if comment.is_some() || !draft.line_comments.is_empty() || record.is_pending() {
                     (file.facts.comment, file.facts.line_comments) = (comment, draft.line_comments.clone());
                 }
+                file.facts.is_left_out = draft.is_left_out && record.is_pending();
                 save_file(transaction, seq, position, &file)?;
             } else if text.is_some() {
                 texts.set(Part::LateDraft, text)?;

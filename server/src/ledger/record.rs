@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::change::{ChangeSet, Facts, Fate, FolderChange, Form, Origin, Place, ProposedFile, Resolution};
+use crate::change::{ChangeSet, Facts, Fate, FolderChange, Form, Kind, Origin, Place, ProposedFile, Resolution};
+use crate::guard::Pass;
 use crate::guard::real_path;
 use crate::outcome::Operation;
 
@@ -136,6 +137,15 @@ impl Excerpt {
 }
 
 impl Entry {
+    /// The entry's other paths may lie where one of its links is, before or after it.
+    pub fn stop_at_links(&self, pass: &Pass) {
+        for file in &self.files {
+            if file.old.iter().chain(&file.new).any(|form| form.kind == Kind::Link) {
+                file.facts.places().for_each(|place| pass.stop_at_link(&place.path));
+            }
+        }
+    }
+
     pub fn of(set: &ChangeSet, state: State, revision: Revision) -> Self {
         let untouched = |facts: &Facts| FileRecord::without_change(facts.clone());
         let files: Vec<_> = set.files.iter().map(FileRecord::of).chain(set.untouched.iter().map(untouched)).collect();
@@ -244,6 +254,12 @@ impl FileRecord {
     /// Where the file was before the change.
     pub fn old_place(&self) -> &Place {
         self.facts.from.as_ref().unwrap_or(&self.facts.place)
+    }
+
+    /// Whether the person has edited it, commented on it or left it out.
+    pub fn is_worked_on(&self) -> bool {
+        let Facts { comment, line_comments, is_left_out, .. } = &self.facts;
+        self.has_typed_text() || comment.is_some() || !line_comments.is_empty() || *is_left_out
     }
 
     pub fn has_typed_text(&self) -> bool {

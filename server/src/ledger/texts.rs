@@ -83,6 +83,7 @@ impl Ledger {
     pub fn change_set(&self, entry: &Entry, pass: &Pass) -> Result<ChangeSet, Refusal> {
         let mut set = ChangeSet::empty(entry.record.origin.clone());
         set.folders.clone_from(&entry.record.folders);
+        entry.stop_at_links(pass);
         for (position, file) in entry.files.iter().enumerate() {
             if file.old.is_none() && file.new.is_none() {
                 set.untouched.push(file.facts.clone());

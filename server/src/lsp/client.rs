@@ -48,6 +48,7 @@ impl Reviewer for ReviewClient {
 
         let mut answers: Vec<Option<Answer>> = vec![None; set.files.len()];
         let mut rest = None;
+        let mut has_left_one_out = false;
         let (response, answered) = loop {
             tokio::select! {
                 biased;
@@ -60,8 +61,11 @@ impl Reviewer for ReviewClient {
                         break (Response::Later, Some(index));
                     }
                     Some((index, Some((Some(decision), draft, with_it)))) => {
-                        // The other files may be answered much later, or never.
-                        if set.files.len() > 1 {
+                        // The other files may be answered much later, or never. A whole set that is rejected
+                        // comes as one answer for each file, and those need not all be saved.
+                        let only_adds_a_no = has_left_one_out && draft == Draft { is_left_out: true, ..Draft::default() };
+                        has_left_one_out |= draft.is_left_out;
+                        if set.files.len() > 1 && !only_adds_a_no {
                             self.keep_draft(&set.files[index], draft.clone());
                         }
                         answers[index] = Some(Answer { decision, draft });
@@ -79,7 +83,9 @@ impl Reviewer for ReviewClient {
         let because = notices.borrow().closed_because.clone();
         let message = because.unwrap_or_else(|| "It waits for the next reviewer.".to_owned());
         for (index, file) in set.files.iter().enumerate() {
-            if answers[index].is_none() && answered != Some(index) {
+            if let Some(answer) = answers[index].take() {
+                self.keep_draft(file, answer.draft);
+            } else if answered != Some(index) {
                 let params = CloseReviewParams { id: file.id.clone(), message: message.clone() };
                 self.client.send_notification::<CloseReview>(params).await;
             }
@@ -208,6 +214,7 @@ impl ReviewClient {
             draft: file.draft.text.clone(),
             draft_comment: file.draft.comment.clone(),
             draft_line_comments: Some(file.draft.line_comments.clone()).filter(|comments| !comments.is_empty()),
+            draft_left_out: file.draft.is_left_out,
             as_sent: file.as_sent.clone(),
             warnings: file.warnings.clone(),
             cleanups: file.cleanups.iter().map(|cleanup| cleanup.code).collect(),
@@ -226,8 +233,12 @@ impl ReviewClient {
 /// editors send `true` after "No".
 fn read_answer(mut answer: Value) -> Option<(Option<review::Decision>, Draft, Option<Rest>)> {
     let answer: ReviewAnswer = serde_json::from_value(answer.get_mut("review")?.take()).ok()?;
-    let draft =
-        Draft { text: answer.text, comment: answer.comment, line_comments: answer.line_comments.unwrap_or_default() };
+    let draft = Draft {
+        text: answer.text,
+        comment: answer.comment,
+        line_comments: answer.line_comments.unwrap_or_default(),
+        is_left_out: answer.left_out == Some(true) || answer.decision == Decision::Rejected,
+    };
     Some(match answer.decision {
         Decision::Later => (None, draft, None),
         Decision::Rejected => {

@@ -100,6 +100,7 @@ pub struct Review {
     pub draft_comment: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub draft_line_comments: Option<Vec<LineComment>>,
+    pub draft_left_out: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub as_sent: Option<Arc<String>>,
     pub warnings: Vec<Warning>,
@@ -129,6 +130,7 @@ pub struct ReviewAnswer {
     pub text: Option<Arc<String>>,
     pub comment: Option<String>,
     pub line_comments: Option<Vec<LineComment>>,
+    pub left_out: Option<bool>,
     pub allow: Option<Allow>,
     pub reject: Option<Task>,
 }
@@ -235,6 +237,7 @@ pub struct SaveDraftParams {
     pub text: Option<Arc<String>>,
     pub comment: Option<String>,
     pub line_comments: Option<Vec<LineComment>>,
+    pub left_out: Option<bool>,
 }
 
 #[derive(Deserialize)]

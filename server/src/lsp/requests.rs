@@ -40,6 +40,7 @@ impl Server {
             text: params.text,
             comment: params.comment,
             line_comments: params.line_comments.unwrap_or_default(),
+            is_left_out: params.left_out == Some(true),
         };
         let _ = self.ask(ReviewerRequest::SaveDraft { id: params.id, draft });
     }

@@ -3,7 +3,7 @@
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
 
-use crate::change::{ChangeSet, Concern, Content, FileChange, Place, ProposedFile, Version};
+use crate::change::{ChangeSet, Concern, Content, Fate, FileChange, Place, ProposedFile, Version};
 use crate::notebook;
 use crate::review::{Review, ReviewSet};
 use crate::text::{self, FileText, printable};
@@ -14,8 +14,6 @@ pub fn review_set(set: &ChangeSet, positions: &[usize], folders: &[PathBuf]) -> 
     let review = |&position: &usize| {
         let file = &set.files[position];
         let facts = &file.facts;
-        let is_shown_again = facts.concerns.contains(&Concern::CloseMerge);
-        let remark = "The file has other changes close to this one. This is the two together.";
         let review = Review {
             id: origin.file_id(position),
             caller: origin.caller.name.clone(),
@@ -32,7 +30,7 @@ pub fn review_set(set: &ChangeSet, positions: &[usize], folders: &[PathBuf]) -> 
             warnings: facts.warnings.clone(),
             cleanups: facts.cleanups.clone(),
             form_change: form_change(file, folders),
-            remarks: is_shown_again.then(|| remark.to_owned()).into_iter().collect(),
+            remarks: remarks(set, file),
             is_outside_workspace: facts.is_outside_workspace == Some(true),
             folder_glob: folder_glob(file, folders),
         };
@@ -64,6 +62,17 @@ fn with_cells(mut review: Review, view: notebook::View) -> Review {
     review
 }
 
+fn remarks(set: &ChangeSet, file: &ProposedFile) -> Vec<String> {
+    let mut remarks = Vec::new();
+    if file.facts.concerns.contains(&Concern::CloseMerge) {
+        remarks.push("The file has other changes close to this one. This is the two together.".to_owned());
+        if set.files.iter().any(|other| other.facts.fate == Fate::Accepted) {
+            remarks.push("The files that you accepted with it are written even if you reject this one.".to_owned());
+        }
+    }
+    remarks
+}
+
 /// The name by which someone in this workspace knows the file. The caller's name for it might pass a worktree's
 /// file off as the person's own.
 pub fn name_within(place: &Place, folders: &[PathBuf]) -> String {
@@ -87,11 +96,14 @@ fn folder_glob(file: &ProposedFile, folders: &[PathBuf]) -> Option<String> {
         return None;
     }
     let folder = folders.iter().find_map(|root| file.facts.place.path.strip_prefix(root).ok())?.parent()?;
-    Some(if folder.as_os_str().is_empty() {
-        "*".to_owned()
-    } else {
-        format!("{}/**", globset::escape(&with_slashes(folder)))
-    })
+    let folder = with_slashes(folder);
+    if folder.is_empty() {
+        return Some("*".to_owned());
+    }
+    // At the start of a glob, these have a meaning of their own.
+    let start = if folder.starts_with(|first: char| first.is_whitespace() || "!~".contains(first)) { "./" } else { "" };
+    // In a glob a backslash is a separator, so such a folder can't be named.
+    (!folder.contains('\\')).then(|| format!("{start}{}/**", globset::escape(&folder)))
 }
 
 /// All that the diff can't show.

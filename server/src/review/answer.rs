@@ -43,6 +43,8 @@ pub struct Draft {
     pub text: Option<Arc<String>>,
     pub comment: Option<String>,
     pub line_comments: Vec<LineComment>,
+    /// The person has said no to this file of a set, and has yet to decide the rest.
+    pub is_left_out: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

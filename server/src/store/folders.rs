@@ -38,8 +38,8 @@ impl<'a> Folders<'a> {
             match parent.open_dir_nofollow(name) {
                 Ok(folder) => folders.opened.push(folder),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => break,
-                // A set may remove a file to make room for a folder.
-                Err(_) if parent.symlink_metadata(name).is_ok_and(|metadata| metadata.is_file()) => break,
+                // A set may remove a file or a link to make room for a folder.
+                Err(_) if parent.symlink_metadata(name).is_ok_and(|metadata| !metadata.is_dir()) => break,
                 Err(error) => return Err(error),
             }
         }

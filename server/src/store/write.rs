@@ -29,12 +29,10 @@ pub fn write(_permit: &Permit, plan: &Plan) -> Result<(), Failure> {
     let mut writer = Writer { plan, steps: &steps, handles, has_changed_a_path: false, made_folders: Vec::new() };
 
     if let Err((name, error)) = writer.stage().and_then(|()| writer.change_paths()) {
-        writer.clear_up();
+        let is_torn = !writer.clear_up() || writer.has_changed_a_path;
         return Err(match error {
-            WriteError::Failed(error) if writer.has_changed_a_path => (name, WriteError::Torn(error)),
-            WriteError::ChangedMeanwhile if writer.has_changed_a_path => {
-                (name, WriteError::Torn(io::Error::other(error)))
-            }
+            WriteError::Failed(error) if is_torn => (name, WriteError::Torn(error)),
+            WriteError::ChangedMeanwhile if is_torn => (name, WriteError::Torn(io::Error::other(error))),
             error => (name, error),
         });
     }
@@ -43,14 +41,17 @@ pub fn write(_permit: &Permit, plan: &Plan) -> Result<(), Failure> {
     Ok(())
 }
 
-/// Removes what a killed write left behind. It may be in any folder on the way to the path.
-pub fn remove_temporary(_permit: &Permit, path: &CheckedPath, temporary: &str) -> io::Result<()> {
+/// Removes what a killed write left behind, and gives whether there was any. It may be in any folder on the way to
+/// the path.
+pub fn remove_temporary(_permit: &Permit, path: &CheckedPath, temporary: &str) -> io::Result<bool> {
+    let mut was_there = false;
     for folder in Folders::open(path)?.all() {
         if folder.symlink_metadata(temporary).is_ok() {
             entries::remove_file_or_link(folder, temporary.as_ref())?;
+            was_there = true;
         }
     }
-    Ok(())
+    Ok(was_there)
 }
 
 struct Writer<'a> {
@@ -158,19 +159,22 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn clear_up(&self) {
+    /// Gives whether every temporary file is gone.
+    fn clear_up(&self) -> bool {
+        let mut is_clear = true;
         for Staged { step, levels_up } in self.steps {
             if step.after.is_some()
                 && let Ok(folders) = Folders::open(step.path)
+                && let Ok(folder) = folders.above(*levels_up)
+                && entries::remove_file_or_link(folder, step.temporary.as_ref()).is_err()
             {
-                let _ = folders
-                    .above(*levels_up)
-                    .and_then(|folder| entries::remove_file_or_link(folder, step.temporary.as_ref()));
+                is_clear &= folder.symlink_metadata(&step.temporary).is_err();
             }
         }
         for path in self.made_folders.iter().rev() {
             let _ = self.open_above(path).and_then(|folders| folders.remove_empty_folder());
         }
+        is_clear
     }
 
     fn open_above(&self, path: &Path) -> io::Result<Folders<'a>> {

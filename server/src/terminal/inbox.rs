@@ -1,6 +1,6 @@
 //! All that the session waits for, on one channel, and the queue of reviews that it keeps up to date.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::io;
 use std::process::ExitStatus;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -59,8 +59,6 @@ pub struct Inbox {
     pub results: Vec<Settled>,
     /// The last line printed on why a review left the screen. Its result may say the same.
     pub last_reason: Option<String>,
-    /// By their ids, the sets that were accepted here and have not ended, and how many of their files were kept.
-    pub accepted_sets: HashMap<String, usize>,
     pub is_editing: bool,
     sender: Sender<Event>,
     receiver: Receiver<Event>,
@@ -82,7 +80,6 @@ impl Inbox {
             status: WorkspaceStatus::default(),
             results: Vec::new(),
             last_reason: None,
-            accepted_sets: HashMap::new(),
             is_editing: false,
             sender,
             receiver,
@@ -177,7 +174,6 @@ impl Inbox {
             Some(Event::NoticesChanged) => {}
             Some(Event::Status(status)) => self.status = status,
             Some(Event::Settled(settled)) => {
-                self.accepted_sets.remove(&settled.id);
                 self.results.push(settled);
             }
             Some(Event::Interrupted) if self.is_editing => {}

@@ -19,7 +19,7 @@ pub struct OpenReview {
     pub reply: Reply,
 }
 
-/// Every change to its text or comment is saved as a draft.
+/// Every change to it is saved as a draft.
 pub struct FileInReview {
     pub review: Arc<Review>,
     pub is_left_out: bool,
@@ -82,7 +82,7 @@ impl OpenReview {
 impl FileInReview {
     fn new(review: Arc<Review>, requests: ReviewerRequests) -> Self {
         let mut file = Self {
-            is_left_out: false,
+            is_left_out: review.draft.is_left_out,
             editor_file: None,
             text: review.proposed.clone(),
             previous: None,
@@ -145,6 +145,13 @@ impl FileInReview {
         }
     }
 
+    pub fn set_left_out(&mut self, is_left_out: bool) {
+        if is_left_out != self.is_left_out {
+            self.is_left_out = is_left_out;
+            self.save_draft(&self.text);
+        }
+    }
+
     pub fn save_draft(&self, text: &Arc<String>) {
         let _ = self.requests.send(ReviewerRequest::SaveDraft { id: self.review.id.clone(), draft: self.draft(text) });
     }
@@ -171,6 +178,7 @@ impl FileInReview {
             text: Some(text.clone()).filter(|text| *text != self.review.proposed),
             comment: Some(self.comment.clone()).filter(|comment| !comment.is_empty()),
             line_comments: self.line_comments(text),
+            is_left_out: self.is_left_out,
         }
     }
 }

@@ -1,6 +1,5 @@
 //! The terminal's thread: one review after another, with results between them, until the person leaves.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::console::{Console, KEY_REPEAT};
@@ -12,17 +11,11 @@ use super::open_review::OpenReview;
 use super::style::{ADDED, BOLD, DIM, REMOVED, WARNING, styled};
 use super::{set_view, waiting};
 use crate::outcome::Status;
-use crate::review::{Decision, Settled};
+use crate::review::Settled;
 
 pub fn run(mut console: Console) {
-    // The ids of files that were left out, in case their set is shown here again.
-    let mut left_out = HashSet::new();
     while let Ok(mut review) = next_review(&mut console) {
-        for file in &mut review.files {
-            file.is_left_out = left_out.remove(&file.review.id);
-        }
         let ending = show(&mut console, &mut review);
-        left_out.extend(review.files.iter().filter(|file| file.is_left_out).map(|file| file.review.id.clone()));
         finish(&mut console, review, ending);
     }
     console.release();
@@ -80,7 +73,7 @@ fn show(console: &mut Console, review: &mut OpenReview) -> Result<Ending, Stop> 
         quiet: KEY_REPEAT,
     };
     // With no overview, nothing would show that it is left out.
-    review.files[0].is_left_out = false;
+    review.files[0].set_left_out(false);
     view.show(console, &mut review.files[0], |console, key| decisions.handle(console, key))
 }
 
@@ -97,10 +90,6 @@ fn finish(console: &mut Console, review: OpenReview, ending: Result<Ending, Stop
     }
     match ending {
         Ok(Ending::Decided(decision, rest)) => {
-            if decision == Decision::Accepted && review.files.len() > 1 {
-                let kept = review.files.iter().filter(|file| !file.is_left_out).count();
-                console.inbox.accepted_sets.insert(set.id.clone(), kept);
-            }
             let _ = review.reply.send(review.response(decision, rest));
         }
         Ok(Ending::Skipped) if console.inbox.queue.is_empty() => {

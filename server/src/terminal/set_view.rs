@@ -57,7 +57,7 @@ pub fn show(console: &mut Console, review: &mut OpenReview) -> Result<Ending, St
             Step::Toggle(chosen) => {
                 let leave_out = chosen.iter().any(|&index| !review.files[index].is_left_out);
                 for index in chosen {
-                    review.files[index].is_left_out = leave_out;
+                    review.files[index].set_left_out(leave_out);
                 }
             }
             Step::Comment => edit_comment(console, &mut review.files[0])?,
@@ -151,12 +151,12 @@ fn read_files(console: &mut Console, files: &mut [FileInReview], mut index: usiz
         };
         match view.show(console, file, |console, key| Ok(move_for(console, key)))? {
             Move::Keep => {
-                file.is_left_out = false;
+                file.set_left_out(false);
                 console.print(&styled(ADDED, &format!("Kept the change to {}.", file.review.name)));
                 index += 1;
             }
             Move::LeaveOut => {
-                file.is_left_out = true;
+                file.set_left_out(true);
                 console.print(&styled(WARNING, &format!("Left out {}.", file.review.name)));
                 index += 1;
             }

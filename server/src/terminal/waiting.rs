@@ -29,19 +29,15 @@ pub fn status_lines(inbox: &Inbox, columns: usize) -> String {
         let reviews = counted(elsewhere, "review");
         lines.push(styled(DIM, &format!("{reviews} left for later or held elsewhere (l lists, o opens)")));
     }
-    for notice in inbox.on_show().map(|showing| notices(inbox, showing)).unwrap_or_default() {
+    for notice in inbox.on_show().map(notices).unwrap_or_default() {
         lines.extend(paragraph(WARNING, &notice, columns).into_iter().map(|row| row.text));
     }
     lines.into_iter().map(|line| line + "\n").collect()
 }
 
-fn notices(inbox: &Inbox, showing: &Showing) -> Vec<String> {
+fn notices(showing: &Showing) -> Vec<String> {
     let (notices, files) = (showing.notices.borrow(), &showing.set.files);
     let mut lines: Vec<_> = notices.of_set.iter().cloned().collect();
-    // After a merge, only the files with new text are shown again.
-    if inbox.accepted_sets.get(&showing.set.id).is_some_and(|&accepted| accepted > files.len()) {
-        lines.push("This is part of the set that you accepted. After y or n, its other files are written.".into());
-    }
     for (id, notice) in notices.of_files.iter().take(MAX_LINES) {
         match files.iter().find(|file| file.id == *id) {
             Some(file) if files.len() > 1 && !notice.contains(&file.name) => {

@@ -23,6 +23,7 @@ mod tasks;
 mod terminal;
 mod text;
 mod truthful;
+mod undo_task;
 mod waiting;
 #[cfg(windows)]
 mod windows;

@@ -164,3 +164,30 @@ fn assert_silent(sandbox: &Sandbox, args: &[&str]) {
     let said = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
     assert!(!said.contains(MARKER), "{args:?}: {said}");
 }
+
+#[test]
+fn a_right_guess_that_nobody_is_shown_gets_the_answer_of_a_wrong_one() {
+    let sandbox = Sandbox::unattended();
+    for (name, text) in [(".git/HEAD", ""), (".gitignore", "local.cfg\n"), ("local.cfg", TEXT), ("other", "")] {
+        sandbox.put(name, text);
+    }
+    let edit = |old: &str, new: &str| json!({"path": "local.cfg", "edits": [{"old_string": old, "new_string": new}]});
+    let calls = |guess: &str| {
+        [
+            json!([edit(guess, "\0")]),
+            json!([edit(guess, "@@"), edit("@@", guess)]),
+            json!([edit(guess, "a\u{202e}b")]),
+            json!([edit(guess, "KEY=x"), {"path": "other", "delete": true}]),
+            json!([{"path": "local.cfg", "move_to": "moved"}, {"path": "moved", "edits": edit(guess, "x")["edits"]}]),
+        ]
+    };
+    let answer = |changes: Value| {
+        let mut outcome =
+            sandbox.json(&["call"], json!({"name": "change_files", "arguments": {"changes": changes}}).to_string());
+        (outcome["review_id"], outcome["task"]) = (Value::Null, Value::Null);
+        outcome
+    };
+    for (right, wrong) in calls("KEY=sw").into_iter().zip(calls("KEY=xx")) {
+        assert_eq!(answer(right), answer(wrong));
+    }
+}

@@ -293,3 +293,73 @@ fn the_log_groups_by_task_with_its_agent_and_summary() {
     assert_eq!(sandbox.json(&["log", "--task"], "").as_array().unwrap().len(), 2);
     assert_eq!(sandbox.json(&["log", "--task", "two"], "")[0]["summary"], "Make b");
 }
+
+#[test]
+fn a_grant_leaves_a_set_in_which_the_person_has_said_no_to_a_file() {
+    let sandbox = Sandbox::new();
+    let mut editor = Editor::start(&sandbox);
+    let set = changes(json!([{"path": "f", "content": "f\n"}, {"path": "g", "content": "g\n"}]));
+    call(&sandbox, &mut editor, &["call", "--task", "t"], &set);
+    let [first, _] = [(); 2].map(|()| editor.next_review());
+    editor.answer(&first, reject());
+    grant_task(&sandbox, &mut editor, "t");
+    assert_eq!(write_in(&sandbox, &mut editor, "t", "later"), "written");
+    assert!(!sandbox.ws.join("f").exists() && !sandbox.ws.join("g").exists());
+
+    drop(editor);
+    let mut next = Editor::start(&sandbox);
+    assert_eq!([(); 2].map(|()| next.next_review().params["review"]["draft_left_out"].clone()), [true, false]);
+}
+
+#[test]
+fn a_grant_goes_by_the_rules_and_the_privacy_of_now() {
+    let sandbox = Sandbox::with_config("auto_approve = ['docs/**']");
+    sandbox.put(".git/HEAD", "");
+    sandbox.put("src/key", "secret\n");
+    let mut editor = Editor::start(&sandbox);
+    let with_a_rule = json!([{"path": "docs/a", "content": "a\n"}, {"path": "src/a", "content": "a\n"}]);
+    for (set, files) in [(with_a_rule, 2), (json!([{"path": "src/key", "move_to": "src/public"}]), 1)] {
+        assert_eq!(call(&sandbox, &mut editor, &["call"], &changes(set))["status"], "pending");
+        (0..files).for_each(|_| drop(editor.next_review()));
+    }
+    fs::write(sandbox.state.join("config.toml"), "").unwrap();
+    sandbox.put(".gitignore", "key\n");
+
+    write_in(&sandbox, &mut editor, "t", "src/b");
+    let shown = editor.next_review();
+    editor.decide(&shown, allow(json!({"glob": "src/**"})));
+    assert_eq!(write_in(&sandbox, &mut editor, "t", "src/c"), "written");
+    assert_eq!(editor.call("writegate/status", json!({}))["pending"].as_array().unwrap().len(), 2);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_folder_whose_name_starts_like_a_glob_can_be_granted() {
+    let sandbox = Sandbox::new();
+    let mut editor = Editor::start(&sandbox);
+    for folder in ["./ sp", "./!x", "./~"] {
+        write_in(&sandbox, &mut editor, "t", &format!("{folder}/a"));
+        let shown = editor.next_review();
+        editor.decide(&shown, allow(json!({"glob": shown.params["review"]["folder_glob"]})));
+        assert_eq!(write_in(&sandbox, &mut editor, "t", &format!("{folder}/b")), "written", "{folder}");
+    }
+    assert_eq!(write_in(&sandbox, &mut editor, "t", "sp/a"), "pending");
+}
+
+#[test]
+fn a_worktree_below_the_editors_folder_has_its_own_last_task() {
+    let sandbox = Sandbox::unattended();
+    let mut editor = Editor::start(&sandbox);
+    let in_tree = |editor: &mut Editor, tree: &str, args: &[&str]| {
+        let mut command = sandbox.command(&[args, &["--json"]].concat());
+        finished(editor, Running::start(command.current_dir(sandbox.ws.join(tree)), "x\n"))["status"].take()
+    };
+    for tree in ["one", "two"] {
+        sandbox.put(&format!(".git/worktrees/{tree}/commondir"), "../..\n");
+        sandbox.put(&format!("{tree}/.git"), format!("gitdir: ../.git/worktrees/{tree}\n"));
+        assert_eq!(in_tree(&mut editor, tree, &["write", "f", "--task", tree]), "written");
+    }
+    assert_eq!(in_tree(&mut editor, "one", &["write", "../two/g"]), "refused");
+    assert_eq!(in_tree(&mut editor, "one", &["undo", "--task", "--yes"]), "written");
+    assert_eq!(["one/f", "two/f"].map(|name| sandbox.ws.join(name).exists()), [false, true]);
+}

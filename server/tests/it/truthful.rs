@@ -205,3 +205,31 @@ fn doctor_sees_a_history_that_opens_but_can_not_be_written() {
     fs::write(file, bytes).unwrap();
     assert!(has_problem());
 }
+
+#[cfg(unix)]
+#[test]
+fn a_mode_or_a_move_that_was_taken_back_is_not_replayed_as_written() {
+    for change in [json!({"path": "a", "executable": true}), json!({"path": "a", "move_to": "b"})] {
+        let sandbox = Sandbox::new();
+        let file = sandbox.put("a", "a\n");
+        let (mut editor, mut agent) = (Editor::start(&sandbox), Agent::start(&sandbox, &["--timeout", "0"]));
+        agent.call("change_files", json!({"changes": [change]}));
+        let shown = editor.next_review();
+        editor.decide(&shown, accept());
+        let _ = fs::remove_file(file);
+        sandbox.put("a", "a\n");
+        assert_ne!(agent.call("change_files", json!({"changes": [change]}))["status"], "written");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_patch_writes_the_very_path_that_it_names() {
+    let sandbox = Sandbox::unattended();
+    sandbox.put("types/other", "");
+    for name in ["@types/g", "'q'", "~/g", "$HOME/g"] {
+        let patch = format!("--- /dev/null\n+++ b/{name}\n@@ -0,0 +1 @@\n+new\n");
+        assert_eq!(sandbox.json(&["apply"], patch)["status"], "written");
+        assert_eq!(sandbox.read(name), "new\n");
+    }
+}

@@ -116,7 +116,8 @@ fn a_hard_linked_file_is_restored_when_its_write_fails() {
         let outcome = editor.call_reviewing("write_to_file", write_params("a.txt", "much longer\n"), |_| accept());
         assert_eq!(outcome["reason"], "io");
         assert_eq!(message(&outcome).contains("half written"), call == "ftruncate", "{outcome}");
-        assert_eq!(entries(&sandbox)[0]["reason"], "io");
+        // The editor's server may hold the lock for a try of its own.
+        wait_until("it is settled", || entries(&sandbox)[0]["reason"] == "io");
         assert_eq!(sandbox.tree(), before);
     }
 }
@@ -167,4 +168,24 @@ fn a_killed_write_is_settled_rightly_though_the_file_was_edited_before_the_next_
         assert_eq!(sandbox.read("a.txt"), "1\n2\n3\n4\nmine\n");
         assert_eq!(fs::read_dir(&sandbox.ws).unwrap().count(), 1);
     }
+}
+
+fn kill_a_set(sandbox: &Sandbox, changes: serde_json::Value, rename: usize) {
+    let call = json!({"name": "change_files", "arguments": {"changes": changes}}).to_string();
+    let strace = Strace { has_one_worker: true, ..Strace::new(sandbox) };
+    let mut command = strace.command(RENAME, Some(&format!("signal=KILL:when={rename}")), &["call"]);
+    assert!(!Running::start(&mut command, call).output().status.success());
+}
+
+#[test]
+fn a_killed_set_is_put_back_although_its_unwritten_file_was_edited_since() {
+    let sandbox = Sandbox::unattended();
+    for name in ["a", "b"] {
+        sandbox.put(name, "old\n");
+    }
+    kill_a_set(&sandbox, json!([{"path": "a", "content": "new\n"}, {"path": "b", "content": "new\n"}]), 2);
+    assert_eq!(sandbox.read("a"), "new\n");
+    sandbox.put("b", "mine\n");
+    assert_eq!(entries(&sandbox)[0]["status"], "cancelled");
+    assert_eq!([sandbox.read("a"), sandbox.read("b")], ["old\n", "mine\n"]);
 }

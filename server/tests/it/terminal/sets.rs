@@ -127,7 +127,7 @@ fn a_file_that_is_shown_again_says_what_becomes_of_the_others() {
     let mut pty = four_files(&sandbox);
     sandbox.put("edit.txt", SPACED.replace('c', "mine"));
     pty.send("y");
-    wait_for_prompt_after(&pty, "its other files are written");
+    wait_for_prompt_after(&pty, "written even if you reject this one");
     assert_eq!(names(&sandbox), ["before.txt", "edit.txt", "gone.txt"]);
     pty.send("y");
     assert_eq!(outcome(&sandbox, &mut pty)["status"], "written");
