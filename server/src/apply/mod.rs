@@ -1,5 +1,6 @@
 //! The one place where files change: lock, check and merge every file, record, write.
 
+mod abandoned;
 mod agents_work;
 mod commit;
 pub mod handover;
@@ -9,7 +10,7 @@ mod paths;
 mod reconcile;
 mod recovery;
 
+pub use abandoned::recover;
 pub use agents_work::is_same_text;
 pub use commit::{Applied, Applier, Settled, end};
 pub use reconcile::staleness;
-pub use recovery::recover;

@@ -6,9 +6,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
-use super::handover;
 use super::paths::{PathChange, by_path, check_empty_folders};
 use crate::approval::Permit;
 use crate::change::{Cancellation, Concern, FileChange, FolderChange, Kind, Mode, Resolution, Version};
@@ -17,44 +16,8 @@ use crate::guard::{CheckedPath, Pass};
 use crate::host::Host;
 use crate::ledger::{self, Entry, Ledger, Record, State, WriteLock};
 use crate::outcome::{Reason, Refusal};
-use crate::presence;
 use crate::store::{self, NewFile, Plan, Step, Stored};
 use crate::text::{self, has_change};
-
-/// A review that nobody decides in this time is cancelled.
-const MAX_WAIT: SignedDuration = SignedDuration::from_hours(7 * 24);
-
-/// Ends every proposal that nobody else will, and gives them. It waits for no other process, except one that may
-/// still be writing `awaited`.
-pub fn recover(host: &Host, awaited: Option<&str>) -> Result<Vec<Record>, Refusal> {
-    let Some(ledger) = host.existing_ledger()? else { return Ok(Vec::new()) };
-    let oldest = Timestamp::now() - MAX_WAIT;
-    let mut ended = Vec::new();
-    for mut record in ledger.unfinished(oldest)? {
-        let has_lost_caller =
-            record.caller_process.as_ref().is_none_or(|process| !presence::is_alive(&host.places, process));
-        let cancellation = match &record.state {
-            State::Pending { .. } if record.origin.time < oldest => Cancellation::Expired,
-            State::Pending { .. } if has_lost_caller => Cancellation::Withdrawn,
-            State::Applying { .. } => {
-                let patience = if awaited == Some(record.id()) { host.patience } else { Duration::ZERO };
-                ended.extend(recover_write(host, &ledger, &record, patience)?);
-                continue;
-            }
-            State::AwaitingAgent => {
-                ended.extend(handover::settle_if_abandoned(host, record)?);
-                continue;
-            }
-            State::Pending { .. } | State::Done(_) => continue,
-        };
-        record.end(Resolution::Cancelled(cancellation));
-        match ledger.save_state(&mut record) {
-            Err(ledger::Error::Superseded) => {}
-            saved => ended.push(saved.map(|()| record)?),
-        }
-    }
-    Ok(ended)
-}
 
 /// Whether the ledger has a write under way where this lock is held, which means that its process has died.
 pub(super) fn has_interrupted_write(host: &Host, lock: &WriteLock) -> Result<bool, Refusal> {
@@ -72,7 +35,12 @@ pub(super) fn recover_writes_in(host: &Host, folders: &[PathBuf]) -> Result<(), 
     Ok(())
 }
 
-fn recover_write(host: &Host, ledger: &Ledger, record: &Record, patience: Duration) -> Result<Option<Record>, Refusal> {
+pub(super) fn recover_write(
+    host: &Host,
+    ledger: &Ledger,
+    record: &Record,
+    patience: Duration,
+) -> Result<Option<Record>, Refusal> {
     let State::Applying { locked, .. } = &record.state else { return Ok(None) };
     let _lock = match WriteLock::acquire(&host.places, locked.clone(), patience) {
         Err(ledger::Error::Busy) => return Ok(None),

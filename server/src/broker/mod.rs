@@ -1,7 +1,7 @@
 //! The order of the steps, and the waiting between them. It knows nothing of LSP, MCP or terminals.
 //!
-//! `submit` takes a call through intake and the policy, and applies it or queues it. `desk` shows what is queued and
-//! acts on the answer, in whichever process has the reviewer. `wait` gets the outcome back to the call.
+//! `submit` takes a call through intake and the policy, and applies it or queues it. `follower` shows what is queued and
+//! `decide` acts on the answer, in whichever process has the reviewer. `wait` gets the outcome back to the call.
 
 mod activity;
 mod bus;
@@ -12,6 +12,8 @@ mod file_watch;
 mod follower;
 pub mod grants;
 mod notify;
+mod order;
+mod process;
 mod queue;
 mod retry;
 mod service;
@@ -22,8 +24,8 @@ mod undo;
 mod wait;
 
 pub use activity::Activity;
-pub use calls::Broker;
 pub use desk::Seat;
+pub use process::Broker;
 pub use submit::with_workspace;
 pub use undo::{UndoTarget, writes_of};
 pub use wait::Patience;

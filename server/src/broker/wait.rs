@@ -26,6 +26,13 @@ pub struct Patience {
     pub cancel: CancellationToken,
 }
 
+impl Patience {
+    /// Counted from now.
+    pub(super) fn deadline(&self) -> Option<Instant> {
+        Instant::now().checked_add(self.timeout?)
+    }
+}
+
 pub struct Wait {
     pub bus: Arc<Bus>,
     /// Subscribed to before the waiter was added, so that nothing is missed.

@@ -1,0 +1,252 @@
+//! One call from start to end: join a repeat or submit it, queue it if it needs a person, wait, and report.
+
+use std::sync::Arc;
+
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use super::process::Broker;
+use super::retry::Repeat;
+use super::showing::{self, OwnCall};
+use super::submit::{Submission, Submitted, Venue, Work, record_end, with_workspace};
+use super::wait::{Patience, Wait};
+use super::{grants, notify};
+use crate::apply::Settled;
+use crate::change::{Caller, ChangeSet, Origin, Way, Writer};
+use crate::editors::Roster;
+use crate::host::blocking;
+use crate::ledger::{self, Entry, Extras, MAX_PENDING_REVIEWS, Revision, State, WaiterId};
+use crate::outcome::{Outcome, Reason, Refusal, Status};
+use crate::report::{self, Audience};
+use crate::tools::ProposalKind;
+
+pub(super) struct Order {
+    work: Work,
+    caller: Caller,
+    writer: Writer,
+    repeat: Option<Repeat>,
+    deadline: Option<Instant>,
+    cancel: CancellationToken,
+}
+
+/// How far a call gets without waiting.
+enum Begun {
+    Submitted(Submitted),
+    /// It repeats the review with this id.
+    Joined(String, WaiterId),
+}
+
+impl Broker {
+    pub(super) async fn run(self: &Arc<Self>, order: Order) -> Outcome {
+        let broker = self.clone();
+        self.track(async move { broker.see_through(order).await }).await
+    }
+
+    pub(super) async fn track(&self, call: impl Future<Output = Result<Outcome, Refusal>> + Send + 'static) -> Outcome {
+        match self.calls.spawn(call).await {
+            Ok(outcome) => outcome.unwrap_or_else(Outcome::from),
+            Err(panic) => {
+                let cause = format!(
+                    "writegate failed with an internal error: {panic}. `writegate log` says whether the file changed."
+                );
+                Outcome { reason: Some(Reason::Io), ..Outcome::new(Status::Refused, cause) }
+            }
+        }
+    }
+
+    async fn see_through(self: Arc<Self>, mut order: Order) -> Result<Outcome, Refusal> {
+        let (broker, news) = (self.clone(), self.bus.subscribe());
+        let has_returned = CancellationToken::new();
+        let _returns = has_returned.clone().drop_guard();
+        let (order, recovered, begun) = blocking(move || {
+            // A file that a killed process left half written is no base for a proposal.
+            let recovered = crate::apply::recover(broker.host(), None).unwrap_or_default();
+            let begun = broker.begin(&mut order);
+            (order, recovered, begun)
+        })
+        .await;
+        self.bus.publish_all(&recovered).await;
+
+        let (id, waiter, ends_review) = match begun? {
+            Begun::Joined(id, waiter) => (id, Some(waiter), false),
+            Begun::Submitted(Submitted::Settled(settled)) => return Ok(self.conclude(*settled, order.caller).await),
+            Begun::Submitted(Submitted::NeedsPerson(set, venue)) => {
+                let set: Arc<ChangeSet> = set.into();
+                let (id, ends_review) = (set.origin.id.clone(), set.origin.ends_with_caller);
+                let call = OwnCall { cancel: order.cancel.clone(), has_returned };
+                match self.enqueue(set.clone(), venue, order.retry_key(), call).await {
+                    Ok(waiter) => (id, waiter, ends_review),
+                    Err(refusal) => {
+                        let host = self.host().clone();
+                        let refused = blocking(move || record_end(&host, &set, refusal.into(), &[])).await;
+                        return Ok(self.conclude(refused, order.caller).await);
+                    }
+                }
+            }
+        };
+        let Order { work, caller, deadline, cancel, .. } = order;
+        drop(work);
+        let wait = Wait {
+            bus: self.bus.clone(),
+            news,
+            id,
+            waiter,
+            deadline,
+            cancel,
+            closing: self.closing.clone(),
+            ends_review,
+        };
+        Ok(self.report(wait.run().await?, caller).await)
+    }
+
+    fn begin(&self, order: &mut Order) -> Result<Begun, Refusal> {
+        let host = self.host();
+        let roster = Roster::read(&host.places);
+        let (tool, first_path) = match &order.work {
+            Work::Proposal(proposal) => (proposal.tool.as_str(), proposal.steps.first().map(|step| step.path.as_str())),
+            Work::Undo { .. } => ("undo", None),
+        };
+        order.caller = with_workspace(host, &roster, order.caller.clone(), first_path);
+        if let Some(joined) = self.join_earlier(order)? {
+            return Ok(joined);
+        }
+
+        let mut origin = Origin::new(order.caller.clone(), tool);
+        origin.writer = order.writer.clone();
+        if let Work::Proposal(proposal) = &order.work {
+            origin.summary.clone_from(&proposal.summary);
+            origin.is_set = proposal.kind != ProposalKind::OneFile;
+        }
+        let submission = Submission {
+            host,
+            origin,
+            work: &order.work,
+            buffers: self.desk.get().and_then(|desk| desk.buffers.clone()),
+            has_own_reviewer: &|| self.open_own_reviewer(),
+            has_timeout: order.deadline.is_some(),
+            withdrawn: &order.cancel,
+        };
+        let mut submitted = submission.run(roster)?;
+        if let Submitted::NeedsPerson(set, venue) = &mut submitted {
+            let is_on_own_terminal = *venue == Venue::Here && order.caller.way == Way::Command;
+            set.origin.ends_with_caller = is_on_own_terminal || order.writer != Writer::Writegate;
+        }
+        Ok(Begun::Submitted(submitted))
+    }
+
+    fn join_earlier(&self, order: &Order) -> Result<Option<Begun>, Refusal> {
+        let host = self.host();
+        let Some(((repeat, key), ledger)) =
+            order.repeat.as_ref().zip(order.retry_key()).zip(host.existing_ledger().ok().flatten())
+        else {
+            return Ok(None);
+        };
+        let joined = ledger.join_retry(
+            &key,
+            || Ok(self.listen()?),
+            |earlier| repeat.is_repeat_of(host, &order.caller, earlier),
+        )?;
+        let Some((record, waiter)) = joined else { return Ok(None) };
+        let id = record.id().to_owned();
+        if record.is_written() && !repeat.is_still_written(host, &ledger.with_files(record.clone())?) {
+            ledger.remove_waiter(Some(waiter), &id, true)?;
+            return self.join_earlier(order);
+        }
+        // Its reviewer may be saying that the agent has left.
+        if record.is_pending() && record.caller_process != host.process() {
+            tokio::runtime::Handle::current().block_on(self.bus.publish_to(order.caller.scope.folders.clone()));
+        }
+        Ok(Some(Begun::Joined(id, waiter)))
+    }
+
+    /// Saves the review, and has it shown. In this process it is shown first, so that saving does not hold it up.
+    async fn enqueue(
+        self: &Arc<Self>,
+        set: Arc<ChangeSet>,
+        venue: Venue,
+        retry_key: Option<String>,
+        call: OwnCall,
+    ) -> Result<Option<WaiterId>, Refusal> {
+        let desk = self.desk.get().filter(|_| venue == Venue::Here);
+        if desk.is_some_and(|desk| desk.state().on_show.len() >= MAX_PENDING_REVIEWS) {
+            return Err(ledger::Error::TooManyPending.into());
+        }
+        let on_show =
+            desk.map(|desk| showing::show(desk, set.clone(), Revision::UNSAVED, Default::default(), Some(call)));
+        let broker = self.clone();
+        let saved = blocking(move || {
+            let host = broker.host();
+            let process = broker.listen().map_err(|error| Refusal::io("open this process's socket", error))?;
+            let holder = match venue {
+                Venue::Here => Some(process.clone()),
+                Venue::Queue(holder) => holder,
+            };
+            let mut entry = Entry::of(&set, State::Pending { holder }, Revision::UNSAVED);
+            let extras = Extras { retry_key: retry_key.as_deref(), waiter: Some(&process), ..Extras::default() };
+            let waiter = host.ledger()?.save(&mut entry, &set, &extras)?;
+            Ok::<_, Refusal>((entry.record, waiter, grants::covering(host, &set)))
+        });
+        let (record, waiter, grant) = match (saved.await, on_show) {
+            (Ok(saved), on_show) => {
+                on_show.map(|on_show| on_show.revision.send_replace(saved.0.revision));
+                saved
+            }
+            (Err(refusal), on_show) => {
+                on_show.inspect(|on_show| on_show.close(refusal.cause.clone()));
+                return Err(refusal);
+            }
+        };
+        self.bus.publish_to(record.origin.caller.scope.folders.clone()).await;
+        if let Some(grant) = grant {
+            // It was made after the policy looked, and before this review was there for it to release.
+            grants::release(&self.bus, self.desk.get().and_then(|desk| desk.buffers.clone()), grant).await;
+        } else if record.origin.undoes.is_none() {
+            let host = self.host().clone();
+            self.calls.spawn_blocking(move || notify::run(&host, &record));
+        }
+        Ok(waiter)
+    }
+
+    /// For a proposal that was never shown.
+    async fn conclude(&self, settled: Settled, caller: Caller) -> Outcome {
+        let entry = self.bus.conclude(settled).await;
+        if let Some(desk) = self.desk.get().filter(|_| entry.record.is_written())
+            && let Some(activity) = &desk.activity
+        {
+            desk.reviewer.did_settle(&report::settled(&entry, &activity.real_folders(), false)).await;
+        }
+        if entry.record.is_written() && entry.record.origin.undoes.is_some() {
+            // It may have ended a grant.
+            self.bus.publish_to(entry.record.origin.caller.scope.folders.clone()).await;
+        }
+        self.report(entry, caller).await
+    }
+
+    pub(super) async fn report(&self, entry: Arc<Entry>, caller: Caller) -> Outcome {
+        let host = self.host().clone();
+        blocking(move || report::outcome(&host, &entry, Some(Audience::Caller(&caller.scope)))).await
+    }
+}
+
+impl Order {
+    pub(super) fn new(
+        work: Work,
+        caller: &Caller,
+        writer: Writer,
+        repeat: Option<Repeat>,
+        patience: &Patience,
+    ) -> Self {
+        Self {
+            work,
+            caller: caller.clone(),
+            writer,
+            repeat,
+            deadline: patience.deadline(),
+            cancel: patience.cancel.clone(),
+        }
+    }
+
+    fn retry_key(&self) -> Option<String> {
+        self.repeat.as_ref().map(|repeat| repeat.key(&self.caller))
+    }
+}
