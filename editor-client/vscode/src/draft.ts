@@ -29,6 +29,12 @@ export function proposedText({ uri, base }: Review, edit: WorkspaceEdit): string
   return withNewlines(TextDocument.applyEdits(TextDocument.create(uri, "", 0, base), edits));
 }
 
+/** VS Code would open a notebook's name in its notebook editor. The server sends its cells, or else its JSON. */
+function asTextFile(name: string, proposed: string): string {
+  if (!/\.ipynb$/i.test(name)) return name;
+  return name + (proposed.startsWith("# %%") ? ".py" : ".json");
+}
+
 export class Draft {
   /** The path as VS Code shows it. */
   readonly name: string;
@@ -52,8 +58,8 @@ export class Draft {
     public respond: Respond | undefined,
   ) {
     this.name = vscode.workspace.asRelativePath(vscode.Uri.parse(review.uri));
-    this.uri = virtualUri(DRAFT_SCHEME, this.name, key);
-    this.baseUri = virtualUri(BASE_SCHEME, this.oldName ?? this.name, key);
+    this.uri = virtualUri(DRAFT_SCHEME, asTextFile(this.name, proposed), key);
+    this.baseUri = virtualUri(BASE_SCHEME, asTextFile(this.oldName ?? this.name, proposed), key);
     const text = review.draft ?? proposed;
     this.edits = new EditLog(text, review.base);
     this.notes = review.notes;

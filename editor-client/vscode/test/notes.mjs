@@ -39,6 +39,16 @@ function warningIsUnder(name, text) {
 }
 
 export default function () {
+  it("shows a notebook as its cells, in the text diff", async () => {
+    const notebook = read(`${import.meta.dirname}/../../../fixtures/notebooks/plot.ipynb`);
+    write("plot.ipynb", notebook);
+    const call = propose("plot.ipynb", notebook.replace("x = 1", "x = 2"));
+    await screen.draftEditor("plot.ipynb.py").locator(".view-line", { hasText: "[markdown]" }).waitFor();
+    await screen.accept("plot.ipynb");
+    assert.equal((await call.outcome()).status, "written");
+    assert.equal(read("plot.ipynb"), notebook.replace("x = 1", "x = 2"));
+  });
+
   it("shows a warning in full at its line, and a clean-up, before the decision", async () => {
     write("src/lazy.ts", CART);
     const call = propose("src/lazy.ts", `\`\`\`ts\n${LAZY}\`\`\`\n`, { summary: "Simplify the cart" });
