@@ -11,7 +11,8 @@ use super::commit::{Applied, Applier, Settled, finish};
 use super::locking;
 use crate::approval::{Approval, Permit};
 use crate::change::{
-    Cancellation, ChangeSet, Content, Fate, FileChange, FileState, FolderChange, Origin, Resolution, Version, Writer,
+    Cancellation, ChangeSet, Concern, Content, Fate, FileChange, FileState, FolderChange, Origin, Resolution, Version,
+    Writer,
 };
 use crate::clearance::Clearance;
 use crate::editors::{Editors, Updates};
@@ -30,6 +31,8 @@ const WRITTEN_WITHIN: SignedDuration = SignedDuration::from_hours(1);
 pub struct Handover {
     pub changes: Vec<FileChange>,
     pub is_private: bool,
+    /// An agent's tool may replace such a file, which would part it from its other names.
+    pub is_hard_linked: bool,
     /// Whether that is all of its call, and nothing else.
     pub is_as_proposed: bool,
 }
@@ -53,11 +56,17 @@ pub fn read(host: &Host, id: &str) -> Result<Handover, Refusal> {
     let (ledger, config) = (host.ledger()?, host.config()?);
     let entry = awaiting(host, id)?.ok_or_else(|| has_ended(id))?;
     let pass = host.guard.pass(&entry.record.origin.caller.scope, &config);
-    let mut handover = Handover { changes: Vec::new(), is_private: false, is_as_proposed: !entry.record.is_partial };
+    let mut handover = Handover {
+        changes: Vec::new(),
+        is_private: false,
+        is_hard_linked: false,
+        is_as_proposed: !entry.record.is_partial,
+    };
     for (position, file) in entry.accepted() {
         let (facts, clearance) = (&file.facts, Clearance::ask(&pass, &file.facts)?);
         handover.changes.extend(ledger.change(&entry, position, &clearance)?);
         handover.is_private |= facts.is_private || clearance.is_private(&pass);
+        handover.is_hard_linked |= facts.concerns.contains(&Concern::HardLinked);
         handover.is_as_proposed &= !facts.is_edited && !facts.is_merged && facts.unsaved_from.is_none();
     }
     Ok(handover)

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::call::ToolCall;
+use super::transcript::Transcript;
 
 pub struct Event {
     pub conversation: String,
@@ -13,6 +14,8 @@ pub struct Event {
     /// Where the person started the agent.
     pub project: PathBuf,
     pub mode: Mode,
+    /// For an agent that does not tell a hook of a cancel.
+    pub transcript: Option<Transcript>,
     pub moment: Moment,
 }
 

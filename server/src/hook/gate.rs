@@ -146,6 +146,10 @@ impl<'a> Gate<'a> {
             return Ok(Reply::Deny("writegate's other hook has answered this call.".to_owned()));
         }
 
+        if let Some(transcript) = self.event.transcript.clone() {
+            let cancel = self.patience.cancel.clone();
+            tokio::spawn(async move { transcript.cancelled().await.map(|()| cancel.cancel()) });
+        }
         let last_change = || fs::metadata(&paths[0]).and_then(|file| file.modified()).ok();
         let as_read = last_change();
         let outcome = self.broker.propose(proposal, &self.caller, writer, &self.patience).await;
@@ -155,7 +159,9 @@ impl<'a> Gate<'a> {
         let handed = handover::read(self.host(), id)?;
         let is_stale =
             self.traits.refuses_stale_files && !matches!(call, ToolCall::Edit { .. }) && last_change() != as_read;
-        if let Some(allowed) = self.for_agent(call, &handed, &paths, is_plain).filter(|_| !is_stale) {
+        if let Some(allowed) =
+            self.for_agent(call, &handed, &paths, is_plain).filter(|_| !is_stale && !handed.is_hard_linked)
+        {
             if self.traits.needs_folders {
                 handover::make_folders(self.host(), id)?;
             }

@@ -9,6 +9,7 @@ mod gate;
 mod notes;
 mod replacement;
 mod rewrite;
+mod transcript;
 
 use std::sync::Arc;
 

@@ -77,10 +77,10 @@ async function failsClosed(t, Agent) {
 async function withdrawsOnCancel(t, Agent) {
   const box = await Sandbox.start(t, Agent);
   box.editor.decide = () => new Promise(() => {});
-  const run = await box.begin([box.agent.create("a.txt", "x")], "auto");
+  const run = await box.begin([box.agent.create("a.txt", "x")], box.agent.cancelKey ? "screen" : "auto");
   await until(() => box.editor.shown.length);
   run.interrupt();
-  await until(() => run.isDone && box.editor.heard.includes("writegate/closeReview"));
+  await until(() => box.editor.heard.includes("writegate/closeReview"));
   assert.deepEqual([box.statuses(), box.read("a.txt")], [["cancelled"], undefined]);
 }
 

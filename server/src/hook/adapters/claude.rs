@@ -37,6 +37,7 @@ impl Adapter for Claude {
             project: path_variable("CLAUDE_PROJECT_DIR").unwrap_or_else(|| cwd.clone()),
             cwd,
             mode: read_mode(input),
+            transcript: None,
             moment,
         }))
     }

@@ -33,6 +33,7 @@ impl Adapter for Codex {
             project: input.folder("workspace_cwd").unwrap_or_else(|_| cwd.clone()),
             cwd,
             mode: read_mode(input),
+            transcript: None,
             moment,
         }))
     }

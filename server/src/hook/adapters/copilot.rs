@@ -10,7 +10,10 @@ use super::adapter::{Adapter, Traits, path_variable, with_fields};
 use super::fields::{Fields, Unreadable};
 use crate::hook::call::ToolCall;
 use crate::hook::event::{Event, Mode, Moment, Reply, Stage};
+use crate::hook::transcript::Transcript;
 use crate::presence::random_id;
+
+const CANCEL_MARK: &str = r#"{"type":"abort","#;
 
 pub struct Copilot;
 
@@ -29,8 +32,10 @@ impl Adapter for Copilot {
         let Some(moment) = read_moment(input)? else { return Ok(None) };
         let (conversation, cwd) = (input.text("sessionId")?, input.folder("cwd")?);
         let is_before = matches!(moment, Moment::Tool { stage: Stage::Before { .. }, .. });
-        let mode = if is_before && is_planning(home, &conversation) { Mode::Plan } else { Mode::Ask };
-        Ok(Some(Event { conversation, prompt: None, project: cwd.clone(), cwd, mode, moment }))
+        let log = own_folder(home).join("session-state").join(&conversation).join("events.jsonl");
+        let mode = if is_before && is_planning(&log) { Mode::Plan } else { Mode::Ask };
+        let transcript = Some(Transcript { path: log, cancel_mark: CANCEL_MARK });
+        Ok(Some(Event { conversation, prompt: None, project: cwd.clone(), cwd, mode, transcript, moment }))
     }
 
     fn reply(&self, input: &Value, reply: Reply) -> Value {
@@ -61,8 +66,7 @@ fn event_name(input: &Value) -> &str {
 }
 
 /// Only its log of the conversation has its mode. Copilot enforces that itself, but only after the review.
-fn is_planning(home: &Path, conversation: &str) -> bool {
-    let log = own_folder(home).join("session-state").join(conversation).join("events.jsonl");
+fn is_planning(log: &Path) -> bool {
     let log = fs::read(log).unwrap_or_default();
     let Some(start) = memmem::rfind(&log, b"\n{\"type\":\"session.mode_changed\"") else { return false };
     let change = serde_json::Deserializer::from_slice(&log[start..]).into_iter::<Value>().next();

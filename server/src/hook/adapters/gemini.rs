@@ -8,7 +8,10 @@ use super::adapter::{Adapter, Traits, path_variable, with_fields};
 use super::fields::{Fields, Unreadable};
 use crate::hook::call::ToolCall;
 use crate::hook::event::{Event, Mode, Moment, Reply, Stage};
+use crate::hook::transcript::Transcript;
 use crate::presence::random_id;
+
+const CANCEL_MARK: &str = r#""type":"info","content":"Request cancelled.""#;
 
 pub struct Gemini;
 
@@ -25,9 +28,11 @@ impl Adapter for Gemini {
     fn read(&self, input: &Fields, _: &Path) -> Result<Option<Event>, Unreadable> {
         let Some(moment) = read_moment(input)? else { return Ok(None) };
         let cwd = input.folder("cwd")?;
+        let transcript =
+            input.label("transcript_path").map(|path| Transcript { path: path.into(), cancel_mark: CANCEL_MARK });
         // It tells a hook neither its mode nor which prompt it works on.
         let conversation = input.text("session_id")?;
-        Ok(Some(Event { conversation, prompt: None, project: cwd.clone(), cwd, mode: Mode::Ask, moment }))
+        Ok(Some(Event { conversation, prompt: None, project: cwd.clone(), cwd, mode: Mode::Ask, transcript, moment }))
     }
 
     fn reply(&self, input: &Value, reply: Reply) -> Value {

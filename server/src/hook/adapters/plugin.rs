@@ -38,6 +38,7 @@ impl Adapter for Plugin {
             project: cwd.clone(),
             cwd,
             mode: Mode::Ask,
+            transcript: None,
             moment: Moment::Tool { stage, name, call },
         }))
     }

@@ -20,6 +20,12 @@ function put(file, content) {
   fs.writeFileSync(file, typeof content === "string" ? content : JSON.stringify(content));
 }
 
+/** With `-i` in place of `-p`, an agent takes the prompt into its own screen. */
+function onTerminal(command) {
+  const words = command.map((word) => `'${word === "-p" ? "-i" : word.replaceAll("'", "'\\''")}'`);
+  return ["script", "-qec", `stty rows 40 cols 120; exec ${words.join(" ")}`, "/dev/null"];
+}
+
 const running = new Set();
 process.on("exit", () => running.forEach((run) => run.stop()));
 
@@ -27,6 +33,7 @@ process.on("exit", () => running.forEach((run) => run.stop()));
  * Make one before `writegate setup`, since it writes the agent's own config into `env.HOME`.
  *
  * In the mode "ask", an agent refuses whatever it would ask the person about. "auto" accepts edits, and "plan" plans.
+ * "screen" runs an agent that has a `cancelKey` in its own screen, on a terminal.
  */
 class Agent {
   constructor({ project, env }) {
@@ -41,12 +48,13 @@ class Agent {
     const socket = path.join(this.home, `${randomUUID().slice(0, 8)}.sock`);
     const model = await startModel(script, socket);
     const forwarder = [process.execPath, path.join(import.meta.dirname, "offline.mjs"), PORT, socket];
-    const options = { cwd: this.project, env: this.env, detached: true, stdio: ["ignore", "pipe", "pipe"] };
-    const child = spawn("unshare", [...OFFLINE, ...forwarder, ...this.command(mode)], options);
+    const hasScreen = mode === "screen";
+    const options = { cwd: this.project, env: this.env, detached: true, stdio: [hasScreen ? "pipe" : "ignore"] };
+    const command = hasScreen ? onTerminal(this.command("ask")) : this.command(mode);
+    const child = spawn("unshare", [...OFFLINE, ...forwarder, ...command], options);
     const run = { model, output: "", isDone: false };
     for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (run.output += text));
-    /** Signals the agent alone, as Ctrl+C in its own screen does. */
-    run.interrupt = () => child.kill("SIGINT");
+    run.interrupt = () => (hasScreen ? child.stdin.write(this.cancelKey) : child.kill("SIGINT"));
     run.stop = () => {
       try {
         process.kill(-child.pid, "SIGKILL");
@@ -236,6 +244,7 @@ export class Kilo extends Opencode {
 
 export class Gemini extends Agent {
   name = "gemini";
+  cancelKey = "\x1b";
 
   configure() {
     Object.assign(this.env, { GEMINI_API_KEY: "dummy", GOOGLE_GEMINI_BASE_URL: ORIGIN, GEMINI_CLI_NO_RELAUNCH: "1" });
@@ -264,6 +273,7 @@ export class Gemini extends Agent {
 
 export class Copilot extends Agent {
   name = "copilot";
+  cancelKey = "\x03";
 
   configure() {
     Object.assign(this.env, { COPILOT_OFFLINE: "true", COPILOT_AUTO_UPDATE: "false" });

@@ -8,7 +8,7 @@ const [port, socket, program, ...args] = process.argv.slice(2);
 net
   .createServer((client) => pipeline(client, net.connect(socket), client, () => client.destroy()))
   .listen(Number(port), "127.0.0.1", () => {
-    const child = spawn(program, args, { stdio: ["ignore", "inherit", "inherit"] });
+    const child = spawn(program, args, { stdio: "inherit" });
     child.on("exit", (code) => process.exit(code ?? 1));
     process.on("SIGINT", () => child.kill("SIGINT"));
   });

@@ -1,6 +1,7 @@
 //! What can happen between the hook before a write and the hook after it.
 
 use std::fs;
+use std::io::Write;
 
 use serde_json::json;
 
@@ -189,6 +190,35 @@ fn a_review_ends_with_its_hook_or_when_the_agent_has_gone_on() {
         assert_eq!(editor.next_of("writegate/closeReview")["params"]["id"], shown.id(), "{name}");
         wait_until("it is withdrawn", || statuses(&sandbox) == ["cancelled"]);
     }
+}
+
+#[test]
+fn a_cancel_that_only_the_agents_log_shows_withdraws_the_review() {
+    for (name, line) in [
+        ("gemini", r#"{"id":"a","type":"info","content":"Request cancelled."}"#),
+        ("copilot", r#"{"type":"abort","data":{"reason":"user_initiated"}}"#),
+    ] {
+        let sandbox = Sandbox::new();
+        // An earlier cancel counts for nothing.
+        let log = sandbox.put("../home/.copilot/session-state/s/events.jsonl", format!("{line}\n"));
+        let agent = StandIn { extra: json!({"transcript_path": log}), ..StandIn::new(&sandbox, name) };
+        let mut editor = Editor::start(&sandbox);
+        let call = agent.create("a.txt", "x");
+        let hook = agent.before(&call);
+        editor.next_review();
+        writeln!(fs::File::options().append(true).open(log).unwrap(), "{line}").unwrap();
+        assert!(agent.verdict(&call, hook).unwrap_err().contains("withdrawn"), "{name}");
+    }
+}
+
+#[test]
+fn a_hard_linked_file_keeps_its_other_name() {
+    let sandbox = Sandbox::new();
+    fs::hard_link(sandbox.put("a.txt", "one\n"), sandbox.ws.join("b.txt")).unwrap();
+    let agent = StandIn::new(&sandbox, "claude");
+    let told = review(&agent, &agent.edit("a.txt", "one", "1"), accept(), || ()).unwrap_err();
+    assert!(told.contains("writegate made this write"), "{told}");
+    assert_eq!(sandbox.read("b.txt"), "1\n");
 }
 
 #[test]
