@@ -10,6 +10,8 @@ import type { Queue } from "./queue";
 import type { Server } from "./server";
 
 const SCHEME = "writegate-history";
+/** The name under which the server proposes an undo that this window asks for. */
+const UNDO_CALLER = "Undo";
 const MAX_ROWS = 1000;
 const REFRESH_DELAY_MS = 100;
 const ICONS: Record<string, string> = { written: "check", rejected: "close", conflict: "warning" };
@@ -21,8 +23,8 @@ interface Task {
 
 type Node = Task | HistoryRow;
 
-function nameOf({ uri }: HistoryRow): string {
-  return vscode.workspace.asRelativePath(vscode.Uri.parse(uri));
+function nameOf({ uri, path }: HistoryRow): string {
+  return uri ? vscode.workspace.asRelativePath(vscode.Uri.parse(uri)) : path;
 }
 
 function whenOf(row: HistoryRow): string {
@@ -32,14 +34,14 @@ function whenOf(row: HistoryRow): string {
 }
 
 function fileItem(row: HistoryRow): Partial<vscode.TreeItem> {
-  const { id, caller, status, description, summary, added, removed } = row;
+  const { id, caller, status, description, summary } = row;
   const name = nameOf(row);
-  const details = [...folderOf(name), description, `+${added} −${removed}`, caller, whenOf(row)];
+  const details = [...folderOf(name), description, caller, whenOf(row)];
   const time = new Date(row.time).toLocaleString(vscode.env.language);
   return {
     id,
     label: inert(fileName(name)),
-    description: inert(details.join(" · ")),
+    description: inert(details.filter(Boolean).join(" · ")),
     tooltip: `${name}, from ${caller}: ${description}, ${time} (${id})${summary ? `\n${summary}` : ""}`,
     iconPath: new vscode.ThemeIcon(row.is_undone ? "discard" : (ICONS[status] ?? "circle-slash")),
     contextValue: `${row.can_undo ? "undoable" : ""} ${row.has_draft ? "drafted" : ""}`,
@@ -50,7 +52,7 @@ function fileItem(row: HistoryRow): Partial<vscode.TreeItem> {
 function taskItem({ task, rows }: Task, isNewest: boolean): Partial<vscode.TreeItem> {
   const [newest] = rows;
   const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
-  const files = new Set(rows.map(({ uri }) => uri));
+  const files = new Set(rows.map(({ path }) => path));
   return {
     id: `task-${task}`,
     label: inert(rows.findLast(({ summary }) => summary)?.summary ?? `Task ${task}`),
@@ -179,8 +181,7 @@ export class HistoryView {
     }
     this.undoing.add(key);
     const names = new Set(rows.flatMap(({ path, from }) => [path, from]));
-    const tasks = new Set(rows.map(({ task }) => task));
-    const wish = this.queue.expect(({ first: { review } }) => names.has(review.path) && !tasks.has(review.task));
+    const wish = this.queue.expect(({ first: { review } }) => names.has(review.path) && review.caller === UNDO_CALLER);
     try {
       const { status, message } = await (await this.server.ready()).sendRequest(undo, target);
       if (status === "unchanged") hint(message);

@@ -11,7 +11,12 @@ import { REVIEW_SCHEMES } from "./proposals";
 export class LateTyping {
   private readonly cursors = new Map<vscode.TextEditor, vscode.Position>();
 
-  constructor(private readonly ended: Proposal[]) {
+  constructor(
+    private readonly ended: Proposal[],
+    overview: Proposal[],
+  ) {
+    // A decided draft can stay in the overview for long, and what is typed there was meant for it.
+    if (overview.length > 0) return;
     for (const editor of vscode.window.visibleTextEditors) {
       if (!REVIEW_SCHEMES.includes(editor.document.uri.scheme)) this.cursors.set(editor, editor.selection.start);
     }

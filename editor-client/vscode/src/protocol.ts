@@ -81,7 +81,7 @@ export interface HistoryRow {
   caller: string;
   path: string;
   from?: string;
-  uri: string;
+  uri?: string;
   status: string;
   description: string;
   added: number;

@@ -208,6 +208,8 @@ export class Queue {
     for (const proposal of this.stage.takeClosed()) {
       if (!proposal.isPending) continue;
       this.isPaused = true;
+      // Only this window has what was typed since the server stopped, so the proposal stays in the list.
+      if (proposal.isDetached) continue;
       this.end(proposal, "later", "This proposal was left for later.");
       for (const draft of proposal.drafts) {
         if (draft.isLeftOut) this.leftOut.add(draft.review.id);
@@ -221,7 +223,7 @@ export class Queue {
   private async advance(): Promise<void> {
     const ended = this.proposals.all.filter((proposal) => proposal.hasEnded && !this.staysOnScreen(proposal));
     const next = this.isPaused || !this.stage.isEmpty ? undefined : this.proposals.pending[0];
-    const lateTyping = new LateTyping(ended);
+    const lateTyping = new LateTyping(ended, this.stage.overview);
     await this.stage.advance(ended, next);
     await lateTyping.carryOver();
     for (const proposal of ended) this.proposals.remove(proposal);

@@ -1,4 +1,4 @@
-// Real agents over MCP: the Kilo CLI, and the official SDK's client.
+// Real agents: Claude Code and Kilo with their own write tools, and the MCP SDK's client.
 
 import assert from "node:assert/strict";
 import path from "node:path";
@@ -6,15 +6,22 @@ import { it } from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
-import { command, page, screenshot } from "./harness/editor.mjs";
-import { runKilo } from "./harness/kilo.mjs";
+import { Claude, Kilo } from "../../../server/tests/agents/harness/launch.mjs";
+import { command, page } from "./harness/editor.mjs";
 import { env, exists, project, read, until, writegate } from "./harness/sandbox.mjs";
 import * as screen from "./harness/screen.mjs";
 
 export default function () {
+  it("puts the focus in the window's first terminal for Set Up an Agent", async () => {
+    await screen.palette("writegate: Set Up an Agent");
+    await screen.pick("Cline");
+    await screen.pick("In shop");
+    await screen.terminal("writegate setup").waitFor();
+    await screen.focusIsIn(".xterm");
+  });
+
   it("puts writegate on the terminal's PATH, and leaves the keystrokes there", async () => {
-    await command("workbench.action.terminal.newWithCwd", { cwd: project });
-    await screen.terminal(/[$#]/).waitFor();
+    await screen.openTerminal();
     await page.keyboard.type("echo hello | writegate write hello.txt\n");
     await screen.diffShows("hello.txt");
     await page.keyboard.type("still here");
@@ -24,47 +31,35 @@ export default function () {
     await command("workbench.action.terminal.killAll");
   });
 
-  it("sets up Kilo, whose model then hears of the person's edit and comment", async (test) => {
-    await screen.palette("writegate: Set Up an Agent");
-    await screen.pick("Kilo Code");
-    await screen.pick("In shop");
-    await screen.terminal(/y\/n/i).waitFor();
-    await screenshot("setup");
-    await page.keyboard.type("y\n");
-    await until(() => read("kilo.json").includes(writegate));
-    await command("workbench.action.terminal.killAll");
+  for (const [label, Agent] of Object.entries({ "Claude Code": Claude, "Kilo Code": Kilo })) {
+    it(`sets up ${label}, whose own tools then write through a review`, async (test) => {
+      const agent = new Agent({ project, env: { ...env, PATH: path.dirname(writegate) + path.delimiter + env.PATH } });
+      await screen.palette("writegate: Set Up an Agent");
+      await screen.pick(label);
+      await screen.pick("In shop");
+      await screen.terminal(/y\/n/i).waitFor();
+      await page.keyboard.type("y");
+      await screen.terminal(/y\/n[^]*[$#]\s*$/i).waitFor();
+      await command("workbench.action.terminal.killAll");
 
-    const call = (path) => ({
-      name: "writegate_write_to_file",
-      arguments: { path, content: "from Kilo\n", line_count: 1 },
+      const [wanted, unwanted] = [`${agent.name}-yes.txt`, `${agent.name}-no.txt`];
+      const run = await agent.start([agent.create(wanted, "from the model"), agent.create(unwanted, "more")]);
+      test.after(() => run.stop());
+      await until(async () => run.isDone || (await screen.draftEditor(wanted).isVisible()), 300_000);
+      assert.equal(run.isDone, false, run.output);
+      await screen.typeAfter(screen.draftEditor(wanted), "from the model", " and me");
+      assert.equal(exists(wanted), false);
+      await screen.accept(wanted);
+
+      await screen.diffShows(unwanted);
+      await screen.clickTitleButton(unwanted, "Reject with Comment");
+      await page.getByText("Your comment goes to").first().waitFor();
+      await page.keyboard.type("One file is enough\n");
+      await until(() => run.isDone);
+      assert.match(run.model.told, /\+from the model and me.*One file is enough/);
+      assert.deepEqual([read(wanted), exists(unwanted)], ["from the model and me\n", false]);
     });
-    const kilo = await runKilo([call("wanted.txt"), call("unwanted.txt")]);
-    test.after(() => kilo.stop());
-    await until(() => kilo.isDone || kilo.requests.length > 0, 180_000);
-    assert.equal(kilo.isDone, false, kilo.stdout + kilo.stderr);
-    const offered = kilo.requests[0].tools.map((tool) => tool.function.name);
-    assert.ok(offered.includes("writegate_write_to_file"), offered.join());
-    assert.deepEqual(
-      offered.filter((name) => ["write", "edit", "apply_patch"].includes(name)),
-      [],
-    );
-
-    await screen.typeAfter(screen.draftEditor("/wanted.txt"), "from Kilo", " and me");
-    assert.match((await screen.tabLabels())[0], /from kilo/i);
-    assert.equal(exists("wanted.txt"), false);
-    await screen.accept("wanted.txt");
-
-    await screen.diffShows("unwanted.txt");
-    await screen.clickTitleButton("unwanted.txt", "Reject with Comment");
-    await page.getByText("Your comment goes to").first().waitFor();
-    await page.keyboard.type("One file is enough\n");
-    await until(() => kilo.isDone);
-
-    const heard = kilo.requests.map(({ messages }) => JSON.stringify(messages.at(-1)));
-    assert.match(heard[1], /\+from Kilo and me/);
-    assert.match(heard[2], /One file is enough/);
-    assert.deepEqual([read("wanted.txt"), exists("unwanted.txt")], ["from Kilo and me\n", false]);
-  });
+  }
 
   it("serves every tool to the MCP SDK's client, with results that fit their schemas", async (test) => {
     const client = new Client({ name: "sdk-client", version: "1.0.0" });

@@ -5,7 +5,7 @@ import { after, afterEach, before, describe } from "node:test";
 import { launch, page, quit } from "./harness/editor.mjs";
 import { reset } from "./harness/screen.mjs";
 
-const SUITES = "review accidents notes queue sets tasks buffers typing results agents lifecycle windows".split(" ");
+const SUITES = "review accidents notes queue sets tasks buffers agents typing results lifecycle windows".split(" ");
 const names = process.env.SUITES?.split(" ") ?? SUITES;
 const suites = await Promise.all(names.map((name) => import(`./${name}.mjs`)));
 

@@ -76,8 +76,8 @@ export default function () {
     await screen.leaveOutHunk("moving.ts", PLACEHOLDER);
     await screen.note("Warning").waitFor({ state: "detached" });
     await screen.accept("moving.ts");
-    const outcome = await call.outcome();
-    assert.deepEqual([outcome.status, outcome.warnings], ["written", []]);
+    assert.equal((await call.outcome()).status, "written");
+    assert.match(read("moving.ts"), /subtotal\(lines: Line/);
   });
 
   it("takes the text as sent, in place of its clean-up", async () => {

@@ -70,7 +70,7 @@ export default function () {
       "emptied.txt": "left\n",
     });
     await screen.palette("writegate: Show All Proposals");
-    await page.locator(".multiDiffEntry").first().waitFor();
+    await page.locator(".multiDiffEntry:visible").first().waitFor();
     await screen.typeAfter(screen.draftEditor("added.txt"), "added", " by hand");
     const late = propose("late.txt", "late\n");
     await screen.queueHolds(4);
@@ -99,7 +99,7 @@ export default function () {
     const call = propose("live.txt", "live\n");
     await screen.queueHolds(2);
     await screen.palette("writegate: Show All Proposals");
-    await page.locator(".multiDiffEntry").first().waitFor();
+    await page.locator(".multiDiffEntry:visible").first().waitFor();
     await withdraw();
     await screen.note("Ended").waitFor();
     await screen.typeAfter(screen.draftEditor("gone.txt"), "proposed", " too late");
@@ -116,7 +116,7 @@ export default function () {
   it("opens no tab that looks like the file when a draft is edited in the overview", async () => {
     await screen.proposeInOrder({ "one.txt": "one\n", "two.txt": "two\n" });
     await screen.palette("writegate: Show All Proposals");
-    await page.locator(".multiDiffEntry").first().waitFor();
+    await page.locator(".multiDiffEntry:visible").first().waitFor();
     await screen.typeAfter(screen.draftEditor("two.txt"), "two", " more");
     // VS Code gives unsaved text a tab after 0.8 s.
     await screen.lookItOver();

@@ -69,7 +69,8 @@ export default function () {
     write("lib/shut.ts", `import { price } from "./catalog";\n${body}`);
     const lost = await acceptWrite("lib/shut.ts", body);
     assert.deepEqual(lost.problems, [{ line: 1, message: "Cannot find name 'price'." }]);
-    assert.match((await acceptWrite("unchecked.txt", "text\n")).message, /not check/i);
+    assert.equal(lost.problems_checked, true);
+    assert.equal((await acceptWrite("unchecked.txt", "text\n")).problems_checked, false);
   });
 
   it("words an undo, marks what was undone, and says why a refusal has no diff", async () => {
@@ -81,7 +82,7 @@ export default function () {
     await screen.notification("here.txt").waitFor();
     assert.deepEqual(await screen.tabLabels(), []);
 
-    await screen.clickRowButton(/here\.txt.*made.*(created|written)/, "Undo", { clickCount: 2 });
+    await screen.clickRowButton(/here\.txt.*made.*new file/, "Undo", { clickCount: 2 });
     await screen.note(/delete/i).waitFor();
     await screen.queueHolds(1);
     await screen.accept("here.txt");

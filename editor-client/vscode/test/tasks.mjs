@@ -32,7 +32,7 @@ export default function () {
     assert.equal((await asked.outcome()).status, "rejected");
 
     await screen.clickRowButton(/Do the chores.*files/, "Undo Task");
-    await page.locator(".multiDiffEntry").first().waitFor();
+    await page.locator(".multiDiffEntry:visible").first().waitFor();
     await screen.accept("Proposal");
     await until(() => !exists("chores"));
   });

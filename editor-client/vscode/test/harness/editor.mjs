@@ -11,6 +11,7 @@ import { env, findProgram, project, root, secondFolder, start, TIMEOUT_MS, until
 
 const SETTINGS = {
   "chat.disableAIFeatures": true,
+  "editor.cursorBlinking": "solid",
   "editor.minimap.enabled": false,
   "editor.quickSuggestions": { other: "off" },
   "extensions.autoCheckUpdates": false,
@@ -18,8 +19,11 @@ const SETTINGS = {
   "git.enabled": false,
   "json.schemaDownload.enable": false,
   "remote.autoForwardPorts": false,
+  "telemetry.telemetryLevel": "off",
   "terminal.integrated.gpuAcceleration": "off",
   "typescript.disableAutomaticTypeAcquisition": true,
+  "typescript.tsserver.useSyntaxServer": "never",
+  "workbench.reduceMotion": "on",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
 };
@@ -64,7 +68,7 @@ export async function launch() {
   const [url] = await until(() => server.stdout.match(/http:\/\/127\.0\.0\.1:\d+/), 120_000);
   browser = await chromium.launch({
     executablePath: findProgram("chromium", "chromium-browser", "google-chrome"),
-    args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+    args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
     env,
   });
   address = `${url}/?workspace=${encodeURIComponent(workspace)}`;

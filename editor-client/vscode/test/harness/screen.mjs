@@ -55,7 +55,7 @@ export async function proposeWithdrawable(path, content) {
 /** A set arrives as a summary, and a click on that opens its diff. */
 export async function openSet() {
   await summary(/Click.here/).click();
-  await page.locator(".multiDiffEntry").first().waitFor();
+  await page.locator(".multiDiffEntry:visible").first().waitFor();
 }
 
 export async function openTerminal() {
@@ -132,9 +132,18 @@ export async function closeTab(name) {
 export const accept = (name) => clickTitleButton(name, "Accept Proposal");
 export const reject = (name) => clickTitleButton(name, "Reject Proposal");
 
+/** The palette lists the commands that applied when it opened, so it is opened again until it has this one. */
 export async function palette(title) {
-  await page.keyboard.press("F1");
-  await page.locator(".quick-input-box input").fill(`>${title}`);
+  await until(async () => {
+    await page.keyboard.press("F1");
+    await page.locator(".quick-input-box input").fill(`>${title}`);
+    const found = page.locator(".quick-input-list .monaco-list-row", { hasText: title }).first();
+    await found.waitFor({ timeout: 3000 }).catch(async (error) => {
+      await page.keyboard.press("Escape");
+      throw error;
+    });
+    return true;
+  });
   await pick(title);
 }
 
