@@ -91,7 +91,6 @@ export default function () {
     await screen.statusItem("Left for later").waitFor();
     await screen.statusItem("1 proposal").click();
     await screen.summary(/Left.out/).waitFor();
-    await screenshot("real-set");
     await page.mouse.move(700, 400);
     await until(async () => {
       await page.mouse.wheel(0, 5000);

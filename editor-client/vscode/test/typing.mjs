@@ -34,7 +34,9 @@ class Typist {
   async typeWord() {
     const word = ` w${this.words++}`;
     this.typed += word;
-    await page.keyboard.type(word, { delay: 15 });
+    await page.keyboard.type(word, { delay: 30 });
+    // A browser puts keys before all else, so on a busy machine nothing else would ever happen.
+    await command("noop");
   }
 
   async during(work) {

@@ -49,8 +49,11 @@ export default function () {
 
   it("hands a draft to the terminal when the window is killed, and sends proposals to the window in use", async (test) => {
     const first = page;
-    await screen.openFile(write("here.txt", "here\n"));
     await openWindow({ isInBackground: true });
+    await setWindowFocus(first, false);
+    await screen.lookItOver();
+    await setWindowFocus(first, true);
+    await screen.lookItOver();
     const draftIn = (window, name) =>
       window.locator(`.monaco-editor[data-uri^="writegate-draft:"][data-uri*="${name}?"]`);
     const forFirst = propose("first-window.txt", "text\n");
