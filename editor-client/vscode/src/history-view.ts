@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { State } from "vscode-languageclient/node";
 import { fileName, folderOf, virtualUri } from "./documents";
-import { count, hint, inert, warn } from "./messages";
+import { count, hint, inert, reportError, warn } from "./messages";
 import { history, historyEntry, undo } from "./methods";
 import type { HistoryEntry, HistoryRow } from "./protocol";
 import type { Queue } from "./queue";
@@ -79,7 +79,8 @@ export class HistoryView {
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly pageChanged = new vscode.EventEmitter<vscode.Uri>();
   private readonly undoing = new Set<string>();
-  private newest: Node | undefined;
+  private nodes: Node[] = [];
+  private isVisible = false;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -94,22 +95,19 @@ export class HistoryView {
         getTreeItem: (node) =>
           Object.assign(
             new vscode.TreeItem(""),
-            "rows" in node ? taskItem(node, node === this.newest) : fileItem(node),
+            "rows" in node ? taskItem(node, node === this.nodes[0]) : fileItem(node),
           ),
-        getChildren: async (node) => {
-          if (node) return "rows" in node ? node.rows : [];
-          const nodes = groupByTask(await this.rows());
-          [this.newest] = nodes;
-          return nodes;
-        },
+        getChildren: (node) => (node ? ("rows" in node ? node.rows : []) : this.nodes),
       },
     });
+    this.isVisible = view.visible;
     const command = vscode.commands.registerCommand;
     return vscode.Disposable.from(
       view,
       // Other writegate processes add to history too.
       view.onDidChangeVisibility(({ visible }) => {
-        if (visible) this.refresh();
+        this.isVisible = visible;
+        this.refresh();
       }),
       this.server.client.onDidChangeState(({ newState }) => {
         if (newState === State.Running) this.refresh();
@@ -121,8 +119,8 @@ export class HistoryView {
       }),
       command("writegate.showEntry", (row: HistoryRow) => this.showEntry(row)),
       command("writegate.openDraft", (row?: { id: string }) => this.openDraft(row?.id)),
-      command("writegate.undo", (row: HistoryRow) => this.undo({ id: row.id }, [row])),
-      command("writegate.undoTask", ({ task, rows }: Task) => this.undo({ task }, rows)),
+      command("writegate.undo", (row?: HistoryRow) => row && this.undo({ id: row.id }, [row])),
+      command("writegate.undoTask", (node?: Task) => node && this.undo({ task: node.task }, node.rows)),
       command("writegate.refreshHistory", () => this.refresh()),
     );
   }
@@ -130,7 +128,17 @@ export class HistoryView {
   /** A set settles file by file, and is worth one refresh. */
   refresh(): void {
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.changed.fire(), REFRESH_DELAY_MS);
+    if (!this.isVisible) return;
+    this.timer = setTimeout(() => void this.load().catch(reportError), REFRESH_DELAY_MS);
+  }
+
+  /** VS Code loses a click on a row while the list is redrawn, so that happens only if it has changed. */
+  private async load(): Promise<void> {
+    if (!this.server.client.isRunning()) return;
+    const nodes = groupByTask(await this.rows());
+    if (JSON.stringify(nodes) === JSON.stringify(this.nodes)) return;
+    this.nodes = nodes;
+    this.changed.fire();
   }
 
   private async rows(): Promise<HistoryRow[]> {

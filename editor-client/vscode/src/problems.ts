@@ -52,16 +52,24 @@ function hasChecker(language: string | undefined): boolean {
   });
 }
 
+/** Whether these are the errors that were reported before, in the same places. */
+function isSameReport(errors: Errors, known: Errors): boolean {
+  const keyOf = (list: Errors): string => JSON.stringify(list.map(({ line, message }) => [line, message]));
+  return keyOf(errors) === keyOf(known);
+}
+
 /** A checker says nothing of a file that has no errors, so silence is waited out to the end. */
 async function awaitErrors(uri: vscode.Uri, known: Errors, waitMs: number): Promise<Errors> {
   const deadline = performance.now() + waitMs;
   const isOurs = ({ uris }: vscode.DiagnosticChangeEvent): boolean => uris.some((other) => sameUri(other, uri));
   for (;;) {
     const timeLeft = deadline - performance.now();
-    const hasNews = errorsIn(uri).some((error) => !known.some(({ message }) => message === error.message));
+    const hasNews = errorsIn(uri).length > 0 && !isSameReport(errorsIn(uri), known);
     const wait = hasNews ? Math.min(QUIET_MS, timeLeft) : timeLeft;
-    if (wait <= 0 || !(await nextEvent(vscode.languages.onDidChangeDiagnostics, isOurs, wait))) return errorsIn(uri);
+    if (wait <= 0 || !(await nextEvent(vscode.languages.onDidChangeDiagnostics, isOurs, wait))) break;
   }
+  // An old report's line numbers would quote the wrong lines of the new text.
+  return isSameReport(errorsIn(uri), known) ? known : errorsIn(uri);
 }
 
 export class ProblemCheck {

@@ -39,7 +39,7 @@ export default function () {
       await screen.pick("In shop");
       await screen.terminal(/y\/n/i).waitFor();
       await page.keyboard.type("y");
-      await screen.terminal(/y\/n[^]*[$#]\s*$/i).waitFor();
+      await screen.terminal(/is.set.up.for/).waitFor();
       await command("workbench.action.terminal.killAll");
 
       const [wanted, unwanted] = [`${agent.name}-yes.txt`, `${agent.name}-no.txt`];

@@ -35,7 +35,7 @@ export default function () {
     write("regret.txt", lines(5));
     await acceptWrite("regret.txt", lines(5, { 3: "regretted" }));
     await command("writegate.history.focus");
-    const entry = screen.row(/regret\.txt/);
+    const entry = screen.row(/regret\.txt.*\+1 -1/);
     await entry.click();
     await screen.historyPage("regretted").waitFor();
     await entry.hover();
@@ -83,7 +83,7 @@ export default function () {
     assert.deepEqual(await screen.tabLabels(), []);
 
     await screen.clickRowButton(/here\.txt.*made.*new file/, "Undo", { clickCount: 2 });
-    await screen.note(/delete/i).waitFor();
+    await page.locator(".tab", { hasText: "deleted by" }).waitFor();
     await screen.queueHolds(1);
     await screen.accept("here.txt");
     await screen.row(/here\.txt.*(deleted|removed)/).waitFor();

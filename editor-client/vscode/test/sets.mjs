@@ -6,7 +6,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { it } from "node:test";
 import { command, packageFolder, page, screenshot } from "./harness/editor.mjs";
-import { callTool, env, exists, project, read, root, run, until, write } from "./harness/sandbox.mjs";
+import { callTool, env, exists, project, read, root, run, write } from "./harness/sandbox.mjs";
 import * as screen from "./harness/screen.mjs";
 import { CART, CART_WITH_FREE_SHIPPING, lines } from "./samples.mjs";
 
@@ -84,6 +84,7 @@ export default function () {
     const call = run(["apply"], patch);
     await screen.openSet();
     await screen.clickTitleButton("Proposal", "Leave Out Files");
+    await page.locator(".quick-input-box input").fill("README");
     await screen.pick("js-yaml/README.md");
     await page.getByRole("button", { name: "OK" }).click();
     await screen.summary(/Left.out/).waitFor();
@@ -91,12 +92,9 @@ export default function () {
     await screen.statusItem("Left for later").waitFor();
     await screen.statusItem("1 proposal").click();
     await screen.summary(/Left.out/).waitFor();
-    await page.mouse.move(700, 400);
-    await until(async () => {
-      await page.mouse.wheel(0, 5000);
-      await command("multiDiffEditor.collapseAll");
-      return entry("package.json").isVisible();
-    });
+    await entry("common.js").getByText("R", { exact: true }).waitFor();
+    await command("multiDiffEditor.collapseAll");
+    await entry("mark.js").getByText("D", { exact: true }).waitFor();
     await screen.accept("Proposal");
     const outcome = await call.outcome();
     assert.deepEqual([outcome.status, outcome.files.length], ["partial", names.length]);
