@@ -191,8 +191,8 @@ export default function () {
     await commentOn("line 6", "And this");
     await screenshot("line-comments");
     await screen.reject("lines.txt");
-    const { message } = await call.outcome();
-    assert.match(message, /4\b.*Why this\?/);
-    assert.match(message, /And this/);
+    const { comment, line_comments } = await call.outcome();
+    const [{ line, text }] = line_comments;
+    assert.deepEqual([line, text, comment], [4, "Why this?", "And this"]);
   });
 }
