@@ -61,7 +61,7 @@ impl CheckedPath {
     }
 
     /// The root's handle, and the plain names that lead from it to the file.
-    pub(crate) fn handle(&self) -> (&Dir, &Path) {
+    pub(crate) fn handle(&self) -> (&Arc<Dir>, &Path) {
         (&self.root, &self.relative)
     }
 }

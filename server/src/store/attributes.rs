@@ -6,8 +6,6 @@ use std::io;
 
 use cap_std::fs::{Dir, Metadata};
 
-#[cfg(windows)]
-pub use super::windows_attributes::copy_access_list;
 use crate::change::Mode;
 
 #[cfg(unix)]
@@ -67,11 +65,6 @@ pub fn copy(old: &File, new: &File) -> io::Result<()> {
 }
 
 /// On Linux the list is one of the extended attributes, which `copy` takes.
-#[cfg(all(unix, not(target_os = "macos")))]
-pub fn copy_access_list(_old: &File, _new: &File) -> io::Result<()> {
-    Ok(())
-}
-
 #[cfg(target_os = "macos")]
 #[expect(unsafe_code, reason = "the standard library has no way to read it")]
 pub fn copy_access_list(old: &File, new: &File) -> io::Result<()> {
@@ -127,7 +120,6 @@ pub fn may_write(folder: &Dir, name: &OsStr) -> bool {
 
 #[cfg(windows)]
 pub fn copy(old: &File, new: &File) -> io::Result<()> {
-    super::windows_attributes::copy_streams(old, new)?;
     new.set_permissions(old.metadata()?.permissions())
 }
 

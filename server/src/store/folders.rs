@@ -8,15 +8,16 @@ use std::path::Path;
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
 
-use super::{attributes, entries};
+use super::attributes;
+use super::entries::{self, Folder};
 use crate::change::Mode;
 use crate::guard::CheckedPath;
 
 pub struct Folders<'a> {
-    root: &'a Dir,
+    root: Folder,
     names: Vec<&'a OsStr>,
     /// Those of `names` that exist.
-    opened: Vec<Dir>,
+    opened: Vec<Folder>,
     pub file_name: &'a OsStr,
 }
 
@@ -29,13 +30,15 @@ impl<'a> Folders<'a> {
     pub fn open_above(path: &'a CheckedPath, real: &Path) -> io::Result<Self> {
         let (root, relative) = path.handle();
         let mut names: Vec<_> = relative.iter().collect();
+        let root_path = path.target().real.ancestors().nth(names.len()).ok_or(io::ErrorKind::NotFound)?;
+        let root = Folder { handle: root.clone(), path: root_path.to_owned() };
         let left_out = path.target().real.components().count() - real.components().count();
         names.truncate(names.len().saturating_sub(left_out));
         let file_name = names.pop().ok_or(io::ErrorKind::IsADirectory)?;
         let mut folders = Self { root, names, opened: Vec::new(), file_name };
         while let Some(name) = folders.names.get(folders.opened.len()) {
             let parent = folders.deepest();
-            match parent.open_dir_nofollow(name) {
+            match parent.open_child(name) {
                 Ok(folder) => folders.opened.push(folder),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => break,
                 // A set may remove a file or a link to make room for a folder.
@@ -47,13 +50,13 @@ impl<'a> Folders<'a> {
     }
 
     /// The deepest one that exists.
-    pub fn deepest(&self) -> &Dir {
-        self.opened.last().unwrap_or(self.root)
+    pub fn deepest(&self) -> &Folder {
+        self.opened.last().unwrap_or(&self.root)
     }
 
     /// Each one that exists, from the root down.
-    pub fn all(&self) -> impl Iterator<Item = &Dir> {
-        [self.root].into_iter().chain(&self.opened)
+    pub fn all(&self) -> impl Iterator<Item = &Folder> {
+        [&self.root].into_iter().chain(&self.opened)
     }
 
     pub fn missing(&self) -> usize {
@@ -61,16 +64,16 @@ impl<'a> Folders<'a> {
     }
 
     /// The file's own folder, if it exists.
-    pub fn innermost(&self) -> Option<&Dir> {
+    pub fn innermost(&self) -> Option<&Folder> {
         (self.missing() == 0).then(|| self.deepest())
     }
 
-    pub fn existing(&self) -> io::Result<&Dir> {
+    pub fn existing(&self) -> io::Result<&Folder> {
         self.innermost().ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 
     /// The folder that lies this many levels above the file's own.
-    pub fn above(&self, levels: usize) -> io::Result<&Dir> {
+    pub fn above(&self, levels: usize) -> io::Result<&Folder> {
         self.all().nth(self.names.len() - levels).ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 

@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::io::{self, Read};
 
-use cap_fs_ext::DirExt;
 use cap_std::fs::{Metadata, OpenOptions};
 
 use super::folders::Folders;
@@ -92,7 +91,7 @@ pub fn folder_mode(path: &CheckedPath) -> Result<Option<Mode>, Refusal> {
 /// The names in a folder, in order, and no more than `limit` of them.
 pub fn list(path: &CheckedPath, limit: usize) -> io::Result<Vec<OsString>> {
     let folders = Folders::open(path)?;
-    let mut names = entries::names(&folders.existing()?.open_dir_nofollow(folders.file_name)?, limit)?;
+    let mut names = entries::names(&folders.existing()?.open_child(folders.file_name)?, limit)?;
     names.sort();
     Ok(names)
 }

@@ -86,7 +86,11 @@ fn write(staged: &Staged, new: &NewFile) -> Result<(), WriteError> {
     if let Some((path, stored)) = source {
         let from = Folders::open(path)?;
         let old = reopen(from.existing()?, from.file_name, stored, OpenOptions::new().read(true))?;
+        // The access list comes before the bytes, which it may be there to hide.
+        #[cfg(target_os = "macos")]
         attributes::copy_access_list(&old, &file)?;
+        #[cfg(windows)]
+        super::windows_attributes::copy(&path.target().real, &folder.path.join(temporary))?;
         file.write_all(&new.bytes)?;
         // After the bytes, since writing them would clear a setuid bit.
         attributes::copy(&old, &file)?;

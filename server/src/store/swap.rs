@@ -3,14 +3,13 @@
 
 use std::ffi::OsStr;
 
-use cap_std::fs::Dir;
-
-use super::{Stored, WriteError, entries};
+use super::entries::{self, Folder};
+use super::{Stored, WriteError};
 
 /// A name in an open folder.
 #[derive(Clone, Copy)]
 pub struct Name<'a> {
-    pub folder: &'a Dir,
+    pub folder: &'a Folder,
     pub name: &'a OsStr,
 }
 
@@ -20,7 +19,7 @@ pub fn put(temporary: Name, target: Name, before: Option<&Stored>) -> Result<(),
     use rustix::io::Errno;
 
     let flags = if before.is_some() { RenameFlags::EXCHANGE } else { RenameFlags::NOREPLACE };
-    let rename = || renameat_with(temporary.folder, temporary.name, target.folder, target.name, flags);
+    let rename = || renameat_with(&temporary.folder.handle, temporary.name, &target.folder.handle, target.name, flags);
     match rename() {
         Ok(()) if before.is_none() => return Ok(()),
         Ok(()) => {}
@@ -51,7 +50,8 @@ mod tests {
     #[test]
     fn a_save_after_the_last_look_is_not_overwritten() {
         let root = tempfile::tempdir().unwrap();
-        let folder = &Dir::open_ambient_dir(root.path(), cap_std::ambient_authority()).unwrap();
+        let handle = cap_std::fs::Dir::open_ambient_dir(root.path(), cap_std::ambient_authority()).unwrap();
+        let folder = &Folder { handle: handle.into(), path: root.path().to_owned() };
         let [temporary, target] = ["temporary", "a"].map(|name| Name { folder, name: name.as_ref() });
         folder.write("a", "old").unwrap();
         let read = Stored {

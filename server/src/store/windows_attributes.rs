@@ -5,6 +5,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::{io, ptr};
 
 use widestring::{U16CStr, U16CString};
@@ -19,7 +20,12 @@ use windows_sys::Win32::Storage::FileSystem::{
 
 const MAIN_STREAM: &str = "::$DATA";
 
-pub fn copy_access_list(old: &File, new: &File) -> io::Result<()> {
+pub fn copy(old: &Path, new: &Path) -> io::Result<()> {
+    copy_access_list(old, new)?;
+    copy_streams(old, new)
+}
+
+fn copy_access_list(old: &Path, new: &Path) -> io::Result<()> {
     let (old, new) = (wide_path(old)?, wide_path(new)?);
     let mut size = 0;
     // SAFETY: with no buffer, it only writes the size that it needs.
@@ -37,12 +43,12 @@ pub fn copy_access_list(old: &File, new: &File) -> io::Result<()> {
     if is_copied { Ok(()) } else { unless_unsupported(io::Error::last_os_error()) }
 }
 
-pub fn copy_streams(old: &File, new: &File) -> io::Result<()> {
+fn copy_streams(old: &Path, new: &Path) -> io::Result<()> {
     for name in stream_names(old)? {
         if name == MAIN_STREAM {
             continue;
         }
-        let (mut from, mut to) = (path_of(old)?, path_of(new)?);
+        let (mut from, mut to) = (old.as_os_str().to_owned(), new.as_os_str().to_owned());
         from.push(&name);
         to.push(&name);
         io::copy(&mut File::open(from)?, &mut File::create(to)?)?;
@@ -51,7 +57,7 @@ pub fn copy_streams(old: &File, new: &File) -> io::Result<()> {
 }
 
 /// Each starts with a colon.
-fn stream_names(file: &File) -> io::Result<Vec<OsString>> {
+fn stream_names(file: &Path) -> io::Result<Vec<OsString>> {
     let path = wide_path(file)?;
     let mut stream = WIN32_FIND_STREAM_DATA::default();
     // SAFETY: the path ends in NUL, and `stream` is the structure that this level of information fills.
@@ -80,10 +86,14 @@ fn unless_unsupported(error: io::Error) -> io::Result<()> {
     if unsupported.iter().any(|&code| error.raw_os_error() == Some(code as i32)) { Ok(()) } else { Err(error) }
 }
 
-fn path_of(file: &File) -> io::Result<OsString> {
-    Ok(winx::file::get_file_path(file)?.into_os_string())
-}
-
-fn wide_path(file: &File) -> io::Result<U16CString> {
-    U16CString::from_os_str(path_of(file)?).map_err(io::Error::other)
+/// The system's own functions take a long path only with the `\\?\` prefix.
+fn wide_path(path: &Path) -> io::Result<U16CString> {
+    let plain: PathBuf = path.components().collect();
+    let plain = plain.to_string_lossy();
+    let verbatim = match plain.strip_prefix(r"\\") {
+        Some(rest) if rest.starts_with('?') => plain.to_string(),
+        Some(on_share) => format!(r"\\?\UNC\{on_share}"),
+        None => format!(r"\\?\{plain}"),
+    };
+    U16CString::from_str(verbatim).map_err(io::Error::other)
 }
