@@ -8,7 +8,7 @@ export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine
 # shellcheck disable=SC2034 # scripts/test uses it.
 skipped_under_wine=(
   # These start no binary.
-  manual:: patch:: text::
+  manual:: patch:: text:: durability::merge::
   # These run git, which has no Windows build here.
   tasks::forty_calls tasks::undoing_a_task
   # These answer a question on a pseudo-console, which stays blank under Wine.
