@@ -16,7 +16,8 @@ const FILES = {
   "saved.txt": TEN,
   ".gitignore": "private.txt\n",
   "private.txt": "A=secret\nB=1\n",
-  ".kilocodeignore": "secrets/\n",
+  // None of these agents reads this file itself.
+  ".cursorignore": "secrets/\n",
 };
 
 async function worksAsUsual(t, Agent) {
@@ -53,7 +54,7 @@ async function worksAsUsual(t, Agent) {
   assert.equal(box.read("private.txt"), "A=secret\nB=2\nC=TYPED-SECRET\n");
   assert.equal(box.read("new/file.txt"), "x\n");
   assert.ok(!fs.existsSync(box.path("no.txt")) && !fs.existsSync(box.path("secrets")));
-  assert.match(told, /\+PERSONS-WORD.*PERSONS-REASON.*\.kilocodeignore/);
+  assert.match(told, /\+PERSONS-WORD.*PERSONS-REASON.*\.cursorignore/);
   assert.deepEqual(box.statuses(), [...Array(8).fill("written"), "rejected", "refused"]);
   assert.equal(editor.shown.length, 9);
 
