@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use super::disk::{Disk, Kind, PathCache};
 use super::git_pattern::Case;
+use super::ignore_names::IgnoreNames;
 use super::ignore_rules::{IgnoreRule, IgnoreRules, ParsedFiles, read_plain_file};
-use super::lists;
 use super::resolve::resolve;
 use super::spelling::folded_forms;
 use crate::text;
@@ -49,13 +49,14 @@ struct IgnoreFile {
 pub struct IgnoreFiles<'a> {
     home: &'a Path,
     parsed: &'a ParsedFiles,
+    present: &'a IgnoreNames,
     by_folder: PathCache<Rc<Vec<IgnoreFile>>>,
     global: PathCache<Rc<Vec<IgnoreFile>>>,
 }
 
 impl<'a> IgnoreFiles<'a> {
-    pub fn new(home: &'a Path, parsed: &'a ParsedFiles) -> Self {
-        Self { home, parsed, by_folder: PathCache::default(), global: PathCache::default() }
+    pub fn new(home: &'a Path, parsed: &'a ParsedFiles, present: &'a IgnoreNames) -> Self {
+        Self { home, parsed, present, by_folder: PathCache::default(), global: PathCache::default() }
     }
 
     /// `spellings` starts with the real path. `roots` are the folders that the caller may write in.
@@ -114,7 +115,7 @@ impl<'a> IgnoreFiles<'a> {
         self.by_folder.get_or_load(folder, || {
             let mut files = Vec::new();
             if disk.kind(folder).map_or(true, Kind::exists) {
-                for name in lists::ignore_file_names() {
+                for name in self.present.in_folder(folder) {
                     files.extend(self.load(folder.join(name), disk)?);
                 }
             }

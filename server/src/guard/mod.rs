@@ -10,6 +10,7 @@ mod git_config;
 mod git_ignore;
 mod git_pattern;
 mod ignore_files;
+mod ignore_names;
 mod ignore_rules;
 mod link_targets;
 pub mod lists;
@@ -29,6 +30,7 @@ use built_in::BuiltIn;
 pub use checked_path::{CheckedPath, Scope, Target};
 pub use git_config::is_linked_worktree;
 pub use git_ignore::may_uncover_files;
+use ignore_names::IgnoreNames;
 use ignore_rules::ParsedFiles;
 pub use pass::Pass;
 pub(crate) use refusals::not_a_file;
@@ -38,11 +40,17 @@ pub struct Guard {
     places: Places,
     built_in: OnceLock<BuiltIn>,
     parsed_files: ParsedFiles,
+    ignore_names: IgnoreNames,
 }
 
 impl Guard {
     pub fn new(places: Places) -> Self {
-        Self { places, built_in: OnceLock::new(), parsed_files: ParsedFiles::default() }
+        Self {
+            places,
+            built_in: OnceLock::new(),
+            parsed_files: ParsedFiles::default(),
+            ignore_names: IgnoreNames::default(),
+        }
     }
 
     /// The absolute path that a caller's spelling asks for. Its `..` and links are not yet resolved.
@@ -72,7 +80,7 @@ impl Guard {
 
     pub fn pass<'a>(&'a self, scope: &'a Scope, config: &'a Config) -> Pass<'a> {
         let built_in = self.built_in.get_or_init(|| BuiltIn::new(&self.places));
-        Pass::new(scope, config, &self.places, built_in, &self.parsed_files)
+        Pass::new(scope, config, &self.places, built_in, &self.parsed_files, &self.ignore_names)
     }
 }
 

@@ -13,6 +13,7 @@ use super::checked_path::{CheckedPath, Scope, Target};
 use super::disk::{Disk, Kind, PathCache};
 use super::git_ignore::GitIgnore;
 use super::ignore_files::{Forbidden, IgnoreFiles};
+use super::ignore_names::IgnoreNames;
 use super::ignore_rules::ParsedFiles;
 use super::link_targets::ListedLinks;
 use super::lists::{self, Level};
@@ -47,6 +48,7 @@ impl<'a> Pass<'a> {
         places: &'a Places,
         built_in: &'a BuiltIn,
         parsed_files: &'a ParsedFiles,
+        ignore_names: &'a IgnoreNames,
     ) -> Self {
         let disk = Disk::default();
         let roots =
@@ -64,7 +66,7 @@ impl<'a> Pass<'a> {
             linked_config,
             disk,
             aliases: Aliases::default(),
-            ignore_files: IgnoreFiles::new(&places.home, parsed_files),
+            ignore_files: IgnoreFiles::new(&places.home, parsed_files, ignore_names),
             git_ignore: GitIgnore::new(&places.home, parsed_files),
             listed_links: OnceCell::new(),
             handles: PathCache::default(),
