@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, UNIX_EPOCH};
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::mpsc;
@@ -17,17 +18,21 @@ use crate::text::Encoding;
 
 /// The system has only so many watches for all of a user's programs.
 const MAX_WATCHED_FOLDERS: usize = 256;
+/// A file's time lags the clock by up to this.
+const KERNEL_TICK: Duration = Duration::from_millis(16);
 
 /// It holds no watch, and no thread, while nothing is on show.
 pub struct FileWatch {
     changed: mpsc::UnboundedSender<PathBuf>,
     watcher: Option<RecommendedWatcher>,
     folders: BTreeSet<PathBuf>,
+    /// The ids of the sets that are followed.
+    sets: HashSet<String>,
 }
 
 impl FileWatch {
     pub fn new(changed: mpsc::UnboundedSender<PathBuf>) -> Self {
-        Self { changed, watcher: None, folders: BTreeSet::new() }
+        Self { changed, watcher: None, folders: BTreeSet::new(), sets: HashSet::new() }
     }
 
     /// A folder that can't be watched costs only the notice: every file is read again before it is written.
@@ -56,6 +61,27 @@ impl FileWatch {
             }
         }
         self.folders = wanted;
+        let ids = sets.iter().map(|set| set.origin.id.clone()).collect();
+        let known = std::mem::replace(&mut self.sets, ids);
+        for set in sets.iter().filter(|set| !known.contains(&set.origin.id)) {
+            self.report_earlier_changes(set);
+        }
+    }
+
+    /// A review is shown before its files are watched.
+    fn report_earlier_changes(&self, set: &ChangeSet) {
+        let since = UNIX_EPOCH + set.origin.time.as_duration().unsigned_abs() - KERNEL_TICK;
+        for file in &set.files {
+            let old = file.change.old_version();
+            let path = &old.map_or(&file.facts.place, |old| &old.place).path;
+            let may_have_changed = match path.symlink_metadata().and_then(|metadata| metadata.modified()) {
+                Ok(modified) => modified >= since,
+                Err(_) => old.is_some(),
+            };
+            if may_have_changed {
+                let _ = self.changed.send(path.clone());
+            }
+        }
     }
 }
 

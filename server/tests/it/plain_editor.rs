@@ -267,11 +267,8 @@ fn the_diff_says_when_its_file_has_changed() {
     let mut editor = start(&sandbox);
     editor.request("write_to_file", write_params("a.txt", NEW));
     let (_, path) = open_diff(&mut editor);
-    // The watch on the file may start a moment after the showing.
-    wait_until("the diff says so", || {
-        sandbox.put("a.txt", "theirs\n");
-        fs::read_to_string(&path).unwrap().contains("has changed")
-    });
+    sandbox.put("a.txt", "theirs\n");
+    wait_until("the diff says so", || fs::read_to_string(&path).unwrap().contains("has changed"));
 }
 
 #[test]
