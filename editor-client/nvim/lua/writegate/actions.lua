@@ -1,6 +1,5 @@
 -- What the person can do with the review on show, and with those that wait.
 
-local Proposal = require('writegate.proposal')
 local message = require('writegate.message')
 local queue = require('writegate.queue')
 local requests = require('writegate.requests')
@@ -122,7 +121,7 @@ function M.leave_out()
   if view and view.proposal.count == 1 then
     message.warn('this is the only file. Use :Writegate reject')
   elseif view then
-    Proposal.toggle(view.proposal:current())
+    view.proposal:current():toggle_left_out()
     queue.refresh()
   end
 end
@@ -184,7 +183,7 @@ local function choices(proposal)
   end
   -- A picker starts at its first item, so that one decides nothing.
   offer(true, 'Comment on this line', M.line_comment)
-  offer(proposal.count > 1, Proposal.is_left_out(draft) and 'Put this file back' or 'Leave out this file', M.leave_out)
+  offer(proposal.count > 1, draft.is_left_out and 'Put this file back' or 'Leave out this file', M.leave_out)
   offer(review.as_sent, 'Take the text as sent', M.as_sent)
   offer(review.can_allow_task, 'Accept, and the rest of this task', M.accept_task)
   local folder = ('Always accept this folder in this project (%s)'):format(review.folder_glob)

@@ -34,10 +34,11 @@ local text = require('writegate.text')
 ---@field draft? string
 ---@field draft_comment? string
 ---@field draft_line_comments? writegate.LineComment[]
+---@field draft_left_out boolean
 ---@field folder_glob? string
 ---@field can_allow_task boolean
 
----@alias writegate.Work { text?: string, comment?: string, line_comments?: writegate.LineComment[] }
+---@alias writegate.Work { text?: string, comment?: string, line_comments?: writegate.LineComment[], left_out?: true }
 
 ---@class writegate.Draft
 ---@field review writegate.Review
@@ -45,6 +46,7 @@ local text = require('writegate.text')
 ---@field proposed string
 ---@field answer? fun(result: table) Answers the server's request, while that is open.
 ---@field comment? string
+---@field is_left_out boolean
 ---@field private buf? integer
 ---@field private text string What the buffer held when it was last looked at.
 ---@field private whole string The text last put into the buffer whole. It settles the final newline.
@@ -74,13 +76,19 @@ function Draft.new(params, answer)
   local last_change = changes[#changes] or {}
   local proposed = text.apply(review.base, last_change.edits or {})
   local work = unsent[review.id]
-    or { text = review.draft, comment = review.draft_comment, line_comments = review.draft_line_comments }
+    or {
+      text = review.draft,
+      comment = review.draft_comment,
+      line_comments = review.draft_line_comments,
+      left_out = review.draft_left_out or nil,
+    }
   local self = setmetatable({
     review = review,
     title = params.label,
     proposed = proposed,
     answer = answer,
     comment = work.comment,
+    is_left_out = work.left_out == true,
     text = work.text or proposed,
     whole = work.text or proposed,
     line_comments = work.line_comments or {},
@@ -254,7 +262,13 @@ function Draft:work()
     text = self.text ~= self.proposed and self.text or nil,
     comment = self.comment,
     line_comments = #line_comments > 0 and line_comments or nil,
+    left_out = self.is_left_out or nil,
   }
+end
+
+function Draft:toggle_left_out()
+  self.is_left_out = not self.is_left_out
+  self:save()
 end
 
 ---Whether it had edits or comments when it was last saved.

@@ -1,7 +1,5 @@
 -- The list of a set's files, one on each line.
 
-local Proposal = require('writegate.proposal')
-
 local M = {}
 
 local MAX_WIDTH = 50
@@ -54,7 +52,7 @@ function M.rows(proposal)
     if #draft.review.warnings > 0 then
       flag, colour = '!', 'DiagnosticWarn'
     end
-    if Proposal.is_left_out(draft) then
+    if draft.is_left_out then
       box, colour = '[ ]', 'WritegateLeftOut'
     end
     local path = fit(draft.review.path, math.max(width - margins, 8))

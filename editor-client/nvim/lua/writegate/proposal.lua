@@ -12,19 +12,10 @@
 local Proposal = {}
 Proposal.__index = Proposal
 
----The ids of the files that the person has left out. They outlast a showing, until the review is settled.
----@type table<string, true>
-local left_out = {}
-
 ---@param review writegate.Review
 ---@return string
 function Proposal.id_of(review)
   return review.set and review.set.id or review.id
-end
-
----@param file_id string
-function Proposal.forget(file_id)
-  left_out[file_id] = nil
 end
 
 ---@param review writegate.Review Of any of its files.
@@ -84,17 +75,6 @@ function Proposal:current()
   return self.drafts[self.index]
 end
 
----@param draft writegate.Draft
----@return boolean
-function Proposal.is_left_out(draft)
-  return left_out[draft.review.id] == true
-end
-
----@param draft writegate.Draft
-function Proposal.toggle(draft)
-  left_out[draft.review.id] = not left_out[draft.review.id] or nil
-end
-
 ---@param result_for fun(draft: writegate.Draft): table
 function Proposal:answer(result_for)
   self:save()
@@ -113,7 +93,7 @@ end
 function Proposal:decide(decision, rest)
   self:answer(function(draft)
     local review = draft:work() --[[@as table]]
-    if decision == 'accepted' and Proposal.is_left_out(draft) then
+    if decision == 'accepted' and draft.is_left_out then
       review.decision = 'rejected'
     else
       review = vim.tbl_extend('error', review, { decision = decision }, rest or {})
@@ -145,7 +125,7 @@ end
 function Proposal:totals()
   local totals = { added = 0, removed = 0, left_out = 0, warned = 0 }
   for _, draft in ipairs(self.drafts) do
-    if Proposal.is_left_out(draft) then
+    if draft.is_left_out then
       totals.left_out = totals.left_out + 1
     else
       totals.added, totals.removed = totals.added + draft.review.added, totals.removed + draft.review.removed

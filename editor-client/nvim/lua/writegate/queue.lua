@@ -369,7 +369,6 @@ end
 
 ---@param settled { id: string, status: string, message: string, set?: { id: string, message: string } }
 function M.settle(settled)
-  Proposal.forget(settled.id)
   if settled.set and settled.set.id == last_settled_set then
     return
   end

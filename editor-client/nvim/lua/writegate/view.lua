@@ -1,6 +1,5 @@
 -- A review's tab page: the header, above a set's list of files and a native diff of one file and its draft.
 
-local Proposal = require('writegate.proposal')
 local appearance = require('writegate.appearance')
 local file_list = require('writegate.file_list')
 local scratch = require('writegate.scratch')
@@ -220,7 +219,7 @@ end
 ---@param rows writegate.Row[] The header's.
 function View:update(rows)
   local draft = self.proposal:current()
-  local base_label, draft_label = appearance.labels(draft.review, Proposal.is_left_out(draft))
+  local base_label, draft_label = appearance.labels(draft.review, draft.is_left_out)
   for part, label in pairs({ base = base_label, draft = draft_label }) do
     if self:shows(part) then
       appearance.apply(self.wins[part], { winbar = ' ' .. label })

@@ -170,7 +170,8 @@ impl Actions {
             } else if is_only_file {
                 return Err("It is the only file. Accept or reject it.".to_owned());
             } else {
-                file.is_left_out = command == Command::LeaveOut;
+                file.draft.is_left_out = command == Command::LeaveOut;
+                self.request(ReviewerRequest::SaveDraft { id: file.review.id.clone(), draft: file.draft.clone() })?;
             }
         }
         let in_list = self.person.traces().acting_in.as_ref().is_some_and(|(_, in_list)| *in_list);

@@ -250,7 +250,6 @@ impl Reviewer for PlainEditor {
     }
 
     async fn did_settle(&self, settled: &Settled) {
-        self.presenter.queue().forget(&settled.id);
         let mut sentences = vec![settled.message.clone()];
         sentences.extend(self.take_advice(settled));
         if !self.actions.status().grants.is_empty() {

@@ -44,13 +44,13 @@ impl Menu {
         let file = index.and_then(|index| proposal.files.get(index));
         if let Some(file) = file {
             let (file_id, name) = (file.review.id.as_str(), &file.review.name);
-            if file.is_left_out {
+            if file.draft.is_left_out {
                 self.add(&format!("Put back: {name}"), Command::PutBack, &[file_id]);
             } else if proposal.has_several_files() {
                 self.add(&format!("Leave out: {name}"), Command::LeaveOut, &[file_id]);
             }
             for (version, label) in VERSIONS {
-                if version != file.version && file.text_of(version).is_some() && !file.is_left_out {
+                if version != file.version && file.text_of(version).is_some() && !file.draft.is_left_out {
                     self.add(&format!("{label}: {name}"), Command::UseText, &[file_id, &version.to_string()]);
                 }
             }

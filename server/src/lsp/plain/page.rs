@@ -104,7 +104,7 @@ fn row(file: &ProposedFile) -> String {
         (None, Operation::Removed) => format!("DELETE {}", review.name),
         (None, operation) => format!("{} {}", operation.verb(), review.name),
     };
-    if file.is_left_out {
+    if file.draft.is_left_out {
         return format!("[ ] {change}, LEFT OUT");
     }
     let (removed, added) = changed_lines(&file.hunks());
@@ -150,7 +150,7 @@ impl PageWriter {
         for comment in &file.draft.line_comments {
             self.remark(&format!("Your comment, line {}: {}", comment.line, comment.text));
         }
-        if file.is_left_out {
+        if file.draft.is_left_out {
             return;
         }
         for warning in &review.warnings {

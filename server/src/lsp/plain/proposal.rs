@@ -22,7 +22,6 @@ pub struct ProposedFile {
     pub review: Arc<Review>,
     pub draft: Draft,
     pub version: Version,
-    pub is_left_out: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -39,7 +38,7 @@ impl ProposedFile {
             Some(text) if Some(text) == review.as_sent.as_ref() => Version::AsSent,
             Some(_) => Version::Edited,
         };
-        Self { review: review.clone(), draft: review.draft.clone(), version, is_left_out: false }
+        Self { review: review.clone(), draft: review.draft.clone(), version }
     }
 
     /// `None` if the file has no such version.
@@ -65,7 +64,7 @@ impl ProposedFile {
 
     fn answer(&self, decision: Decision) -> Answer {
         let mut draft = self.draft.clone();
-        if decision == Decision::Rejected || self.is_left_out {
+        if decision == Decision::Rejected || self.draft.is_left_out {
             return Answer { decision: Decision::Rejected, draft };
         }
         draft.text = (self.version != Version::Proposed).then(|| self.text().clone());
@@ -84,7 +83,7 @@ impl Proposal {
 
     /// "src/a.rs", "12 files" or "11 of 12 files"
     pub fn subject(&self) -> String {
-        let kept = self.files.iter().filter(|file| !file.is_left_out).count();
+        let kept = self.files.iter().filter(|file| !file.draft.is_left_out).count();
         match &self.files[..] {
             [only] => only.review.name.clone(),
             all if kept == all.len() => format!("{kept} files"),
@@ -96,7 +95,7 @@ impl Proposal {
     pub fn size(&self) -> String {
         let (mut added, mut removed, mut warnings) = (0, 0, 0);
         for file in &self.files {
-            if !file.is_left_out {
+            if !file.draft.is_left_out {
                 let (old_lines, new_lines) = changed_lines(&file.hunks());
                 added += new_lines;
                 removed += old_lines;

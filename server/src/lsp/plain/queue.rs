@@ -1,6 +1,5 @@
 //! The reviews that wait here, oldest first, and which of them are on show.
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -35,8 +34,6 @@ pub struct Queue {
     waiting: Vec<Waiting>,
     /// The document that was shown last, in an editor that reuses it.
     pub document: Option<Arc<DiffFile>>,
-    /// The ids of the files that were left out of reviews that now wait elsewhere.
-    left_out: HashSet<String>,
     last_decided: Option<String>,
 }
 
@@ -55,10 +52,7 @@ impl Waiting {
 }
 
 impl Queue {
-    pub fn push(&mut self, mut proposal: Proposal) -> oneshot::Receiver<Response> {
-        for file in &mut proposal.files {
-            file.is_left_out = self.left_out.remove(&file.review.id);
-        }
+    pub fn push(&mut self, proposal: Proposal) -> oneshot::Receiver<Response> {
         let is_back = self.last_decided.as_ref() == Some(&proposal.set.id);
         let (respond, responded) = oneshot::channel();
         self.waiting.push(Waiting { proposal, shown: None, is_back, respond });
@@ -101,20 +95,10 @@ impl Queue {
     pub fn respond(&mut self, id: &str, response: Response) {
         let Some(index) = self.waiting.iter().position(|waiting| waiting.id() == id) else { return };
         let waiting = self.waiting.remove(index);
-        for file in &waiting.proposal.files {
-            if file.is_left_out {
-                self.left_out.insert(file.review.id.clone());
-            }
-        }
         if matches!(response, Response::Decided { .. }) {
             self.last_decided = Some(id.to_owned());
         }
         let _ = waiting.respond.send(response);
-    }
-
-    /// Forgets the choices in a review that has its outcome. Its files' ids start with its own.
-    pub fn forget(&mut self, id: &str) {
-        self.left_out.retain(|file_id| !file_id.starts_with(id));
     }
 
     /// The review that a command without an id means, if there can be no doubt.
