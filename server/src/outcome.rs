@@ -12,6 +12,7 @@ macro_rules! vocabulary {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumIter, EnumString)]
         #[serde(rename_all = "snake_case")]
         #[strum(serialize_all = "snake_case")]
+        #[cfg_attr(test, derive(ts_rs::TS))]
         pub enum $name { $($variants)* }
     };
 }
@@ -73,11 +74,13 @@ vocabulary!(Cleanup { CodeFence, HtmlEntities, LineNumbers, Escapes, CallTags, C
 
 /// A remark on a proposal. Its message never quotes the old file, which the caller may not read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Note<Code> {
     pub code: Code,
     pub message: String,
     /// A line of the proposal, from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub line: Option<usize>,
 }
 

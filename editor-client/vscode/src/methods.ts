@@ -24,7 +24,7 @@ export interface Outcome {
 
 export const closeReview = new NotificationType<protocol.CloseReviewParams>("writegate/closeReview");
 export const didChangeReview = new NotificationType<protocol.DidChangeReviewParams>("writegate/didChangeReview");
-export const didChangeStatus = new NotificationType<protocol.Status>("writegate/didChangeStatus");
+export const didChangeStatus = new NotificationType<protocol.WorkspaceStatus>("writegate/didChangeStatus");
 export const didSettle = new NotificationType<protocol.DidSettleParams>("writegate/didSettle");
 export const didWrite = new RequestType<protocol.DidWriteParams, protocol.DidWriteResult | null, void>(
   "writegate/didWrite",
@@ -38,7 +38,7 @@ export const saveDraft = new NotificationType<protocol.SaveDraftParams>("writega
 export const merge = new RequestType<{ base: string; ours: string; theirs: string }, { text: string } | null, void>(
   "writegate/merge",
 );
-export const status = new RequestType<object, protocol.Status, void>("writegate/status");
+export const status = new RequestType<object, protocol.WorkspaceStatus, void>("writegate/status");
 export const openReview = new RequestType<{ id: string }, null, void>("writegate/openReview");
 export const revokeGrant = new RequestType<{ id?: string }, unknown, void>("writegate/revokeGrant");
 export const history = new RequestType<{ limit?: number }, protocol.HistoryRow[], void>("writegate/history");

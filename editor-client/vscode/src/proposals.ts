@@ -3,13 +3,13 @@
 import * as vscode from "vscode";
 import { BASE_SCHEME, DRAFT_SCHEME, type Draft } from "./draft";
 import { type Proposal, SUMMARY_SCHEME } from "./proposal";
-import type { PendingReview, Status } from "./protocol";
+import type { PendingReview, WorkspaceStatus } from "./protocol";
 
 export const SET_SCHEME = "writegate-set";
 export const REVIEW_SCHEMES = [DRAFT_SCHEME, BASE_SCHEME, SUMMARY_SCHEME, SET_SCHEME];
 
 export class Proposals {
-  status: Status = { pending: [], grants: [] };
+  status: WorkspaceStatus = { pending: [], grants: [] };
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
   private readonly edited = new vscode.EventEmitter<Draft>();

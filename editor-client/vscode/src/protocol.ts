@@ -1,140 +1,109 @@
-/** The types of the review protocol, as docs/protocol.md describes them. */
+// Generated from server/src/lsp/protocol.rs by `UPDATE_DOCS=1 cargo test typescript`.
 
-export interface Note {
-  code: string;
-  message: string;
-  line?: number;
-}
+export type Status = "written" | "partial" | "unchanged" | "rejected" | "conflict" | "preview" | "pending" | "cancelled" | "refused";
 
-export interface LineComment {
-  line: number;
-  text: string;
-}
+export type Operation = "created" | "modified" | "appended" | "removed" | "renamed";
 
-export interface Review {
-  id: string;
-  path: string;
-  uri: string;
-  base: string;
-  caller: string;
-  operation: "created" | "modified" | "appended" | "removed" | "renamed";
-  added: number;
-  removed: number;
-  first_line: number;
-  warnings: Note[];
-  form_change?: string;
-  set?: { id: string; index: number; count: number };
-  from?: string;
-  task: string;
-  summary?: string;
-  as_sent?: string;
-  draft?: string;
-  draft_comment?: string;
-  draft_line_comments?: LineComment[];
-  is_editable: boolean;
-  notes: string[];
-  folder_glob?: string;
-  can_allow_task: boolean;
-}
+export type WarningCode = "truncated" | "omission" | "large_deletion" | "hidden_characters" | "conflict_markers" | "redacted" | "escaped" | "invalid_syntax" | "sensitive_path" | "outside_workspace" | "unsaved_changes" | "hard_linked";
 
-export interface ReviewAnswer {
-  decision: "accepted" | "rejected" | "later";
-  text?: string;
-  comment?: string;
-  line_comments?: LineComment[];
-  allow?: "task" | { glob: string };
-  reject?: "task";
-}
+export type Cleanup = "code_fence" | "html_entities" | "line_numbers" | "escapes" | "call_tags" | "cdata";
 
-export interface PendingReview {
-  id: string;
-  caller: string;
-  task: string;
-  summary?: string;
-  title: string;
-  path: string;
-  files: number;
-  time: string;
-  is_shown_here: boolean;
-  held_by?: string;
-}
+export type Note<Code> = { code: Code, message: string,
+/**
+ * A line of the proposal, from 1.
+ */
+line?: number, };
 
-export interface Grant {
-  id: string;
-  description: string;
-  task?: string;
-  glob?: string;
-  expires?: string;
-}
+export type LineComment = {
+/**
+ * A line of the person's version of the proposal, from 1.
+ */
+line: number, text: string, };
 
-export interface Status {
-  pending: PendingReview[];
-  grants: Grant[];
-}
+export type WorkspaceStatus = {
+/**
+ * Oldest first.
+ */
+pending: Array<PendingReview>, grants: Array<Grant>, };
 
-export interface HistoryRow {
-  id: string;
-  review_id: string;
-  task: string;
-  summary?: string;
-  time: string;
-  caller: string;
-  path: string;
-  from?: string;
-  uri?: string;
-  status: string;
-  description: string;
-  added: number;
-  removed: number;
-  can_undo: boolean;
-  is_undone: boolean;
-  has_draft: boolean;
-}
+export type PendingReview = { id: string, caller: string, task: string, summary?: string,
+/**
+ * "kilo wants to modify src/a.rs"
+ */
+title: string,
+/**
+ * The first file's name.
+ */
+path: string, files: number, time: string, is_shown_here: boolean,
+/**
+ * The name of the other reviewer that holds it.
+ */
+held_by?: string, };
 
-export interface HistoryEntry {
-  before: string | null;
-  after: string | null;
-  message?: string;
-  typed?: string;
-  comment?: string;
-}
+export type Grant = { id: string,
+/**
+ * "Accepting the rest of kilo's task k3x9q2mf7a"
+ */
+description: string, task?: string, glob?: string, expires?: string, };
 
-export interface DidWriteParams {
-  id: string;
-  uri: string;
-  removed: boolean;
-  from_uri?: string;
-  buffer?: { before: string; after: string };
-}
+export type Review = { id: string, set?: PlaceInSet, path: string, from?: string, uri: string, base: string, caller: string, task: string, summary?: string, operation: Operation, added: number, removed: number, first_line: number, is_editable: boolean, draft?: string, draft_comment?: string, draft_line_comments?: Array<LineComment>, draft_left_out: boolean, as_sent?: string, warnings: Array<Note<WarningCode>>, cleanups: Array<Cleanup>, cleanup_notes: Array<Note<Cleanup>>, form_change?: string, notes: Array<string>, is_outside_workspace: boolean, folder_glob?: string, can_allow_task: boolean, };
 
-export interface DidWriteResult {
-  errors?: {
-    before: { line: number; message: string; text: string }[];
-    after: { line: number; message: string; text: string }[];
-  };
-}
+export type PlaceInSet = { id: string,
+/**
+ * From 0.
+ */
+index: number, count: number, };
 
-export interface DidSettleParams {
-  id: string;
-  path: string;
-  status: string;
-  message: string;
-  set?: { id: string; message: string };
-}
+export type ReviewAnswer = { decision: Decision, text?: string, comment?: string, line_comments?: Array<LineComment>, left_out?: boolean, allow?: Allow, reject?: Task, };
 
-export interface CloseReviewParams {
-  id: string;
-  message: string;
-}
+export type Decision = "accepted" | "rejected" | "later";
 
-export interface DidChangeReviewParams {
-  id: string;
-  notes: string[];
-}
+export type Allow = Task | { glob: string, };
 
-export interface SaveDraftParams {
-  id: string;
-  text?: string;
-  comment?: string;
-  line_comments?: LineComment[];
-}
+export type Task = "task";
+
+export type CloseReviewParams = { id: string, message: string, };
+
+export type DidChangeReviewParams = { id: string, notes: Array<string>, };
+
+export type DidSettleParams = { id: string, path: string, status: Status, message: string, set?: SettledSet, };
+
+export type SettledSet = { id: string, message: string, };
+
+export type DidWriteParams = { id: string, uri: string, from_uri?: string, removed: boolean, buffer?: BufferTexts, };
+
+export type BufferTexts = { before: string, after: string, };
+
+export type DidWriteResult = { errors?: ErrorsAroundWrite, };
+
+export type ErrorsAroundWrite = { before: Array<LineError>, after: Array<LineError>, };
+
+export type LineError = { line: number, message: string,
+/**
+ * The text of its line.
+ */
+text: string, };
+
+export type BufferStateParams = { uri: string, version: number, modified: boolean, encoding?: string, };
+
+export type SaveDraftParams = { id: string, text?: string, comment?: string, line_comments?: Array<LineComment>, left_out?: boolean, };
+
+export type MergeParams = { base: string, ours: string, theirs: string, };
+
+export type MergeResult = { text: string, };
+
+export type IdParams = { id: string, };
+
+export type RevokeGrantParams = { id?: string, };
+
+export type UndoParams = { id?: string, task?: string, };
+
+export type HistoryParams = { limit?: number, };
+
+export type HistoryRow = { id: string, review_id: string, time: string, caller: string, task: string, summary?: string, path: string, from?: string, uri: string | null, status: Status, operation: Operation | null, description: string, decided_by: string | null, added: number, removed: number, can_undo: boolean, is_undone: boolean, has_draft: boolean, };
+
+export type HistoryEntry = { before: string, after: string,
+/**
+ * Why there is no diff, if there is none.
+ */
+message?: string, typed?: string, comment?: string, };

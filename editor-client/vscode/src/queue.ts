@@ -9,7 +9,7 @@ import { hint, reportError, warn, warnWithCommand } from "./messages";
 import type { ProblemCheck } from "./problems";
 import { Proposal, proposalIdOf } from "./proposal";
 import type { Proposals } from "./proposals";
-import type { CloseReviewParams, DidSettleParams, Review, ReviewAnswer, Status } from "./protocol";
+import type { CloseReviewParams, DidSettleParams, Review, ReviewAnswer, WorkspaceStatus } from "./protocol";
 import type { Stage } from "./stage";
 import type { Steps } from "./steps";
 
@@ -157,7 +157,7 @@ export class Queue {
     this.update();
   }
 
-  setStatus(status: Status): void {
+  setStatus(status: WorkspaceStatus): void {
     this.proposals.status = status;
     for (const proposal of this.proposals.pending) {
       if (!proposal.isDetached || status.pending.some(({ id }) => id === proposal.id)) continue;

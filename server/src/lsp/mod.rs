@@ -12,6 +12,8 @@ pub mod protocol;
 mod requests;
 mod saved_text;
 mod server;
+#[cfg(test)]
+mod typescript;
 
 use std::path::{Path, PathBuf};
 

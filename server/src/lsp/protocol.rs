@@ -76,6 +76,7 @@ pub struct AnnotatedEdit {
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Review {
     pub id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -116,6 +117,7 @@ pub struct Review {
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct PlaceInSet {
     pub id: String,
     /// From 0.
@@ -125,6 +127,7 @@ pub struct PlaceInSet {
 
 /// The `review` field of the answer to `workspace/applyEdit`.
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct ReviewAnswer {
     pub decision: Decision,
     pub text: Option<Arc<String>>,
@@ -137,6 +140,7 @@ pub struct ReviewAnswer {
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Decision {
     Accepted,
     Rejected,
@@ -145,6 +149,7 @@ pub enum Decision {
 
 #[derive(Deserialize)]
 #[serde(untagged)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Allow {
     Task(Task),
     Glob { glob: String },
@@ -152,23 +157,27 @@ pub enum Allow {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Task {
     Task,
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct CloseReviewParams {
     pub id: String,
     pub message: String,
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct DidChangeReviewParams {
     pub id: String,
     pub notes: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct DidSettleParams {
     pub id: String,
     pub path: String,
@@ -179,12 +188,14 @@ pub struct DidSettleParams {
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct SettledSet {
     pub id: String,
     pub message: String,
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct DidWriteParams {
     pub id: String,
     pub uri: Url,
@@ -196,25 +207,30 @@ pub struct DidWriteParams {
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct BufferTexts {
     pub before: Arc<String>,
     pub after: Arc<String>,
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct DidWriteResult {
     pub errors: Option<ErrorsAroundWrite>,
     /// The new errors, from a client that works them out itself.
+    #[cfg_attr(test, ts(skip))]
     pub problems: Option<Vec<Value>>,
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct ErrorsAroundWrite {
     pub before: Vec<LineError>,
     pub after: Vec<LineError>,
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct LineError {
     pub line: usize,
     pub message: String,
@@ -224,6 +240,7 @@ pub struct LineError {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct BufferStateParams {
     pub uri: Url,
     pub version: i32,
@@ -232,6 +249,7 @@ pub struct BufferStateParams {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct SaveDraftParams {
     pub id: String,
     pub text: Option<Arc<String>>,
@@ -241,6 +259,7 @@ pub struct SaveDraftParams {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct MergeParams {
     pub base: String,
     pub ours: String,
@@ -248,35 +267,42 @@ pub struct MergeParams {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct MergeResult {
     pub text: String,
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct IdParams {
     pub id: String,
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct RevokeGrantParams {
     pub id: Option<String>,
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct UndoParams {
     pub id: Option<String>,
     pub task: Option<String>,
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct HistoryParams {
     pub limit: Option<usize>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct HistoryRow {
     pub id: String,
     pub review_id: String,
+    #[cfg_attr(test, ts(as = "String"))]
     pub time: Timestamp,
     pub caller: String,
     pub task: String,
@@ -285,10 +311,13 @@ pub struct HistoryRow {
     pub path: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
+    #[cfg_attr(test, ts(optional = false))]
     pub uri: Option<Url>,
     pub status: Status,
+    #[cfg_attr(test, ts(optional = false))]
     pub operation: Option<Operation>,
     pub description: String,
+    #[cfg_attr(test, ts(optional = false))]
     pub decided_by: Option<String>,
     pub added: usize,
     pub removed: usize,
@@ -298,6 +327,7 @@ pub struct HistoryRow {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct HistoryEntry {
     pub before: String,
     pub after: String,

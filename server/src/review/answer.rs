@@ -48,6 +48,7 @@ pub struct Draft {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct LineComment {
     /// A line of the person's version of the proposal, from 1.
     pub line: usize,

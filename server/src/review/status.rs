@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::outcome::Status;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct WorkspaceStatus {
     /// Oldest first.
     pub pending: Vec<PendingReview>,
@@ -13,6 +14,7 @@ pub struct WorkspaceStatus {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct PendingReview {
     pub id: String,
     pub caller: String,
@@ -24,6 +26,7 @@ pub struct PendingReview {
     /// The first file's name.
     pub path: String,
     pub files: usize,
+    #[cfg_attr(test, ts(as = "String"))]
     pub time: Timestamp,
     pub is_shown_here: bool,
     /// The name of the other reviewer that holds it.
@@ -32,6 +35,7 @@ pub struct PendingReview {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields, rename = "Grant"))]
 pub struct ShownGrant {
     pub id: String,
     /// "Accepting the rest of kilo's task k3x9q2mf7a"
@@ -41,6 +45,7 @@ pub struct ShownGrant {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub glob: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(as = "Option<String>"))]
     pub expires: Option<Timestamp>,
 }
 

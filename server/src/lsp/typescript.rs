@@ -1,0 +1,63 @@
+//! Holds the VS Code client's types to the protocol's. `UPDATE_DOCS=1` rewrites them.
+
+use std::{env, fs};
+
+use ts_rs::{Config, TS};
+
+use super::protocol;
+use crate::{outcome, review};
+
+const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../editor-client/vscode/src/protocol.ts");
+const HEADER: &str = "// Generated from server/src/lsp/protocol.rs by `UPDATE_DOCS=1 cargo test typescript`.\n";
+
+#[test]
+fn the_clients_types_are_current() {
+    let declarations: &[fn(&Config) -> String] = &[
+        outcome::Status::decl,
+        outcome::Operation::decl,
+        outcome::WarningCode::decl,
+        outcome::Cleanup::decl,
+        outcome::Warning::decl,
+        review::LineComment::decl,
+        review::WorkspaceStatus::decl,
+        review::PendingReview::decl,
+        review::ShownGrant::decl,
+        protocol::Review::decl,
+        protocol::PlaceInSet::decl,
+        protocol::ReviewAnswer::decl,
+        protocol::Decision::decl,
+        protocol::Allow::decl,
+        protocol::Task::decl,
+        protocol::CloseReviewParams::decl,
+        protocol::DidChangeReviewParams::decl,
+        protocol::DidSettleParams::decl,
+        protocol::SettledSet::decl,
+        protocol::DidWriteParams::decl,
+        protocol::BufferTexts::decl,
+        protocol::DidWriteResult::decl,
+        protocol::ErrorsAroundWrite::decl,
+        protocol::LineError::decl,
+        protocol::BufferStateParams::decl,
+        protocol::SaveDraftParams::decl,
+        protocol::MergeParams::decl,
+        protocol::MergeResult::decl,
+        protocol::IdParams::decl,
+        protocol::RevokeGrantParams::decl,
+        protocol::UndoParams::decl,
+        protocol::HistoryParams::decl,
+        protocol::HistoryRow::decl,
+        protocol::HistoryEntry::decl,
+    ];
+    let mut text = HEADER.to_owned();
+    for declare in declarations {
+        text.push('\n');
+        for line in format!("export {}", declare(&Config::new())).lines() {
+            text.push_str(line.trim_end());
+            text.push('\n');
+        }
+    }
+    if env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(FILE, &text).unwrap();
+    }
+    assert!(fs::read_to_string(FILE).unwrap() == text, "protocol.ts is stale; run this test with UPDATE_DOCS=1");
+}
