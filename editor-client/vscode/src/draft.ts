@@ -42,7 +42,7 @@ export class Draft {
   readonly baseUri: vscode.Uri;
   readonly edits: EditLog;
   notes: string[];
-  isLeftOut = false;
+  isLeftOut: boolean;
   comment: string;
   lineComments: AnchoredComment[];
   /** What is typed in comment boxes and not yet added, by the box's URI. */
@@ -63,6 +63,7 @@ export class Draft {
     const text = review.draft ?? proposed;
     this.edits = new EditLog(text, review.base);
     this.notes = review.notes;
+    this.isLeftOut = review.draft_left_out;
     this.comment = review.draft_comment ?? "";
     this.lineComments = (review.draft_line_comments ?? []).map((comment) => ({ ...comment, anchor: text }));
   }
@@ -92,7 +93,7 @@ export class Draft {
     return text !== undefined || comment !== undefined || line_comments !== undefined;
   }
 
-  /** Everything that the person has typed here. */
+  /** Everything that the person has typed or chosen here. */
   get work(): Omit<SaveDraftParams, "id"> {
     const lineComments = this.lineComments.map((comment) => ({ line: this.lineOf(comment), text: comment.text }));
     const comments = new Set([this.comment, ...this.unsentComments.values()].map((text) => text.trim()));
@@ -102,6 +103,7 @@ export class Draft {
       text: this.text === this.proposed ? undefined : this.text,
       comment: comments.size > 0 ? [...comments].join("\n") : undefined,
       line_comments: lineComments.length > 0 ? lineComments : undefined,
+      left_out: this.isLeftOut,
     };
   }
 

@@ -149,9 +149,8 @@ export function registerPendingView(proposals: Proposals): vscode.Disposable {
     view.onDidChangeCheckboxState(({ items }) => {
       for (const [{ resourceUri }, state] of items) {
         const draft = proposals.draftOf(resourceUri);
-        if (draft) draft.isLeftOut = state === vscode.TreeItemCheckboxState.Unchecked;
+        if (draft) proposals.setLeftOut([[draft, state === vscode.TreeItemCheckboxState.Unchecked]]);
       }
-      proposals.noteChange();
     }),
   );
 }

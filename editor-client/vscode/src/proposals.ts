@@ -15,6 +15,9 @@ export class Proposals {
   private readonly edited = new vscode.EventEmitter<Draft>();
   /** The person has changed a draft's text or comments. */
   readonly onDidEdit = this.edited.event;
+  private readonly leftOut = new vscode.EventEmitter<Draft[]>();
+  /** The person has left these files out, or put them back. */
+  readonly onDidLeaveOut = this.leftOut.event;
   private readonly byKey = new Map<string, Proposal>();
   private readonly latestDrafts = new Map<string, Draft>();
 
@@ -66,6 +69,13 @@ export class Proposals {
   }
 
   noteChange(): void {
+    this.changed.fire();
+  }
+
+  setLeftOut(choices: [Draft, boolean][]): void {
+    const changed = choices.filter(([draft, isLeftOut]) => draft.isLeftOut !== isLeftOut).map(([draft]) => draft);
+    for (const draft of changed) draft.isLeftOut = !draft.isLeftOut;
+    this.leftOut.fire(changed);
     this.changed.fire();
   }
 

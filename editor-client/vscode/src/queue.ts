@@ -27,8 +27,6 @@ export class Queue {
   private readonly wanted = new Set<(proposal: Proposal) => boolean>();
   /** By review id, until the server says how each went: whether the person had worked on it. */
   private readonly unsettled = new Map<string, { hasWork: boolean }>();
-  /** By review id, so that a set that is left for later comes back with the same files left out. */
-  private readonly leftOut = new Set<string>();
 
   constructor(
     private readonly proposals: Proposals,
@@ -44,6 +42,11 @@ export class Queue {
       vscode.window.tabGroups.onDidChangeTabs(() => this.update()),
       vscode.window.tabGroups.onDidChangeTabGroups(() => this.update()),
       this.proposals.onDidEdit((draft) => this.saver.schedule(draft)),
+      // At once, since a grant must not write a file that is left out.
+      this.proposals.onDidLeaveOut((drafts) => {
+        for (const draft of drafts) this.saver.schedule(draft);
+        void this.saver.flush();
+      }),
     );
   }
 
@@ -58,7 +61,6 @@ export class Queue {
       proposal = new Proposal(review, proposed, respond);
       draft = proposal.first;
     }
-    draft.isLeftOut = this.leftOut.delete(review.id);
     this.proposals.add(proposal, draft);
 
     clearTimeout(this.gapTimers.get(proposal));
@@ -77,7 +79,7 @@ export class Queue {
     }
     draft.respond = respond;
     draft.notes = review.notes;
-    if (draft.hasWork) this.saver.schedule(draft);
+    if (draft.hasWork || draft.isLeftOut) this.saver.schedule(draft);
     this.update();
     return true;
   }
@@ -137,7 +139,6 @@ export class Queue {
   settle({ id, status, message, set }: DidSettleParams): void {
     const decided = this.unsettled.get(id);
     this.unsettled.delete(id);
-    this.leftOut.delete(id);
     const hasWork = decided?.hasWork ?? this.proposals.findDraft(id)?.hasWork;
     if (["written", "unchanged", "rejected"].includes(status)) hint(set?.message ?? message);
     else if (hasWork) warnWithCommand(message, "Open My Draft", "writegate.openDraft", { id });
@@ -149,7 +150,7 @@ export class Queue {
     for (const proposal of this.proposals.all) {
       for (const draft of proposal.drafts) {
         draft.respond = undefined;
-        if (draft.hasWork && proposal.isPending) this.saver.schedule(draft);
+        if ((draft.hasWork || draft.isLeftOut) && proposal.isPending) this.saver.schedule(draft);
       }
       if (proposal.state === "arriving") this.end(proposal, "closed", "The writegate server stopped.");
     }
@@ -211,10 +212,7 @@ export class Queue {
       // Only this window has what was typed since the server stopped, so the proposal stays in the list.
       if (proposal.isDetached) continue;
       this.end(proposal, "later", "This proposal was left for later.");
-      for (const draft of proposal.drafts) {
-        if (draft.isLeftOut) this.leftOut.add(draft.review.id);
-        draft.answer({ decision: "later" });
-      }
+      for (const draft of proposal.drafts) draft.answer({ decision: "later" });
       hint(`Left for later: ${proposal.name}. It waits in the Proposals list.`);
     }
   }

@@ -87,8 +87,7 @@ export class ReviewCommands {
       hint("Put the cursor in one file of a set first.");
       return;
     }
-    draft.isLeftOut = !draft.isLeftOut;
-    this.proposals.noteChange();
+    this.proposals.setLeftOut([[draft, !draft.isLeftOut]]);
   }
 
   private async chooseFiles(): Promise<void> {
@@ -104,8 +103,7 @@ export class ReviewCommands {
     const picked = await vscode.window.showQuickPick(items, { canPickMany: true, placeHolder });
     if (!picked || !proposal.isPending) return;
     const kept = new Set(picked.map(({ draft }) => draft));
-    for (const draft of proposal.drafts) draft.isLeftOut = !kept.has(draft);
-    this.proposals.noteChange();
+    this.proposals.setLeftOut(proposal.drafts.map((draft) => [draft, !kept.has(draft)]));
   }
 
   private async takeAsSent(target: unknown): Promise<void> {
