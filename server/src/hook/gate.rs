@@ -16,7 +16,7 @@ use super::rewrite::{self, Approved};
 use crate::apply::handover::{self, Handover, When};
 use crate::broker::{Broker, Patience};
 use crate::change::{Caller, FileChange, Way, Writer};
-use crate::guard::{Scope, real_path};
+use crate::guard::{Guard, Scope, real_path};
 use crate::host::Host;
 use crate::ledger::{Record, prompts};
 use crate::notebook;
@@ -103,10 +103,11 @@ impl<'a> Gate<'a> {
     fn locate<'c>(&self, tool: &str, call: &'c ToolCall) -> Result<Located<'c>, Refusal> {
         let mut proposal = call.proposal(tool)?;
         let scope = Scope { base: self.event.cwd.clone(), folders: Vec::new() };
+        let locate = if matches!(call, ToolCall::Patch(_)) { Guard::locate_exactly } else { Guard::locate };
         let (mut paths, mut is_plain) = (Vec::new(), true);
         for step in &mut proposal.steps {
             for spelled in [&mut step.path].into_iter().chain(&mut step.move_to) {
-                let path: PathBuf = self.host().guard.locate(spelled, &scope)?.components().collect();
+                let path: PathBuf = locate(&self.host().guard, spelled, &scope)?.components().collect();
                 // Agents resolve `..` before links, and the system does it after.
                 is_plain &=
                     path == scope.base.join(&spelled) && !path.components().any(|part| part == Component::ParentDir);
@@ -159,16 +160,21 @@ impl<'a> Gate<'a> {
         let handed = handover::read(self.host(), id)?;
         let is_stale =
             self.traits.refuses_stale_files && !matches!(call, ToolCall::Edit { .. }) && last_change() != as_read;
-        if let Some(allowed) =
-            self.for_agent(call, &handed, &paths, is_plain).filter(|_| !is_stale && !handed.is_hard_linked)
-        {
+        // Its tool deletes a file whatever that holds by then.
+        let could_lose_a_save =
+            self.traits.writes_late && handed.changes.iter().any(|change| matches!(change, FileChange::Delete { .. }));
+        let may_write = !is_stale && !could_lose_a_save && !handed.is_hard_linked;
+        if may_write && let Some(allowed) = self.for_agent(call, &handed, &paths, is_plain) {
             if self.traits.needs_folders {
                 handover::make_folders(self.host(), id)?;
             }
             return Ok(Reply::Allow(allowed));
         }
         let outcome = self.broker.write_instead(id.to_owned(), &self.caller).await?;
-        let outcome = outcome.ok_or_else(|| Refusal::io("make the approved write", "its approval has ended"))?;
+        let outcome = outcome.ok_or_else(|| {
+            let cause = "The change was approved, but the file is not yet, or no longer, as it was shown.";
+            Refusal::new(Reason::Io, cause, "Once your other calls are done, read the file and make this call alone.")
+        })?;
         let mut told = report::summary(&outcome);
         if matches!(outcome.status, Status::Written | Status::Partial) {
             told = format!(

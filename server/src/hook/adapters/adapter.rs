@@ -32,6 +32,8 @@ pub struct Traits {
     pub refuses_stale_files: bool,
     /// Its tool for a new file makes no folders.
     pub needs_folders: bool,
+    /// It asks for all of a batch before it writes any, so a write may come a whole review after its yes.
+    pub writes_late: bool,
 }
 
 pub fn path_variable(name: &str) -> Option<PathBuf> {

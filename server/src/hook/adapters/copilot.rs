@@ -24,6 +24,7 @@ impl Adapter for Copilot {
             folder: own_folder(home),
             notes: &["session-state/*/**"],
             needs_folders: true,
+            writes_late: true,
             ..Traits::default()
         }
     }

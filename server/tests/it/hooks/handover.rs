@@ -241,3 +241,17 @@ fn a_cell_is_reviewed_as_its_source_and_the_notebook_keeps_its_other_bytes() {
     assert!(told.contains(r"-y\n+mine"), "{told}");
     assert_eq!(sandbox.read("plot.ipynb"), NOTEBOOK.replace("print(x)", "mine"));
 }
+
+#[test]
+fn copilot_is_not_left_to_delete_a_file_at_some_later_time() {
+    let sandbox = Sandbox::new();
+    sandbox.put("a.txt", "old\n");
+    let (agent, mut editor) = (StandIn::new(&sandbox, "copilot"), Editor::start(&sandbox));
+    let mut call = agent.patch("*** Delete File: a.txt\n");
+    call.input = json!({"input": call.input["command"]});
+    let hook = agent.before(&call);
+    let shown = editor.next_review();
+    editor.decide(&shown, accept());
+    assert!(agent.verdict(&call, hook).is_err_and(|told| told.contains("made this write itself")));
+    assert!(!sandbox.ws.join("a.txt").exists());
+}
