@@ -112,8 +112,8 @@ export default function () {
   for (const [name, extraLines] of Object.entries({ "arrow.js": 0, "huge.js": 20_000 })) {
     it(`keeps save actions off ${name} when a hunk is left out from another editor`, async () => {
       await configure({ ...FORMATTING, "files.autoSave": "afterDelay", "files.autoSaveDelay": 100 });
-      const filler = "let  b ;\n".repeat(extraLines);
-      const text = (first, second) => `${first}\n${"let  a ;  \n".repeat(8)}${second}\n${filler}`;
+      const filler = "g( 1 );\n".repeat(extraLines);
+      const text = (first, second) => `${first}\n${"f( 1 );  \n".repeat(8)}${second}\n${filler}`;
       await screen.openFile(write(name, text("one", "two")));
       const call = propose(name, text("unwanted", "wanted"));
       await screen.diffShows(name);
