@@ -21,7 +21,7 @@ import { ReviewCommands } from "./review-commands";
 import { Server } from "./server";
 import { setUpAgent } from "./setup";
 import { Stage } from "./stage";
-import { StaleBuffer } from "./stale-buffer";
+import { StaleBuffer, watchSaves } from "./stale-buffer";
 import { StatusBar } from "./status-bar";
 import { Steps } from "./steps";
 import { registerSummaries } from "./summary";
@@ -91,6 +91,7 @@ export function activate(context: vscode.ExtensionContext): Api {
     new StatusBar(proposals, stage, focus).register(),
     registerPendingView(proposals),
     watchBufferState(client),
+    watchSaves(),
     client.onNotification(methods.closeReview, (params) => queue.close(params)),
     client.onNotification(methods.didChangeReview, ({ id, notes }) => {
       const draft = proposals.findDraft(id);

@@ -23,6 +23,17 @@ const LONG_AGO = new Date(1000);
  */
 type State = "behind" | "merged" | "done";
 
+const lastSaves = new WeakMap<vscode.TextDocument, number>();
+
+/** A save can end before the news of the write that it replaced arrives. */
+export function watchSaves(): vscode.Disposable {
+  return vscode.workspace.onDidSaveTextDocument((document) => lastSaves.set(document, performance.now()));
+}
+
+function wasJustSaved(document: vscode.TextDocument): boolean {
+  return performance.now() - (lastSaves.get(document) ?? -Infinity) < SAVE_TIMEOUT_MS;
+}
+
 export class StaleBuffer {
   private state: State = "behind";
   private work: Promise<void> = Promise.resolve();
@@ -46,7 +57,7 @@ export class StaleBuffer {
     this.listeners = vscode.Disposable.from(
       workspace.onDidChangeTextDocument((change) => change.document === document && this.noteChange()),
       workspace.onWillSaveTextDocument((save) => save.document === document && save.waitUntil(this.prepareSave())),
-      workspace.onDidSaveTextDocument((saved) => saved === document && this.dispose()),
+      workspace.onDidSaveTextDocument((saved) => saved === document && this.noteSave()),
       workspace.onDidCloseTextDocument((closed) => closed === document && this.dispose()),
       window.onDidChangeActiveTextEditor(() => {
         this.hasCursor = false;
@@ -89,6 +100,12 @@ export class StaleBuffer {
     void this.sync();
   }
 
+  /** A save that was under way as the server wrote can replace the write, which the buffer then has to bring back. */
+  private noteSave(): void {
+    if (this.state === "merged") this.dispose();
+    else void this.sync();
+  }
+
   private restoreSelections(): void {
     const hunks = hunksBetween(this.before, this.after);
     const follow = (at: vscode.Position): vscode.Position => at.with(followLine(hunks, at.line));
@@ -108,8 +125,10 @@ export class StaleBuffer {
     if (!document.isDirty) await eventsDelivered();
     if (!document.isDirty) {
       const text = textOf(document);
-      // It may have loaded an earlier write, with this one still to come.
-      if (text !== this.after && (await this.isFileAsWritten())) this.before = text;
+      // It may have loaded an earlier write, with this one still to come, or have been saved over this one.
+      if (text === this.after) this.dispose();
+      else if (await this.isFileAsWritten()) this.before = text;
+      else if (this.state === "behind" && wasJustSaved(document)) await this.mergeWrite();
       else this.dispose();
     } else if (this.state === "behind") {
       await this.mergeWrite();
