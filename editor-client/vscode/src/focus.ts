@@ -32,8 +32,7 @@ export class Focus {
   }
 
   tellServer(): void {
-    const { focused, active } = vscode.window.state;
-    if (focused && active) void this.server.notify(didFocus, {});
+    if (vscode.window.state.focused) void this.server.notify(didFocus, {});
   }
 
   /** A button in the status bar keeps the focus after a click, and a Space would press it again. */

@@ -10,7 +10,7 @@ import { callTool, env, exists, project, read, root, run, write } from "./harnes
 import * as screen from "./harness/screen.mjs";
 import { CART, CART_WITH_FREE_SHIPPING, lines } from "./samples.mjs";
 
-const entry = (text) => page.locator(".multiDiffEntry .header", { hasText: text });
+const entry = (text) => page.locator(".multiDiffEntry:visible .header", { hasText: text });
 
 function copyPackage(name, target) {
   const source = path.join(packageFolder, "node_modules", name);
