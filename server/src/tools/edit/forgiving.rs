@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::doubts::{Doubt, Rewrite, splits_a_word};
 use super::indentation::Indentation;
 use super::origins::origins;
 use super::tokens::{Kind, Token, is_blank, is_no_break_space, leading_blanks, straight_quote, take, tokenize};
@@ -36,6 +37,8 @@ pub struct Replacement {
     pub range: Range<usize>,
     pub text: String,
     pub slips: BTreeSet<Slip>,
+    /// Why it must not be made.
+    pub doubt: Option<Doubt>,
 }
 
 /// `None` if the spacing at `place` differs by more than a slip, or the edit has been made there.
@@ -60,7 +63,12 @@ pub fn replacement(text: &str, place: Range<usize>, edit: &Edit, size_limit: u64
         indentation = Indentation::fit(&matched.indents(), None, &edit.new, &text[line_start..])?;
     }
     let slips = matched.slips(&indentation)?;
-    Some(Replacement { text: matched.rewrite(edit, &indentation, size_limit)?, range: matched.range, slips })
+    let new = tokenize(&edit.new, matched.starts_line);
+    let origins = origins(&matched.sent, &new);
+    let rewrite = Rewrite { sent: &matched.sent, own: &matched.own, new: &new, origins: &origins };
+    let result = rewritten(&rewrite, &indentation, size_limit)?;
+    let doubt = if splits_a_word(text, &place) { Some(Doubt::SplitsAWord) } else { rewrite.doubt(&result) };
+    Some(Replacement { text: result, range: matched.range, slips, doubt })
 }
 
 /// Whether `new` stands, exactly, over all of the place. An edit that only indents would else match again on a retry.
@@ -114,22 +122,24 @@ impl<'a> Matched<'a> {
         }
         Some(slips)
     }
+}
 
-    fn rewrite(&self, edit: &Edit, indentation: &Indentation, size_limit: u64) -> Option<String> {
-        let new = tokenize(&edit.new, self.starts_line);
-        let keeps_indents = indentation.is_as_sent();
-        let mut text = String::with_capacity(edit.new.len());
-        for (token, origin) in new.iter().zip(origins(&self.sent, &new)) {
-            match origin {
-                Some(index) => text += self.own[index],
-                None if token.kind == Kind::Indent && !keeps_indents => text += &indentation.convert(token.text)?,
-                None => text += token.text,
-            }
-            // A deep indent on each of many lines could fill the memory.
-            if text.len() as u64 > size_limit {
-                return None;
-            }
+fn rewritten(rewrite: &Rewrite, indentation: &Indentation, size_limit: u64) -> Option<String> {
+    let keeps_indents = indentation.is_as_sent();
+    let mut text = String::new();
+    for (position, (token, &origin)) in rewrite.new.iter().zip(rewrite.origins).enumerate() {
+        let is_inner_gap = token.kind == Kind::Gap && position + 1 < rewrite.new.len();
+        match origin {
+            // A trailing blank that the file lacks is needed once text follows it.
+            Some(index) if is_inner_gap && rewrite.own[index].is_empty() => text += token.text,
+            Some(index) => text += rewrite.own[index],
+            None if token.kind == Kind::Indent && !keeps_indents => text += &indentation.convert(token.text)?,
+            None => text += token.text,
         }
-        Some(text)
+        // A deep indent on each of many lines could fill the memory.
+        if text.len() as u64 > size_limit {
+            return None;
+        }
     }
+    Some(text)
 }

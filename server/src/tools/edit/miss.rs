@@ -8,7 +8,7 @@ use super::tokens::straight_quote;
 use crate::text::line_at;
 use crate::tools::proposal::Edit;
 
-const COPY_EXACTLY: &str = "Copy the file's text exactly.";
+pub const COPY_EXACTLY: &str = "Copy the file's text exactly.";
 /// A shorter `new_string` could be in the file by chance.
 const MIN_TELLING_LENGTH: usize = 4;
 
@@ -22,11 +22,7 @@ pub struct Miss {
 /// `original` is the file before the call's first edit, and `text` is what the edits so far made of it.
 pub fn explain(original: &str, text: &str, edit: &Edit) -> Miss {
     let old = edit.old.as_str();
-    let at = |offset: usize, cause: &str, advice| {
-        let line = line_at(text, offset);
-        let quote = Some(nearest::quote(text, line - 1, old));
-        Miss { cause: format!(" At line {line}, {cause}."), advice, quote }
-    };
+    let at = |offset: usize, cause: &str, advice| at(text, offset, old, cause, advice);
     let near = |wanted: &str, cause: &str, advice| Miss {
         cause: cause.to_owned(),
         advice,
@@ -69,6 +65,12 @@ pub fn explain(original: &str, text: &str, edit: &Edit) -> Miss {
         return at(offset, "it differs only in dashes or invisible characters", COPY_EXACTLY);
     }
     near(old, "", "Read the file, and copy its text exactly.")
+}
+
+/// A miss of `old` whose cause lies at this offset.
+pub fn at(text: &str, offset: usize, old: &str, cause: &str, advice: &'static str) -> Miss {
+    let line = line_at(text, offset);
+    Miss { cause: format!(" At line {line}, {cause}."), advice, quote: Some(nearest::quote(text, line - 1, old)) }
 }
 
 fn only_place(text: &str, wanted: &str) -> Option<usize> {

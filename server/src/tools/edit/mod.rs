@@ -1,5 +1,6 @@
 //! `edit_file`: replacements, in order, all or nothing.
 
+mod doubts;
 mod forgiving;
 mod indentation;
 mod loose_search;
@@ -20,6 +21,7 @@ use crate::outcome::{Reason, Refusal};
 use crate::text::{line_at, line_count};
 use forgiving::Slip;
 use loose_search::Places;
+use miss::Miss;
 
 /// How many line or edit numbers a message lists.
 const MAX_LISTED: usize = 12;
@@ -50,7 +52,13 @@ impl Editing<'_> {
                 Places::One(place) => forgiving::replacement(&text, place, edit, self.size_limit),
                 Places::Several(starts) => return Err(self.loosely_ambiguous(&text, &starts, edit, &which)),
             };
-            let Some(replacement) = replacement else { return Err(self.no_match(original, &text, edit, &which)) };
+            let Some(replacement) = replacement else {
+                return Err(self.no_match(&text, miss::explain(original, &text, edit), &which));
+            };
+            if let Some(doubt) = replacement.doubt {
+                let miss = miss::at(&text, replacement.range.start, &edit.old, doubt.describe(), miss::COPY_EXACTLY);
+                return Err(self.no_match(&text, miss, &which));
+            }
             text.replace_range(replacement.range, &replacement.text);
             forgiven.push(index + 1);
             slips.extend(replacement.slips);
@@ -110,8 +118,7 @@ impl Editing<'_> {
         DraftError::Missed { refusal, quote: Some(nearest::quote(text, first - 1, &edit.old)) }
     }
 
-    fn no_match(&self, original: &str, text: &str, edit: &Edit, which: &str) -> DraftError {
-        let miss = miss::explain(original, text, edit);
+    fn no_match(&self, text: &str, miss: Miss, which: &str) -> DraftError {
         let cause = format!("{which} is not in {} ({} lines).{}", self.name, line_count(text), miss.cause);
         let advice = format!("{} No edit was made, so send all that are needed again.", miss.advice);
         DraftError::Missed { refusal: Refusal::new(Reason::NoMatch, cause, advice), quote: miss.quote }

@@ -113,3 +113,29 @@ fn the_remark_names_each_slip() {
         assert_eq!(apply(text, old, "c").unwrap().remarks, [remark]);
     }
 }
+
+#[test]
+fn a_loose_match_with_no_certain_result_is_refused_with_its_cause() {
+    for (text, old, new, cause) in [
+        ("    max = 1\n", "x = 1 ", "y = 2 ", "inside a word"),
+        ("a_x = 1\n", "x = 1 ", "y = 2 ", "inside a word"),
+        ("if a:\n\tx = 100\n", "if a:\n    x = 1", "if a:\n    x = 2", "inside a word"),
+        ("if a:\n\tx = 1.5\n", "if a:\n    x = 1", "if a:\n    x = 2", "inside a word"),
+        ("s = \"hi\";\n", "s = “hi”;", "s = “ho”; t = “x”;", "quotes"),
+        ("s = “hi”;\n", "s = \"hi\";", "s = \"ho\"; t = \"x\";", "quotes"),
+        ("s = ‘hi’;\n", "s = 'hi';", "s = 'ho'; t = 'x';", "quotes"),
+        ("a\tb\tc\n", "a b c", "a x b c", "tabs and spaces"),
+        ("a b\tc\n", "a b c", "a c", "tabs and spaces"),
+        ("1\tAda\n", "1    Ada", "1    Ada\n22   Bob", "tabs and spaces"),
+        ("a b\n", "a\tb", "a\tb\tc", "tabs and spaces"),
+    ] {
+        let Err(DraftError::Missed { refusal, .. }) = apply(text, old, new) else { panic!("{text:?} {new:?}") };
+        assert!(refusal.cause.contains(cause), "{text:?} {refusal}");
+    }
+}
+
+#[test]
+fn a_loose_match_keeps_words_apart() {
+    assert_eq!(apply("return\n", "return ", "return x").unwrap().text, "return x\n");
+    assert_eq!(apply("1\tAda\n", "1    Ada", "1    Ada King").unwrap().text, "1\tAda King\n");
+}
