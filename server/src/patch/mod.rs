@@ -9,6 +9,7 @@ mod matcher;
 mod miss;
 mod types;
 mod unified;
+mod wrapper;
 
 pub use miss::Miss;
 pub use types::{Entry, FilePatch, Format, Patch, Patched};
@@ -28,6 +29,7 @@ pub fn parse(text: &str) -> Result<Patch, Refusal> {
             return Ok(Patch { format: Format::Codex, entries: codex::parse(&lines, start)? });
         }
         if unified::starts_here(&lines[start..]) {
+            wrapper::check(&lines[..start], 0)?;
             break;
         }
     }

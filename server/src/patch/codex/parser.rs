@@ -4,6 +4,7 @@ use crate::outcome::Refusal;
 use crate::patch::lines::{Line, LineEnd};
 use crate::patch::miss::{cut_off, quoted, unreadable};
 use crate::patch::types::{CodexHunk, Entry, FilePatch, HunkLine};
+use crate::patch::wrapper;
 
 const BEGIN: &str = "*** Begin Patch";
 const END: &str = "*** End Patch";
@@ -23,15 +24,18 @@ fn is_file_header(line: &str) -> bool {
     [ADD, DELETE, UPDATE].iter().any(|header| line.starts_with(header))
 }
 
-/// Text around the patch, such as a code fence or a shell's heredoc, is passed over.
+/// Text around the patch, such as a code fence or a shell's heredoc, is passed over, unless it changes the folder.
 pub fn parse(lines: &[&str], start: usize) -> Result<Vec<Entry>, Refusal> {
     let last_filled = lines.iter().rposition(|line| !line.trim().is_empty()).unwrap_or_default();
     let mut parser = Parser { lines, at: start, last_filled };
     let mut entries = Vec::new();
+    let mut previous_end = 0;
     while let Some(line) = parser.peek() {
         if line.trim() == BEGIN {
+            wrapper::check(&lines[previous_end..parser.at], previous_end)?;
             parser.at += 1;
             parser.read_entries(&mut entries)?;
+            previous_end = parser.at;
         } else if is_file_header(line)
             || line.trim() == END
             || line.starts_with("@@")
