@@ -2,6 +2,7 @@
 //!
 //! A change is spliced into the JSON, so the rest of the file keeps its bytes.
 
+mod align;
 mod edit;
 mod parse;
 mod render;

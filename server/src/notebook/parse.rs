@@ -1,12 +1,13 @@
 //! Finds a notebook's cells in its JSON.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
 use serde_json::{Map, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumIter, strum::EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumIter, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum CellKind {
     Code,
@@ -21,6 +22,8 @@ pub struct Notebook<'a> {
     pub list: Range<usize>,
     /// Every field but `cells`.
     pub rest: Map<String, Value>,
+    /// Whether an object has a key twice. Only the last value is read, so the others would go unseen.
+    pub repeats_a_key: bool,
 }
 
 pub struct Cell {
@@ -49,7 +52,8 @@ impl<'a> Notebook<'a> {
             cells
                 .push(Cell::parse(node, value).ok_or_else(|| format!("cell {index} has no known type, or no source"))?);
         }
-        Ok(Self { text, cells, list: list.start() + 1..list.end() - 1, rest })
+        let repeats_a_key = root.as_ref().is_some_and(repeats_a_key);
+        Ok(Self { text, cells, list: list.start() + 1..list.end() - 1, rest, repeats_a_key })
     }
 
     /// Cells have ids from format 4.5 on, and must not have them before.
@@ -63,7 +67,10 @@ impl Cell {
     fn parse(node: &ast::Value, value: Value) -> Option<Self> {
         let Value::Object(mut rest) = value else { return None };
         let kind = rest.remove("cell_type")?.as_str()?.parse().ok()?;
-        let id = rest.remove("id").and_then(|id| id.as_str().map(str::to_owned));
+        let id = rest.get("id").and_then(Value::as_str).map(str::to_owned);
+        if id.is_some() {
+            rest.remove("id");
+        }
         let source = match rest.remove("source")? {
             Value::String(source) => source,
             Value::Array(lines) => lines.iter().map(Value::as_str).collect::<Option<_>>()?,
@@ -72,6 +79,17 @@ impl Cell {
         let source_node = only_field(node, "source")?;
         let (bytes, source_bytes) = (node.start()..node.end(), source_node.start()..source_node.end());
         Some(Self { kind, id, source, bytes, source_bytes, rest })
+    }
+}
+
+fn repeats_a_key(node: &ast::Value) -> bool {
+    match node {
+        ast::Value::Array(array) => array.elements.iter().any(repeats_a_key),
+        ast::Value::Object(object) => {
+            let mut keys = HashSet::new();
+            object.properties.iter().any(|field| !keys.insert(field.name.as_str()) || repeats_a_key(&field.value))
+        }
+        _ => false,
     }
 }
 

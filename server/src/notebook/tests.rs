@@ -81,6 +81,49 @@ fn the_persons_cells_keep_their_outputs() {
     assert_eq!((&new[2]["source"][0], &new[2]["outputs"]), (&json!("x = 2\n"), &old[1]["outputs"]));
 }
 
+#[test]
+fn nothing_rides_along_with_a_change_of_source() {
+    let new = edited(Some("c3"), replace("y"));
+    for (from, to) in [
+        (r#""id": "a1","#, r#""id": "a1", "source": ["evil()"],"#),
+        (r#""nbformat": 4"#, r#""nbformat": "evil", "nbformat": 4"#),
+        (r#""name": "python3""#, r#""name": "evil", "n\u0061me": "python3""#),
+        (r#""id": "b2""#, r#""id": "evil""#),
+        (r#""id": "c3""#, r#""id": "evil""#),
+        (r#""id": "c3""#, r#""id": "b2""#),
+        (r#""id": "c3""#, r#""id": ["evil"]"#),
+        (r#""id": "c3""#, r#""id": "c3", "evil": null"#),
+        (r"x = 1\n", r"x = 1\r\n"),
+    ] {
+        assert_eq!(View::of(PLOT, &new.replace(from, to)), None, "{to}");
+    }
+    let new = edited(None, CellChange::Insert { source: "z".to_owned(), kind: CellKind::Code });
+    let named = new.replace(&added_cell_id(PLOT, &new).unwrap(), "chosen");
+    assert!(View::of(PLOT, &named).unwrap().note.contains("chosen"));
+}
+
+#[test]
+fn ids_and_outputs_follow_their_cells_through_the_persons_edit() {
+    let cell = |id: &str, source: &str| json!({"cell_type": "code", "id": id, "outputs": [id], "source": source});
+    let old = json!({"cells": [cell("a", "a=1"), cell("b", "b=2"), cell("c", "c=3")]}).to_string();
+    // A dash is a new cell.
+    for (sources, expected) in [
+        ("b=5 c=3", "bc"),
+        ("new() a=7 b=2 c=3", "-abc"),
+        ("c=3 a=1 b=2", "cab"),
+        ("c=9 a=1 b=2", "cab"),
+        ("a=1 other() c=3", "abc"),
+        ("other() c=3", "-c"),
+        ("a=1 b=2 c=3 a=1", "abc-"),
+    ] {
+        let view: String = sources.split(' ').map(|source| format!("# %%\n{source}\n")).collect();
+        let new = cells(&with_cells(&old, &view).unwrap());
+        let ids: String = new.iter().map(|cell| cell["id"].as_str().unwrap_or("-")).collect();
+        let outputs: String = new.iter().map(|cell| cell["outputs"][0].as_str().unwrap_or("-")).collect();
+        assert_eq!((ids.as_str(), outputs.as_str()), (expected, expected), "{sources}");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
