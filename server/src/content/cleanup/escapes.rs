@@ -112,7 +112,9 @@ fn is_an_artefact(text: &str, decoded: &str, escape: &str, evidence: &Evidence) 
     }
     let lines = line_count(decoded);
     let is_announced = evidence.line_count.is_some_and(|count| count > 1 && count.abs_diff(lines) <= 1 + lines / 5);
-    let starts_a_document = text.starts_with("#!") || kind == Kind::Markdown && text.starts_with("# ");
+    // A heading that speaks of `\n` sets it off as a word.
+    let ends_a_line = text.match_indices(LINE_BREAK).any(|(at, _)| !text[..at].ends_with([' ', '`', '(', '\'', '"']));
+    let starts_a_document = text.starts_with("#!") || kind == Kind::Markdown && text.starts_with("# ") && ends_a_line;
     let has_paragraphs = starts_a_document && lines > 2 || kind == Kind::Markup && text.contains(">\\n<");
     lines > 1 && (is_known || is_announced || has_paragraphs)
 }
