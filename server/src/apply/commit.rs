@@ -14,6 +14,7 @@ use crate::notebook;
 use crate::outcome::Refusal;
 use crate::snapshot::{Reader, unified_diff};
 use crate::store::{self, WriteError};
+use crate::{content, text};
 
 /// How often a write is tried while another program keeps changing a file under it.
 const MAX_ATTEMPTS: usize = 20;
@@ -233,7 +234,8 @@ fn warn_if_failed(result: Result<(), Refusal>) {
     }
 }
 
-/// What the person changed in each accepted file. Taking the text as it was sent is no change of theirs.
+/// What the person changed in each accepted file, which may have ended a warning. Taking the text as it was sent is
+/// no change of theirs.
 fn note_user_edits(set: &mut ChangeSet) -> Vec<Excerpt> {
     let mut excerpts = Vec::new();
     for (position, file) in set.files.iter_mut().enumerate() {
@@ -250,6 +252,10 @@ fn note_user_edits(set: &mut ChangeSet) -> Vec<Excerpt> {
                 None => unified_diff(name, &agents, &accepted),
             };
             excerpts.push(Excerpt::new(position, Part::UserEdits, diff));
+            if !file.facts.warnings.is_empty() {
+                let current = content::warnings(name, &file.base, &accepted, &text::diff(&file.base, &accepted));
+                content::keep_those_that_hold(&mut file.facts.warnings, current);
+            }
         }
     }
     excerpts

@@ -10,4 +10,4 @@ mod warning;
 
 pub use cleanup::{clean, cleanups_need_person};
 pub use evidence::Evidence;
-pub use warning::{truncation, warnings};
+pub use warning::{keep_those_that_hold, truncation, warnings};

@@ -14,7 +14,7 @@ pub use loss::truncation;
 
 use super::evidence::change::Change;
 use super::evidence::kind::Kind;
-use crate::outcome::Warning;
+use crate::outcome::{Warning, WarningCode};
 use crate::text::Hunk;
 
 /// The warnings that any change can earn. `old` is empty for a new file, and `hunks` is `text::diff(old, new)`.
@@ -28,4 +28,13 @@ pub fn warnings(name: &str, old: &str, new: &str, hunks: &[Hunk]) -> Vec<Warning
     warnings.extend(syntax::find(&change));
     warnings.extend(hidden::find(&change));
     warnings
+}
+
+/// After the person's edit, drops the warnings about text that is gone. `current` are those of the edited text, and
+/// what the person wrote themselves is not the agent's mistake.
+pub fn keep_those_that_hold(warnings: &mut Vec<Warning>, mut current: Vec<Warning>) {
+    use WarningCode::{HardLinked, OutsideWorkspace, SensitivePath, Truncated, UnsavedChanges};
+    current.retain(|warning| warnings.iter().any(|earlier| earlier.code == warning.code));
+    warnings.retain(|it| matches!(it.code, Truncated | SensitivePath | OutsideWorkspace | UnsavedChanges | HardLinked));
+    warnings.extend(current);
 }
