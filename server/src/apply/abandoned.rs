@@ -1,5 +1,6 @@
 //! Ends the proposals that nobody else will: those that expired, or whose process has gone.
 
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -15,6 +16,9 @@ use crate::presence;
 /// A review that nobody decides in this time is cancelled.
 const MAX_WAIT: SignedDuration = SignedDuration::from_hours(7 * 24);
 
+/// Or one thread would take another's recovery for a live write, and go on to read a half-written file.
+static RECOVERING: Mutex<()> = Mutex::new(());
+
 /// Gives those that it ended. It waits for no other process, except one that may still be writing `awaited`.
 pub fn recover(host: &Host, awaited: Option<&str>) -> Result<Vec<Record>, Refusal> {
     let Some(ledger) = host.existing_ledger()? else { return Ok(Vec::new()) };
@@ -26,9 +30,13 @@ pub fn recover(host: &Host, awaited: Option<&str>) -> Result<Vec<Record>, Refusa
         let cancellation = match &record.state {
             State::Pending { .. } if record.origin.time < oldest => Cancellation::Expired,
             State::Pending { .. } if has_lost_caller => Cancellation::Withdrawn,
+            State::Applying { .. } if awaited == Some(record.id()) => {
+                ended.extend(recover_write(host, &ledger, &record, host.patience)?);
+                continue;
+            }
             State::Applying { .. } => {
-                let patience = if awaited == Some(record.id()) { host.patience } else { Duration::ZERO };
-                ended.extend(recover_write(host, &ledger, &record, patience)?);
+                let _turn = RECOVERING.lock().unwrap_or_else(PoisonError::into_inner);
+                ended.extend(recover_write(host, &ledger, &record, Duration::ZERO)?);
                 continue;
             }
             State::AwaitingAgent => {

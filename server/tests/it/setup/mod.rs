@@ -93,8 +93,7 @@ fn run_case(case: &Case, form: fn(&str) -> String) {
             Some(after) => assert_eq!(text, if file.before.is_some() { form(after) } else { after.clone() }, "{args}"),
             None => assert!(text.contains("$COMMAND"), "{args}: {text}"),
         }
-        let verdict = sandbox.json(&["check", locate(file).to_str().unwrap(), "--workspace", ".."], "");
-        assert_eq!(verdict["reason"], "protected", "{verdict}");
+        assert_protected(&sandbox, &locate(file));
     }
 
     let after = sandbox.tree();
@@ -285,7 +284,14 @@ fn the_receipt_is_protected_and_holds_no_other_setting() {
     set_up(&sandbox, "kilo");
     let receipt = sandbox.state.join("setup.json");
     assert!(!fs::read_to_string(&receipt).unwrap().contains("secret"));
-    assert_eq!(sandbox.json(&["check", receipt.to_str().unwrap(), "--workspace", ".."], "")["reason"], "protected");
+    assert_protected(&sandbox, &receipt);
+}
+
+#[track_caller]
+fn assert_protected(sandbox: &Sandbox, file: &Path) {
+    fs::write(sandbox.state.join("config.toml"), sandbox.fill("fs_allowed_roots = ['{root}']")).unwrap();
+    let verdict = sandbox.json(&["check", file.to_str().unwrap()], "");
+    assert_eq!(verdict["reason"], "protected", "{verdict}");
 }
 
 #[test]
