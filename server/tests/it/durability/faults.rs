@@ -31,13 +31,15 @@ const CHANGING_CALLS: &[&str] = &[
     "fchmod",
 ];
 
+const FULL_SWEEP: &[&str] = &["write", "a.txt"];
+
 const OLD: &str = "one\ntwo\nthree\nfour\n";
 const NEW: &str = "1\ntwo\nthree\n";
 
 #[test]
 fn modifying() {
     let sandbox = Sandbox::unattended();
-    sweep(&sandbox, &["write", "a.txt"], NEW, || {
+    sweep(&sandbox, FULL_SWEEP, NEW, || {
         // Not every file system has them.
         let _ = xattr::set(sandbox.put("a.txt", OLD), "user.note", b"kept");
     });
@@ -157,6 +159,10 @@ fn sweep(sandbox: &Sandbox, args: &[&str], input: &str, fill_workspace: impl Fn(
         assert_ne!(sweep.old, sweep.new);
 
         for (call, n) in strace.numbered_calls() {
+            // SQLite reads and writes its pages alike for every kind of write, so one sweep fails them all.
+            if ["pread64", "pwrite64"].contains(&call.as_str()) && n % 8 != 1 && args != FULL_SWEEP {
+                continue;
+            }
             let mut faults = vec![format!("error=EIO:when={n}")];
             if CHANGING_CALLS.contains(&call.as_str()) {
                 faults.push(format!("signal=KILL:when={n}"));

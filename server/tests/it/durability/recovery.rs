@@ -23,13 +23,17 @@ fn on_file(sandbox: &Sandbox) -> Strace<'_> {
 
 /// Leaves the hard-linked `a.txt` with the new text over the start of the old.
 fn tear(sandbox: &Sandbox) {
+    kill_a_write_in_place(sandbox);
+    assert_eq!(sandbox.read("a.txt"), "1\ne\ntwo\nthree\n");
+}
+
+fn kill_a_write_in_place(sandbox: &Sandbox) {
     fs::hard_link(sandbox.put("a.txt", "one\ntwo\nthree\n"), sandbox.ws.join("b.txt")).unwrap();
     let mut editor = traced_editor(&on_file(sandbox), "ftruncate", "signal=KILL");
     editor.request("write_to_file", write_params("a.txt", "1\n"));
     let shown = editor.next_review();
     editor.answer(&shown, accept());
     editor.process.wait().unwrap();
-    assert_eq!(sandbox.read("a.txt"), "1\ne\ntwo\nthree\n");
 }
 
 #[test]
@@ -136,7 +140,8 @@ fn a_running_server_restores_a_torn_file_before_it_shows_a_proposal() {
     let sandbox = Sandbox::new();
     let mut editor = Editor::start(&sandbox);
     written(&editor.call_reviewing("write_to_file", write_params("other.txt", "x\n"), |_| accept()));
-    tear(&sandbox);
+    // The running server may notice the death, and restore the file at once.
+    kill_a_write_in_place(&sandbox);
     editor.request("write_to_file", write_params("a.txt", "2\n"));
     assert_eq!(editor.next_review().base(), "one\ntwo\nthree\n");
 }
