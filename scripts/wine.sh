@@ -9,8 +9,9 @@ export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine
 skipped_under_wine=(
   # These start no binary.
   manual:: patch:: text:: durability::merge::
-  # These run git, which has no Windows build here.
-  tasks::forty_calls tasks::undoing_a_task
+  # Wine starts a process slowly, and these start hundreds or test nothing that differs on Windows.
+  cases:: durability::kills:: durability::load:: durability::model:: small_edits_of_a_large_file a_call_cut_off_anywhere
+  secrets:: tasks:: waiting:: routing:: plain_editor:: parameters:: hooks::adapters:: hooks::notes::
   # These answer a question on a pseudo-console, which stays blank under Wine.
   setup:: doctor::
 )
