@@ -1,7 +1,7 @@
 /** Collects a file's errors before and after a write. The server works out which are new, and tells the agent. */
 
 import * as vscode from "vscode";
-import { findDocument, isByHand, nextEvent, sameUri } from "./documents";
+import { findDocument, isByHand, nextEvent, sameUri, textOf } from "./documents";
 import type { Draft } from "./draft";
 import type { DidWriteParams, DidWriteResult } from "./protocol";
 import type { Steps } from "./steps";
@@ -72,6 +72,13 @@ async function awaitErrors(uri: vscode.Uri, known: Errors, waitMs: number): Prom
   return isSameReport(errorsIn(uri), known) ? known : errorsIn(uri);
 }
 
+/** Checkers read the buffer, so what they say of one that has yet to reload is about the old text. */
+function lacksWrite(uri: vscode.Uri, { buffer }: DidWriteParams): boolean {
+  const document = findDocument(uri);
+  if (!document || !buffer) return false;
+  return buffer.before !== buffer.after && textOf(document) === buffer.before;
+}
+
 export class ProblemCheck {
   /** The errors of files that were accepted here, from just before their write, by review id. */
   private readonly before = new Map<string, Errors>();
@@ -118,7 +125,8 @@ export class ProblemCheck {
       await reload();
       if (!before || written.removed) return null;
       if (tabsOf(uri).length === 0) await this.borrowTab(uri);
-      return { errors: { before, after: await awaitErrors(uri, before, deadline - performance.now()) } };
+      const after = await awaitErrors(uri, before, deadline - performance.now());
+      return lacksWrite(uri, written) ? null : { errors: { before, after } };
     } finally {
       this.returnTab(uri);
     }

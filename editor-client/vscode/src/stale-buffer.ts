@@ -79,7 +79,16 @@ export class StaleBuffer {
       const isOurs = (change: vscode.TextDocumentChangeEvent): boolean => change.document === document;
       await nextEvent(vscode.workspace.onDidChangeTextDocument, isOurs, WATCHER_TIMEOUT_MS);
     }
-    await within(WATCHER_TIMEOUT_MS, this.sync());
+    void this.sync();
+    this.work = this.work.then(() => this.loadUnwatched()).catch(reportError);
+    await within(WATCHER_TIMEOUT_MS, this.work);
+  }
+
+  /** VS Code's watcher misses some writes, as in a new folder. A tab that is out of sight reloads when it is shown. */
+  private async loadUnwatched(): Promise<void> {
+    if (this.state !== "behind" || this.document.isDirty || !this.canRevert()) return;
+    await this.mergeWrite();
+    await this.markSaved();
   }
 
   dispose(): void {
@@ -193,17 +202,20 @@ export class StaleBuffer {
     }, TYPING_PAUSE_MS);
   }
 
+  private canRevert(): boolean {
+    const tab = activeTab();
+    const ownTabs = tabsOf(this.document.uri);
+    if (!tab || !ownTabs.includes(tab) || !(tab.input instanceof vscode.TabInputText)) return false;
+    // With the focus in the Open Editors list, Revert takes the files that are selected there.
+    return this.hasCursor || !allTabs().some((other) => other.isDirty && !ownTabs.includes(other));
+  }
+
   /** Only Revert drops the unsaved mark, and it acts on the active editor, so this waits until the file is that. */
   private async markSaved(): Promise<void> {
     const { document, after } = this;
     if (!(await this.isFileAsWritten())) return;
     await eventsDelivered();
-    const tab = activeTab();
-    const ownTabs = tabsOf(document.uri);
-    if (this.state !== "merged" || !document.isDirty || textOf(document) !== after) return;
-    if (!tab || !ownTabs.includes(tab) || !(tab.input instanceof vscode.TabInputText)) return;
-    // With the focus in the Open Editors list, Revert takes the files that are selected there.
-    if (!this.hasCursor && allTabs().some((other) => other.isDirty && !ownTabs.includes(other))) return;
+    if (this.state !== "merged" || !document.isDirty || textOf(document) !== after || !this.canRevert()) return;
 
     const displaced = await revertActiveEditor(document, after);
     if (displaced === undefined) return;

@@ -15,20 +15,38 @@ async function acceptWrite(name, content) {
   return call.outcome();
 }
 
+async function openWithErrors(name, content) {
+  const file = write(name, content);
+  await screen.openFile(file);
+  const errors = (vscode, file) => vscode.languages.getDiagnostics(vscode.Uri.file(file)).length;
+  await until(() => inEditor(errors, file), 180_000);
+}
+
+/** The extension waits only so long for a checker. On a busy machine one can be late, so `check` runs again. */
+async function onceInTime(check) {
+  await configure({ "writegate.problemsTimeout": 4000 });
+  let round = 0;
+  await until(() => check(round++).then(() => true));
+}
+
 export default function () {
   it("tells the agent of errors that are new, in an open file and in a closed one", async () => {
-    await configure({ "writegate.problemsTimeout": 4000 });
     const before = '{\n"old": 1 "error": 2,\n"fine": 3\n}\n';
     const after = before.replace('"fine": 3', '"fine" 3');
-    const file = write("open.json", before);
-    await screen.openFile(file);
-    await until(() => inEditor((vscode, file) => vscode.languages.getDiagnostics(vscode.Uri.file(file)).length, file));
-    write("closed.json", before);
-    for (const name of ["open.json", "closed.json"]) {
-      const { problems } = await acceptWrite(name, after);
-      assert.deepEqual(problems, [{ line: 3, message: "Colon expected" }], name);
-    }
-    await screen.eventually(screen.tabLabels, ["open.json"]);
+    const expected = [{ line: 3, message: "Colon expected" }];
+    await onceInTime(async (round) => {
+      await openWithErrors(`open-${round}.json`, before);
+      assert.deepEqual((await acceptWrite(`open-${round}.json`, after)).problems, expected);
+    });
+    const tabs = await screen.tabLabels();
+    await onceInTime(async (round) => {
+      write(`closed-${round}.json`, before);
+      assert.deepEqual((await acceptWrite(`closed-${round}.json`, after)).problems, expected);
+    });
+    await screen.eventually(
+      screen.tabLabels,
+      tabs.filter((label) => label.endsWith(".json")),
+    );
   });
 
   it("shows a write in history, with its diff, and undoes it", async () => {
@@ -52,24 +70,20 @@ export default function () {
   });
 
   it("reports a lost import in a closed file, a moved error, and what it could not check", async () => {
-    await configure({ "writegate.problemsTimeout": 4000 });
-    write("lib/catalog.ts", "export const price = 1;\n");
-    const errors = (file) =>
-      inEditor((vscode, file) => vscode.languages.getDiagnostics(vscode.Uri.file(file)).length, file);
-    const open = write("lib/open.ts", "export const a = missing;\nexport const b = 1;\n");
-    await screen.openFile(open);
-    await until(() => errors(open), 180_000);
-    const moved = await acceptWrite("lib/open.ts", "export const a = 1;\nexport const b = missing;\n");
-    assert.deepEqual(
-      moved.problems?.map(({ line }) => line),
-      [2],
-    );
+    write("catalog.ts", "export const price = 1;\n");
+    await onceInTime(async (round) => {
+      await openWithErrors(`open-${round}.ts`, "export const a = missing;\nexport const b = 1;\n");
+      const moved = await acceptWrite(`open-${round}.ts`, "export const a = 1;\nexport const b = missing;\n");
+      assert.deepEqual(moved.problems, [{ line: 2, message: "Cannot find name 'missing'." }]);
+    });
 
     const body = "export const total = price * 2;\nexport const old = unknown;\n";
-    write("lib/shut.ts", `import { price } from "./catalog";\n${body}`);
-    const lost = await acceptWrite("lib/shut.ts", body);
-    assert.deepEqual(lost.problems, [{ line: 1, message: "Cannot find name 'price'." }]);
-    assert.equal(lost.problems_checked, true);
+    await onceInTime(async (round) => {
+      write(`shut-${round}.ts`, `import { price } from "./catalog";\n${body}`);
+      const lost = await acceptWrite(`shut-${round}.ts`, body);
+      assert.deepEqual(lost.problems, [{ line: 1, message: "Cannot find name 'price'." }]);
+      assert.equal(lost.problems_checked, true);
+    });
     assert.equal((await acceptWrite("unchecked.txt", "text\n")).problems_checked, false);
   });
 

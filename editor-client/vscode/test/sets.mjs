@@ -5,7 +5,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { it } from "node:test";
-import { command, packageFolder, page, screenshot } from "./harness/editor.mjs";
+import { command, configure, packageFolder, page, screenshot } from "./harness/editor.mjs";
 import { callTool, env, exists, project, read, root, run, write } from "./harness/sandbox.mjs";
 import * as screen from "./harness/screen.mjs";
 import { CART, CART_WITH_FREE_SHIPPING, lines } from "./samples.mjs";
@@ -81,6 +81,8 @@ export default function () {
     assert.ok(names.length >= 40 && /^rename from/m.test(patch) && /^deleted file/m.test(patch));
     const expected = { ...filesIn(tree), "README.md": read(path.join(ours, "README.md")) };
 
+    // Checking so many files for errors would only make this slow.
+    await configure({ "writegate.problemsTimeout": 0 });
     const call = run(["apply"], patch);
     await screen.openSet();
     await screen.clickTitleButton("Proposal", "Leave Out Files");
