@@ -37,7 +37,14 @@ impl FileWatch {
 
     /// A folder that can't be watched costs only the notice: every file is read again before it is written.
     pub fn follow(&mut self, sets: &[Arc<ChangeSet>]) {
-        let parents: BTreeSet<_> = sets.iter().flat_map(|set| set.paths()).filter_map(|path| path.parent()).collect();
+        let mut parents: BTreeSet<_> =
+            sets.iter().flat_map(|set| set.paths()).filter_map(|path| path.parent()).collect();
+        // On Windows a watch holds its folder open, which would keep a set from removing it.
+        if cfg!(windows) {
+            for folder in sets.iter().flat_map(|set| &set.folders) {
+                parents.remove(folder.path().as_path());
+            }
+        }
         let wanted: BTreeSet<_> = parents.into_iter().take(MAX_WATCHED_FOLDERS).map(PathBuf::from).collect();
         if wanted.is_empty() {
             self.watcher = None;

@@ -152,7 +152,10 @@ fn check_outcome(expect: &Expect, outcome: &Value, reviews: &[(String, Value)]) 
         if expect.form_change.is_some() || outcome.get("files").is_none() {
             assert_eq!(review["form_change"], json!(expect.form_change));
         }
-        if let [file] = files {
+        // The person's edit may have ended a warning.
+        if let [file] = files
+            && file["user_edits"].is_null()
+        {
             assert_eq!((&review["warnings"], &review["cleanups"]), (&file["warnings"], &file["cleanups"]));
         }
     }
