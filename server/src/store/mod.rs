@@ -9,7 +9,6 @@ mod plan;
 mod read;
 mod stage;
 mod stamp;
-mod swap;
 #[cfg(windows)]
 mod windows_attributes;
 mod write;

@@ -10,7 +10,6 @@ use super::folders::{self, Folders};
 use super::plan::{Method, NewFile, Plan, Step};
 use super::stage::{self, Staged};
 use super::stamp::{ensure_same_bytes, ensure_same_marks, ensure_same_stamp};
-use super::swap::{self, Name};
 use super::{Stored, WriteError, entries, in_place};
 use crate::approval::Permit;
 use crate::change::{FolderChange, Kind};
@@ -212,7 +211,7 @@ fn take_step(staged: &Staged) -> Result<(), WriteError> {
             let (staging, temporary) = (folders.above(staged.levels_up)?, step.temporary.as_ref());
             let renamed = retry_while_blocked(cfg!(windows), || {
                 ensure_same_marks(folder, name, step.old_file())?;
-                swap::put(Name { folder: staging, name: temporary }, Name { folder, name }, step.old_file())
+                Ok(entries::rename(staging, temporary, folder, name)?)
             });
             // On an older Linux, this is the first sign of a bind-mounted file.
             if let (Err(WriteError::Failed(error)), Some(before)) = (&renamed, step.old_file())

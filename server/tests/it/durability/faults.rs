@@ -227,12 +227,11 @@ impl Sweep<'_> {
             Some(outcome) if is_new => assert_eq!(written(&outcome), id(&log[0]), "{trial}"),
             Some(outcome) => {
                 assert_eq!((&outcome["status"], &outcome["reason"]), (&json!("refused"), &json!("io")), "{trial}");
-                // Only a change in place, to several files, or whose old file can't be removed, is left for the next
-                // start to put back.
+                // Only a change in place, or to several files, can be left for the next start to put back.
                 let (old, new) = (files(&self.old), files(&self.new));
                 let changed: BTreeSet<_> =
                     old.keys().chain(new.keys()).filter(|it| old.get(*it) != new.get(*it)).collect();
-                let can_tear = changed.len() > 1 || self.input.contains("append") || trial.starts_with("unlinkat");
+                let can_tear = changed.len() > 1 || self.input.contains("append");
                 let may_be_torn = message(&outcome).contains("half written") && can_tear && trial.contains('+');
                 assert!(at_once == self.old || may_be_torn, "left {at_once:?} after {trial}");
             }
