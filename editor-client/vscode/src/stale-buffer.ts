@@ -39,6 +39,8 @@ export class StaleBuffer {
   private work: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
   private hasCursor = false;
+  /** Our own edit is reported before the unsaved mark that it sets, and so looks like a reload. */
+  private isMerging = false;
   /** Where the person last put the cursor in each editor. VS Code's reload moves it to the end of the change. */
   private readonly selections = new Map<vscode.TextEditor, readonly vscode.Selection[]>();
   private readonly listeners: vscode.Disposable;
@@ -100,7 +102,7 @@ export class StaleBuffer {
   }
 
   private noteChange(): void {
-    if (this.state === "behind" && !this.document.isDirty && textOf(this.document) === this.after) {
+    if (this.state === "behind" && !this.isMerging && !this.document.isDirty && textOf(this.document) === this.after) {
       this.restoreSelections();
       this.dispose();
       return;
@@ -145,7 +147,8 @@ export class StaleBuffer {
   }
 
   private async mergeWrite(): Promise<void> {
-    const isMerged = await this.mergeIn(this.before, this.after);
+    this.isMerging = true;
+    const isMerged = await this.mergeIn(this.before, this.after).finally(() => (this.isMerging = false));
     if (this.state === "done") return;
     if (isMerged) {
       this.state = "merged";
