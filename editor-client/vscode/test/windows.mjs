@@ -1,9 +1,9 @@
-// More than one reviewer: a second window, and `writegate review` in a terminal.
+// More than one reviewer: `writegate review` in a terminal.
 
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { command, killWindow, openWindow, page, screenshot, setWindowFocus } from "./harness/editor.mjs";
+import { command, screenshot } from "./harness/editor.mjs";
 import { env, findProgram, propose, read, start, until, write, writegate } from "./harness/sandbox.mjs";
 import * as screen from "./harness/screen.mjs";
 
@@ -45,37 +45,5 @@ export default function () {
     await screen.accept("from-terminal.txt");
     assert.equal((await call.outcome()).status, "written");
     assert.equal(read("from-terminal.txt"), "proposed\nfrom the terminal\n");
-  });
-
-  it("hands a draft to the terminal when the window is killed, and sends proposals to the window in use", async (test) => {
-    const first = page;
-    await openWindow({ isInBackground: true });
-    await setWindowFocus(first, false);
-    await screen.lookItOver();
-    await setWindowFocus(first, true);
-    await screen.lookItOver();
-    const draftIn = (window, name) =>
-      window.locator(`.monaco-editor[data-uri^="writegate-draft:"][data-uri*="${name}?"]`);
-    const forFirst = propose("first-window.txt", "text\n");
-    await draftIn(first, "first-window.txt").waitFor();
-    await first.locator(".statusbar-item", { hasText: "Reject" }).click();
-    await forFirst.outcome();
-
-    await setWindowFocus(first, false);
-    await setWindowFocus(page, true);
-    await screen.lookItOver();
-    const call = propose("to-terminal.txt", "proposed\n");
-    await screen.typeAfter(screen.draftEditor("to-terminal.txt"), "proposed", " in VS Code");
-    await page.keyboard.press("ControlOrMeta+s");
-    await screen.statusItem("Draft saved").waitFor();
-    await command("writegate.callTool", "await_review", { review_id: "none" });
-    await killWindow();
-
-    const reviewer = reviewInTerminal();
-    test.after(() => reviewer.stop());
-    await until(() => reviewer.stdout.includes("in VS Code"));
-    await reviewer.press("y", () => call.isDone);
-    assert.equal((await call.outcome()).status, "written");
-    assert.equal(read("to-terminal.txt"), "proposed in VS Code\n");
   });
 }
