@@ -8,6 +8,9 @@ const RUN_LINES: usize = 5;
 /// One run in this many is looked at. Its hash decides, so both sides choose the same ones.
 const SAMPLE_RATE: u32 = 16;
 const MAX_LINES_PER_ANCHOR: usize = 600;
+const ANCHOR_SPACING: usize = 500;
+/// By this many lines the two sides can get out of step without the search losing its way.
+const MAX_DRIFT: usize = 100;
 
 /// The hash of each run of lines, from the hashes of the lines.
 pub fn run_hashes(lines: &[u32]) -> impl ExactSizeIterator<Item = u32> {
@@ -48,7 +51,24 @@ pub fn anchors(old: &[u32], new: &[u32]) -> Vec<(usize, usize)> {
     unique.sort_unstable();
     let chain = longest_rising_chain(&unique);
     // A chain this thin comes about by chance.
-    if chain.len() * MAX_LINES_PER_ANCHOR < old.len().min(new.len()) { Vec::new() } else { chain }
+    if chain.len() * MAX_LINES_PER_ANCHOR < old.len().min(new.len()) { Vec::new() } else { thinned(&chain) }
+}
+
+/// An anchor may sit in the smaller of two blocks that changed places, so only those are kept that the search needs:
+/// on both sides of a long jump, and otherwise far apart.
+fn thinned(chain: &[(usize, usize)]) -> Vec<(usize, usize)> {
+    let is_jump = |from: (usize, usize), to: (usize, usize)| (to.0 - from.0).abs_diff(to.1 - from.1) > MAX_DRIFT;
+    let mut kept: Vec<(usize, usize)> = Vec::new();
+    for (index, &anchor) in chain.iter().enumerate() {
+        let (Some(&last), Some(&next)) = (kept.last(), chain.get(index + 1)) else {
+            kept.push(anchor);
+            continue;
+        };
+        if anchor.0 - last.0 >= ANCHOR_SPACING || is_jump(last, anchor) || is_jump(anchor, next) {
+            kept.push(anchor);
+        }
+    }
+    kept
 }
 
 /// The longest increasing subsequence, by the second of each pair.

@@ -15,8 +15,12 @@ const QUOTE: &str = "\\\"";
 pub fn unescape(text: &str, evidence: &Evidence) -> Option<String> {
     memchr::memchr(b'\\', text.as_bytes())?;
     let kind = Kind::of(evidence.name);
-    let is_one_line = !text.trim_end().contains('\n');
-    let (decoded, escape) = if is_one_line && text.contains(LINE_BREAK) {
+    let looks_escaped = |text: &str| !text.trim_end().contains('\n') && text.contains(LINE_BREAK);
+    let (decoded, escape) = if looks_escaped(text) {
+        // A file that is such a line already, as minified code is, is meant to be.
+        if evidence.old.is_some_and(looks_escaped) {
+            return None;
+        }
         (decode_line_breaks(text, kind, evidence.line_count), LINE_BREAK)
     } else {
         (decode_quotes(text)?, QUOTE)
