@@ -96,7 +96,6 @@ impl<'a> Editor<'a> {
             let mut message = self.process.message()?;
             match message["method"].as_str() {
                 Some("writegate/didWrite") => drop(self.process.send(&Lsp.response(&message, Value::Null))?),
-                Some("writegate/didSettle") => {}
                 Some(method) => {
                     return Err(format!("unexpected {method}: {}", message["params"]["review"]["warnings"]).into());
                 }

@@ -81,7 +81,8 @@ impl Process {
         loop {
             let time = self.receive_any()?;
             let start = String::from_utf8_lossy(&self.received[..self.received.len().min(100)]);
-            if !start.contains(r#""method":"writegate/didChangeStatus""#) {
+            let is_news = |name| start.contains(&format!(r#""method":"writegate/{name}""#));
+            if !is_news("didChangeStatus") && !is_news("didSettle") {
                 return Ok(time);
             }
         }
