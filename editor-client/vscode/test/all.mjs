@@ -13,6 +13,8 @@ describe("VS Code", () => {
   before(launch);
   after(quit);
   afterEach(async ({ name }) => {
+    // The last test kills its window.
+    if (page.isClosed()) return;
     const folder = process.env.SCREENSHOTS;
     if (folder) await page.screenshot({ path: path.join(folder, `after ${name.replace(/\W+/g, " ")}.png`) });
     await reset();

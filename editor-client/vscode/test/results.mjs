@@ -1,10 +1,10 @@
-// After the write: history and Undo.
+// After the write: new errors, history and Undo.
 
 import assert from "node:assert/strict";
 import path from "node:path";
 import { it } from "node:test";
-import { command, page, screenshot } from "./harness/editor.mjs";
-import { callTool, exists, propose, read, write } from "./harness/sandbox.mjs";
+import { command, configure, inEditor, page, screenshot } from "./harness/editor.mjs";
+import { callTool, exists, propose, read, until, write } from "./harness/sandbox.mjs";
 import * as screen from "./harness/screen.mjs";
 import { lines } from "./samples.mjs";
 
@@ -15,7 +15,40 @@ async function acceptWrite(name, content) {
   return call.outcome();
 }
 
+async function openWithErrors(name, content) {
+  const file = write(name, content);
+  await screen.openFile(file);
+  const errors = (vscode, file) => vscode.languages.getDiagnostics(vscode.Uri.file(file)).length;
+  await until(() => inEditor(errors, file), 180_000);
+}
+
+/** The extension waits only so long for a checker. On a busy machine one can be late, so `check` runs again. */
+async function onceInTime(check) {
+  await configure({ "writegate.problemsTimeout": 4000 });
+  let round = 0;
+  await until(() => check(round++).then(() => true));
+}
+
 export default function () {
+  it("tells the agent of errors that are new, in an open file and in a closed one", async () => {
+    const before = '{\n"old": 1 "error": 2,\n"fine": 3\n}\n';
+    const after = before.replace('"fine": 3', '"fine" 3');
+    const expected = [{ line: 3, message: "Colon expected" }];
+    await onceInTime(async (round) => {
+      await openWithErrors(`open-${round}.json`, before);
+      assert.deepEqual((await acceptWrite(`open-${round}.json`, after)).problems, expected);
+    });
+    const tabs = await screen.tabLabels();
+    await onceInTime(async (round) => {
+      write(`closed-${round}.json`, before);
+      assert.deepEqual((await acceptWrite(`closed-${round}.json`, after)).problems, expected);
+    });
+    await screen.eventually(
+      screen.tabLabels,
+      tabs.filter((label) => label.endsWith(".json")),
+    );
+  });
+
   it("shows a write in history, with its diff, and undoes it", async () => {
     write("regret.txt", lines(5));
     await acceptWrite("regret.txt", lines(5, { 3: "regretted" }));
@@ -34,6 +67,24 @@ export default function () {
     await page.keyboard.press(screen.ACCEPT_KEY);
     await screen.eventually(() => read("regret.txt"), lines(5));
     await screen.eventually(() => entry.count(), 2);
+  });
+
+  it("reports a lost import in a closed file, a moved error, and what it could not check", async () => {
+    write("catalog.ts", "export const price = 1;\n");
+    await onceInTime(async (round) => {
+      await openWithErrors(`open-${round}.ts`, "export const a = missing;\nexport const b = 1;\n");
+      const moved = await acceptWrite(`open-${round}.ts`, "export const a = 1;\nexport const b = missing;\n");
+      assert.deepEqual(moved.problems, [{ line: 2, message: "Cannot find name 'missing'." }]);
+    });
+
+    const body = "export const total = price * 2;\nexport const old = unknown;\n";
+    await onceInTime(async (round) => {
+      write(`shut-${round}.ts`, `import { price } from "./catalog";\n${body}`);
+      const lost = await acceptWrite(`shut-${round}.ts`, body);
+      assert.deepEqual(lost.problems, [{ line: 1, message: "Cannot find name 'price'." }]);
+      assert.equal(lost.problems_checked, true);
+    });
+    assert.equal((await acceptWrite("unchecked.txt", "text\n")).problems_checked, false);
   });
 
   it("words an undo, marks what was undone, and says why a refusal has no diff", async () => {

@@ -107,17 +107,43 @@ const WAYS = {
   },
 };
 
-async function typeThroughEveryWay(typist, prefix) {
+async function typeThroughEveryWay(typist, prefix, afterEach) {
   for (const [index, way] of shuffled(Object.keys(WAYS), SEED + prefix.length).entries()) {
     const name = `${prefix}-${index}.json`;
     const [call, status] = await WAYS[way](typist, name);
     assert.equal((await typist.during(call.outcome())).status, status, way);
     await typist.during(screen.queueHolds(0));
     assert.equal(exists(name) && read(name), status === "written" && UGLY, way);
+    await afterEach(index);
   }
 }
 
 export default function () {
+  const todo = "on a busy machine, the last words have been missing from the file";
+  it(`puts every word in the file where it was typed (seed ${SEED})`, { todo }, async () => {
+    await configure(SAVE_ACTIONS);
+    await screen.openFile(write("prose.txt", lines(20)));
+    await screen.typeAfter(screen.fileEditor("prose.txt"), "line 10", "");
+    const hasFocus = () => screen.focusIsInFile("prose.txt");
+    const typist = new Typist({ hasFocus, goBack: hasFocus });
+    const changes = {};
+    await typeThroughEveryWay(typist, "file", async (index) => {
+      if (index % 2 === 1) return;
+      // The very file that is being typed in changes too, above the cursor and below it.
+      const edits = [1 + index, 15 + index].map((line) => {
+        changes[line] = `agent ${line}\nand more`;
+        return { old_string: `line ${line}\n`, new_string: `${changes[line]}\n` };
+      });
+      const call = callTool("edit_file", { path: "prose.txt", edits });
+      await typist.awaitDiff("prose.txt");
+      await typist.during(command("writegate.accept"));
+      assert.equal((await typist.during(call.outcome())).status, "written");
+    });
+    const expected = lines(20, { ...changes, 10: `line 10${typist.typed}` });
+    await screen.eventually(() => screen.texts(`${project}/prose.txt`), [expected]);
+    await screen.eventually(() => read("prose.txt"), expected);
+  });
+
   it(`puts every word in the terminal where it was typed (seed ${SEED})`, async () => {
     await configure(SAVE_ACTIONS);
     await screen.openFile(write("source.txt", lines(20)));
@@ -129,7 +155,7 @@ export default function () {
       hasFocus: () => screen.focusIsIn(".xterm"),
       goBack: () => page.locator(".xterm-screen").click(),
     });
-    await typeThroughEveryWay(typist, "terminal");
+    await typeThroughEveryWay(typist, "terminal", () => undefined);
     await screen.eventually(() => read("typed.log"), typist.typed);
     assert.deepEqual(await screen.texts(`${project}/source.txt`), [lines(20, { 10: "line 10!" })]);
   });

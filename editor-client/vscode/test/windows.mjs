@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { command, screenshot } from "./harness/editor.mjs";
+import { command, killWindow, page, screenshot } from "./harness/editor.mjs";
 import { env, findProgram, propose, read, start, until, write, writegate } from "./harness/sandbox.mjs";
 import * as screen from "./harness/screen.mjs";
 
@@ -45,5 +45,21 @@ export default function () {
     await screen.accept("from-terminal.txt");
     assert.equal((await call.outcome()).status, "written");
     assert.equal(read("from-terminal.txt"), "proposed\nfrom the terminal\n");
+  });
+
+  it("hands a draft to the terminal when the window is killed", async (test) => {
+    const call = propose("to-terminal.txt", "proposed\n");
+    await screen.typeAfter(screen.draftEditor("to-terminal.txt"), "proposed", " in VS Code");
+    await page.keyboard.press("ControlOrMeta+s");
+    await screen.statusItem("Draft saved").waitFor();
+    await command("writegate.callTool", "await_review", { review_id: "none" });
+    await killWindow();
+
+    const reviewer = reviewInTerminal();
+    test.after(() => reviewer.stop());
+    await until(() => reviewer.stdout.includes("in VS Code"));
+    await reviewer.press("y", () => call.isDone);
+    assert.equal((await call.outcome()).status, "written");
+    assert.equal(read("to-terminal.txt"), "proposed in VS Code\n");
   });
 }

@@ -89,13 +89,6 @@ export async function openWindow({ isInBackground = false } = {}) {
   await serverReady();
 }
 
-export function setWindowFocus(target, hasFocus) {
-  return target.evaluate((hasFocus) => {
-    window.isInBackground = !hasFocus;
-    window.dispatchEvent(new Event(hasFocus ? "focus" : "blur"));
-  }, hasFocus);
-}
-
 export async function serverPid() {
   const host = await inEditor(() => process.pid);
   return Number.parseInt(execFileSync("pgrep", ["-P", String(host), "-x", "writegate"], { encoding: "utf8" }));

@@ -58,10 +58,10 @@ pub fn idle(corpus: &Corpus) -> Result<Vec<Row>> {
         memory("Idle memory of `mcp`", &agent.process, &peer)?,
     ];
 
-    // The agent's write goes through the editor's server, which sends `didWrite` and then `didSettle`.
+    // The agent's write goes through the editor's server, which sends `didWrite`.
     agent.process.send(&tool_call("write_to_file", write_arguments("auto/small.rs", corpus.lines(200)?)))?;
     editor.process.receive()?;
-    editor.process.exchange(&Lsp.response(&editor.process.message()?, Value::Null))?;
+    editor.process.send(&Lsp.response(&editor.process.message()?, Value::Null))?;
     agent.process.receive()?;
     sandbox.ensure_holds("auto/small.rs", corpus.lines(200)?)?;
     for _ in 0..3 {
