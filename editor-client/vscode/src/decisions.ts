@@ -15,9 +15,25 @@ const REJECT: Decision = { decision: "rejected" };
 /** What our keys pass. They work only with the focus in a review. */
 const FROM_KEY = "key";
 
+/** Makes a command do nothing. */
+const WARM_UP = "warmUp";
+
 /** What the status bar's buttons pass. */
 interface StatusButton {
   uri?: vscode.Uri;
+}
+
+/**
+ * VS Code holds back a command's first use for a round trip, to activate extensions. Keys typed after Accept would
+ * overtake it and be accepted with the draft, so the first use is made here.
+ */
+function registerWarm(name: string, run: (argument: unknown) => Promise<void>): vscode.Disposable {
+  const id = `writegate.${name}`;
+  const command = vscode.commands.registerCommand(id, async (argument: unknown) => {
+    if (argument !== WARM_UP) await run(argument);
+  });
+  void vscode.commands.executeCommand(id, WARM_UP);
+  return command;
 }
 
 export class Decisions {
@@ -31,10 +47,9 @@ export class Decisions {
 
   register(): vscode.Disposable {
     const onProposal = (name: string, action: (proposal: Proposal) => Promise<void>): vscode.Disposable =>
-      vscode.commands.registerCommand(`writegate.${name}`, async (argument: unknown) => {
+      registerWarm(name, async (argument) => {
         if (argument instanceof vscode.Uri || argument === FROM_KEY) this.focus.isInReview = true;
-        const proposal = await this.findOnShow(argument);
-        if (proposal) await action(proposal);
+        await this.actOnShown(argument, action);
       });
     return vscode.Disposable.from(
       onProposal("accept", (proposal) => this.decide(proposal, ACCEPT)),
@@ -44,31 +59,32 @@ export class Decisions {
       onProposal("acceptTask", (proposal) => this.acceptTask(proposal)),
       onProposal("acceptFolder", (proposal) => this.acceptFolder(proposal)),
       onProposal("rejectTask", (proposal) => this.decide(proposal, { ...REJECT, reject: "task" })),
-      vscode.commands.registerCommand("writegate.acceptAll", () => this.decideAll(ACCEPT)),
-      vscode.commands.registerCommand("writegate.rejectAll", () => this.decideAll(REJECT)),
+      registerWarm("acceptAll", () => this.decideAll(ACCEPT)),
+      registerWarm("rejectAll", () => this.decideAll(REJECT)),
     );
   }
 
-  /** A button names its proposal. A key or the palette means what is on screen. One that is not is shown instead. */
-  private async findOnShow(argument: unknown): Promise<Proposal | undefined> {
+  /**
+   * A button names its proposal. A key or the palette means what is on screen. One that is not is shown instead.
+   * Nothing is awaited on the way to a decision, or keys typed after it could reach the draft first.
+   */
+  private async actOnShown(argument: unknown, action: (proposal: Proposal) => Promise<void>): Promise<void> {
     if (this.stage.isEcho()) {
       if (this.proposals.pending.length > 0) hint("This is the next proposal. Look it over, then decide.");
-      return undefined;
+      return;
     }
     const uri = argument instanceof vscode.Uri ? argument : (argument as StatusButton | undefined)?.uri;
     const proposal = uri ? this.proposals.proposalOf(uri) : (this.stage.active ?? this.stage.visible);
     if (!proposal) {
       if (!uri) await vscode.commands.executeCommand("writegate.show");
-      return undefined;
-    }
-    if (!proposal.isPending) {
+    } else if (!proposal.isPending) {
       hint(proposal.ending ?? "");
-      return undefined;
+    } else if (this.stage.isOnShow(proposal)) {
+      await action(proposal);
+    } else {
+      await this.queue.focus(proposal);
+      hint("Look it over, then decide.");
     }
-    if (this.stage.isOnShow(proposal)) return proposal;
-    await this.queue.focus(proposal);
-    hint("Look it over, then decide.");
-    return undefined;
   }
 
   private async decide(proposal: Proposal, decision: Decision): Promise<void> {
@@ -138,7 +154,8 @@ export class Decisions {
     if (this.stage.isEcho()) return;
     this.focus.isInReview = true;
     const shown = this.stage.overview.filter(({ isPending }) => isPending);
-    const chosen = decision === ACCEPT ? await confirmWarnings(shown) : shown;
+    const needsAsking = decision === ACCEPT && shown.some(({ warningCount }) => warningCount > 0);
+    const chosen = needsAsking ? await confirmWarnings(shown) : shown;
     await Promise.all(chosen.map((proposal) => this.decide(proposal, decision)));
   }
 }

@@ -1,24 +1,25 @@
 /** Saves keys that were pressed after a decision, and landed in the draft because its tab had yet to close. */
 
 import * as vscode from "vscode";
-import { eventsDelivered } from "./documents";
-import { sharedEnds } from "./lines";
+import { eventsDelivered, textOf } from "./documents";
+import { followLine, hunksBetween, sharedEnds } from "./lines";
 import { warn } from "./messages";
 import type { Proposal } from "./proposal";
 import { REVIEW_SCHEMES } from "./proposals";
 
 /** Made before the tabs close, so that it knows where the cursors were when the focus came back to them. */
 export class LateTyping {
-  private readonly cursors = new Map<vscode.TextEditor, vscode.Position>();
+  private readonly cursors = new Map<vscode.TextEditor, { position: vscode.Position; text: string }>();
 
   constructor(
     private readonly ended: Proposal[],
     overview: Proposal[],
   ) {
     // A decided draft can stay in the overview for long, and what is typed there was meant for it.
-    if (overview.length > 0) return;
+    if (overview.length > 0 || ended.length === 0) return;
     for (const editor of vscode.window.visibleTextEditors) {
-      if (!REVIEW_SCHEMES.includes(editor.document.uri.scheme)) this.cursors.set(editor, editor.selection.start);
+      if (REVIEW_SCHEMES.includes(editor.document.uri.scheme)) continue;
+      this.cursors.set(editor, { position: editor.selection.start, text: textOf(editor.document) });
     }
   }
 
@@ -43,7 +44,9 @@ export class LateTyping {
     if (!editor || !cursor) return false;
     for (;;) {
       const { version } = editor.document;
-      if (await editor.edit((builder) => builder.insert(cursor, text))) return true;
+      // The write that was accepted may have moved the line.
+      const line = followLine(hunksBetween(cursor.text, textOf(editor.document)), cursor.position.line);
+      if (await editor.edit((builder) => builder.insert(cursor.position.with(line), text))) return true;
       await eventsDelivered();
       if (editor.document.version === version) return false;
     }

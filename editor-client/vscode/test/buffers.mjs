@@ -159,8 +159,7 @@ export default function () {
     });
   }
 
-  const todo = "on a busy machine, the first keys are lost";
-  it("gives the keys that follow Accept's key to the file that the person was in", { todo }, async () => {
+  it("gives the keys that follow Accept's key to the file that the person was in", async () => {
     await openAndType("keyed-a.txt", lines(9), "line 9", " a");
     await openAndType("keyed-b.txt", "b\n", "b", " ");
     const call = propose("keyed-a.txt", lines(9, { 1: "first" }));
@@ -173,6 +172,7 @@ export default function () {
       await page.keyboard.type("0123456789", { delay: 10 });
       return call.isDone;
     });
+    assert.equal(read("keyed-a.txt"), lines(9, { 1: "first", 9: "line 9 a" }));
     await screen.eventually(() => screen.texts(`${project}/keyed-b.txt`), [`b ${typed}\n`]);
     await screen.eventually(() => screen.texts(`${project}/keyed-a.txt`), [lines(9, { 1: "first", 9: "line 9 a" })]);
   });
