@@ -99,3 +99,10 @@ export function nextEvent<T>(event: vscode.Event<T>, fits: (value: T) => boolean
     });
   });
 }
+
+/** Waits for `work`, or until the time is up. The work goes on after that. */
+export async function within(timeoutMs: number, work: Promise<void>): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  await Promise.race([work, new Promise((resolve) => (timer = setTimeout(resolve, timeoutMs)))]);
+  clearTimeout(timer);
+}

@@ -5,43 +5,34 @@ import { State } from "vscode-languageclient/node";
 import { sendBufferState, watchBufferState } from "./buffer-state";
 import { Comments } from "./comments";
 import { Decisions } from "./decisions";
-import { findDocument } from "./documents";
+import { eventsDelivered } from "./documents";
 import { DraftFiles } from "./draft-files";
 import { DraftSaver } from "./draft-saver";
 import { Focus } from "./focus";
 import { HistoryView } from "./history-view";
 import * as methods from "./methods";
 import { Notes } from "./notes";
+import { OpenFiles } from "./open-files";
 import { registerPendingView } from "./pending-view";
 import { ProblemCheck } from "./problems";
 import { Proposals } from "./proposals";
-import type { DidWriteParams } from "./protocol";
 import { Queue } from "./queue";
 import { ReviewCommands } from "./review-commands";
 import { Server } from "./server";
 import { setUpAgent } from "./setup";
 import { Stage } from "./stage";
-import { StaleBuffer, watchSaves } from "./stale-buffer";
+import { watchSaves } from "./stale-buffer";
 import { StatusBar } from "./status-bar";
 import { Steps } from "./steps";
 import { registerSummaries } from "./summary";
+import { Terminals } from "./terminals";
 
 export interface Api {
   /** Sends a tool call and resolves to its outcome, refusals too. Cancelling withdraws the review and rejects. */
   callTool(name: string, parameters: object, token?: vscode.CancellationToken): Promise<methods.Outcome>;
 }
 
-const staleBuffers = new Map<vscode.TextDocument, StaleBuffer>();
 let shutDown: (() => Promise<void>) | undefined;
-
-async function updateBuffer(server: Server, { uri, removed, buffer }: DidWriteParams): Promise<void> {
-  const document = findDocument(vscode.Uri.parse(uri));
-  if (!document || !buffer || removed) return;
-  staleBuffers.get(document)?.dispose();
-  const stale = new StaleBuffer(server, document, buffer.before, buffer.after, () => staleBuffers.delete(document));
-  staleBuffers.set(document, stale);
-  await stale.catchUp();
-}
 
 export function activate(context: vscode.ExtensionContext): Api {
   const server: Server = new Server(context, {
@@ -65,8 +56,10 @@ export function activate(context: vscode.ExtensionContext): Api {
   const saver = new DraftSaver(server);
   const stage = new Stage(proposals);
   const problems = new ProblemCheck(steps);
-  const queue = new Queue(proposals, stage, steps, saver, problems);
+  const openFiles = new OpenFiles(server);
+  const queue = new Queue(proposals, stage, steps, saver, problems, openFiles);
   const focus = new Focus(server);
+  const terminals = new Terminals(server);
   const history = new HistoryView(server, queue);
   const api: Api = { callTool: (name, parameters, token) => server.callTool(name, parameters, token) };
 
@@ -74,6 +67,7 @@ export function activate(context: vscode.ExtensionContext): Api {
     await server.ready();
     await saver.flush();
     focus.tellServer();
+    terminals.tellServer();
     queue.setStatus(await client.sendRequest(methods.status, {}));
   }
 
@@ -82,7 +76,9 @@ export function activate(context: vscode.ExtensionContext): Api {
     registerSummaries(proposals),
     queue.register(),
     problems.register(),
+    openFiles.register(),
     focus.register(),
+    terminals.register(),
     history.register(),
     new Decisions(proposals, queue, stage, server, focus).register(),
     new ReviewCommands(proposals, queue, stage, server, files, saver).register(),
@@ -105,11 +101,12 @@ export function activate(context: vscode.ExtensionContext): Api {
     client.onNotification(methods.didSettle, (params) => {
       queue.settle(params);
       problems.forget(params.id);
+      openFiles.forget(params.id);
       history.refresh();
     }),
     client.onRequest(methods.didWrite, (written) => {
       history.refresh();
-      return problems.collect(written, () => updateBuffer(server, written));
+      return problems.collect(written, () => openFiles.takeWrite(written));
     }),
     client.onDidChangeState(({ oldState, newState }) => {
       if (oldState === State.Running) queue.serverStopped();
@@ -118,6 +115,11 @@ export function activate(context: vscode.ExtensionContext): Api {
     vscode.commands.registerCommand("writegate.callTool", (name: string, parameters: object) =>
       api.callTool(name, parameters),
     ),
+    // For tests and macros, which would otherwise have to guess how long the screen takes to settle.
+    vscode.commands.registerCommand("writegate.whenDecidable", async () => {
+      await steps.run(eventsDelivered);
+      await stage.awaitGlance();
+    }),
     vscode.commands.registerCommand("writegate.setUpAgent", () => setUpAgent(server)),
     vscode.commands.registerCommand("writegate.restart", () => server.restart()),
   );

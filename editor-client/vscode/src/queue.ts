@@ -6,6 +6,7 @@ import { type Draft, proposedText, type Respond } from "./draft";
 import type { DraftSaver } from "./draft-saver";
 import { LateTyping } from "./late-typing";
 import { hint, reportError, warn, warnWithCommand } from "./messages";
+import type { OpenFiles } from "./open-files";
 import type { ProblemCheck } from "./problems";
 import { Proposal, proposalIdOf } from "./proposal";
 import type { Proposals } from "./proposals";
@@ -34,6 +35,7 @@ export class Queue {
     private readonly steps: Steps,
     private readonly saver: DraftSaver,
     private readonly problems: ProblemCheck,
+    private readonly openFiles: OpenFiles,
   ) {}
 
   register(): vscode.Disposable {
@@ -119,6 +121,7 @@ export class Queue {
     this.end(proposal, decision, `This proposal was ${decision}.`);
     try {
       await this.problems.prepare(kept);
+      await this.openFiles.prepareWrite(kept);
     } finally {
       for (const [draft, answer] of answers) draft.answer(answer);
     }

@@ -39,7 +39,7 @@ export class Server {
     this.crashes = this.client.createDefaultErrorHandler();
     this.client.registerFeature({
       fillClientCapabilities: (capabilities) => {
-        capabilities.experimental = { writegate: { review: PROTOCOL_VERSION } };
+        capabilities.experimental = { writegate: { review: PROTOCOL_VERSION, reportsFocus: true } };
       },
       initialize: (capabilities) => this.checkVersion(capabilities.experimental),
       getState: () => ({ kind: "static" }),

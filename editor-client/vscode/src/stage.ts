@@ -1,5 +1,6 @@
 /** Decides which proposals are on screen: one at a time, or all of them in the overview. */
 
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { sameUri } from "./documents";
 import { DRAFT_SCHEME, type Draft } from "./draft";
@@ -70,6 +71,11 @@ export class Stage {
     if (performance.now() >= this.deafUntil) return false;
     this.deafUntil = Math.max(this.deafUntil, performance.now() + GLANCE_MS);
     return true;
+  }
+
+  /** Resolves once a decision is no longer taken for an echo. */
+  async awaitGlance(): Promise<void> {
+    while (performance.now() < this.deafUntil) await sleep(Math.min(GLANCE_MS, this.deafUntil - performance.now()));
   }
 
   /** Clears away `ended`, and shows `next`, which the person did not ask for. It gets the focus only from `ended`. */

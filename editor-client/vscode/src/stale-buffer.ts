@@ -2,7 +2,7 @@
 
 import * as fs from "node:fs/promises";
 import * as vscode from "vscode";
-import { changeText, eventsDelivered, isByHand, nextEvent, textOf, withNewlines } from "./documents";
+import { changeText, eventsDelivered, isByHand, nextEvent, textOf, within, withNewlines } from "./documents";
 import { followLine, hunksBetween } from "./lines";
 import { reportError, warn } from "./messages";
 import { merge } from "./methods";
@@ -12,8 +12,6 @@ import { activeTab, allTabs, tabsOf } from "./tabs";
 const WATCHER_TIMEOUT_MS = 1000;
 /** Shorter than auto-save's usual delay, whose formatters would change what was approved. */
 const TYPING_PAUSE_MS = 600;
-/** VS Code drops an extension that holds up saves for 1.5 s. */
-const MAX_SAVE_DELAY_MS = 1000;
 const SAVE_TIMEOUT_MS = 10_000;
 const LONG_AGO = new Date(1000);
 
@@ -58,7 +56,6 @@ export class StaleBuffer {
     const { workspace, window } = vscode;
     this.listeners = vscode.Disposable.from(
       workspace.onDidChangeTextDocument((change) => change.document === document && this.noteChange()),
-      workspace.onWillSaveTextDocument((save) => save.document === document && save.waitUntil(this.prepareSave())),
       workspace.onDidSaveTextDocument((saved) => saved === document && this.noteSave()),
       workspace.onDidCloseTextDocument((closed) => closed === document && this.dispose()),
       window.onDidChangeActiveTextEditor(() => {
@@ -187,8 +184,8 @@ export class StaleBuffer {
    * VS Code refuses to save over a file that is newer than the one it loaded. This buffer has all that the file has,
    * so the file is made to look old, just before the save replaces it and its time.
    */
-  private async prepareSave(): Promise<void> {
-    await within(MAX_SAVE_DELAY_MS, this.sync());
+  async prepareSave(): Promise<void> {
+    await this.sync();
     const file = this.document.uri.fsPath;
     const stat = await fs.stat(file).catch(() => undefined);
     if (!stat || this.state !== "merged" || !(await this.isFileAsWritten())) return;
@@ -223,15 +220,13 @@ export class StaleBuffer {
     const displaced = await revertActiveEditor(document, after);
     if (displaced === undefined) return;
     const selections = new Map(this.selections);
-    if (!(await this.mergeIn(after, displaced)) || textOf(document) !== displaced) return;
+    if (!(await this.mergeIn(after, displaced))) {
+      const name = vscode.workspace.asRelativePath(document.uri);
+      void warn(`${name} was reloaded just as you typed. Undo brings back the keys that are missing.`);
+    }
+    if (textOf(document) !== displaced) return;
     for (const [editor, selection] of selections) editor.selections = selection;
   }
-}
-
-async function within(timeoutMs: number, work: Promise<void>): Promise<void> {
-  let timer: NodeJS.Timeout | undefined;
-  await Promise.race([work, new Promise((resolve) => (timer = setTimeout(resolve, timeoutMs)))]);
-  clearTimeout(timer);
 }
 
 /** For a save that never came. */
