@@ -2,12 +2,14 @@
 
 import assert from "node:assert/strict";
 import { it } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { command, page } from "./harness/editor.mjs";
 import { project, propose, write } from "./harness/sandbox.mjs";
 import * as screen from "./harness/screen.mjs";
 
 /** A decision that was made by accident would have reached its caller after this. */
 async function stillWait(calls) {
+  await sleep(500);
   await screen.lookItOver();
   await screen.queueHolds(calls.length);
   assert.ok(calls.every(({ isDone }) => !isDone));

@@ -6,12 +6,10 @@ import path from "node:path";
 import { it } from "node:test";
 import {
   command,
-  configure,
   inEditor,
   packageFolder,
   page,
   reload,
-  restoreSettings,
   serverPid,
   screenshot,
   serverReady,
@@ -21,6 +19,13 @@ import * as screen from "./harness/screen.mjs";
 import { lines } from "./samples.mjs";
 
 const bundled = path.join(packageFolder, "bin/writegate");
+
+function setServerPath(file) {
+  return inEditor(
+    (vscode, file) => vscode.workspace.getConfiguration("writegate").update("serverPath", file, true),
+    file,
+  );
+}
 
 async function editDraft(name) {
   await screen.typeAfter(screen.draftEditor(name), "proposed", " and edited");
@@ -119,9 +124,9 @@ export default function () {
   });
 
   it("names the setting when its server is missing", async () => {
-    await configure({ "writegate.serverPath": path.join(root, "missing") });
+    await setServerPath(path.join(root, "missing"));
     await screen.notification(/writegate\.serverPath names .*missing, which does not exist/).waitFor();
-    await restoreSettings();
+    await setServerPath("");
     await serverReady();
   });
 
@@ -138,9 +143,9 @@ export default function () {
     await screen.eventually(() => setting("editor.tabSize"), 7);
     assert.equal(await setting("writegate.serverPath"), "");
 
-    await configure({ "writegate.serverPath": other });
+    await setServerPath(other);
     await screen.notification("speaks review protocol 1, but the server speaks 9").waitFor();
-    await restoreSettings();
+    await setServerPath("");
     await serverReady();
   });
 }

@@ -76,7 +76,9 @@ export default function () {
     await screen.leaveOutHunk("moving.ts", PLACEHOLDER);
     await screen.note("Warning").waitFor({ state: "detached" });
     await screen.accept("moving.ts");
-    assert.equal((await call.outcome()).status, "written");
+    const { status, warnings = [] } = await call.outcome();
+    assert.equal(status, "written");
+    assert.ok(!warnings.some(({ code }) => code === "omission"), "the agent is not warned of what was left out");
     assert.match(read("moving.ts"), /subtotal\(lines: Line/);
   });
 

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { it } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { command, page, screenshot } from "./harness/editor.mjs";
 import { exists, propose, read, statuses, write } from "./harness/sandbox.mjs";
 import * as screen from "./harness/screen.mjs";
@@ -119,8 +120,7 @@ export default function () {
     await page.locator(".multiDiffEntry:visible").first().waitFor();
     await screen.typeAfter(screen.draftEditor("two.txt"), "two", " more");
     // VS Code gives unsaved text a tab after 0.8 s.
-    await screen.lookItOver();
-    await screen.lookItOver();
+    await sleep(1200);
     await screen.eventually(screen.tabLabels, ["All writegate proposals (2 files)"]);
   });
 

@@ -7,7 +7,18 @@ import net from "node:net";
 import path from "node:path";
 import { text } from "node:stream/consumers";
 import { chromium } from "playwright-core";
-import { env, findProgram, project, root, secondFolder, start, TIMEOUT_MS, until, userData } from "./sandbox.mjs";
+import {
+  env,
+  findProgram,
+  project,
+  root,
+  secondFolder,
+  start,
+  TIMEOUT_MS,
+  until,
+  userData,
+  write,
+} from "./sandbox.mjs";
 
 const SETTINGS = {
   "chat.disableAIFeatures": true,
@@ -27,11 +38,16 @@ const SETTINGS = {
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
 };
-const driverSocket = path.join(root, "driver.sock");
+/** Where the driver of a window that has just started listens. */
+const newSocket = path.join(root, "driver.sock");
+const workspace = path.join(root, "shop.code-workspace");
 const extensions = path.join(root, "extensions");
 export const packageFolder = path.resolve(import.meta.dirname, "../..");
 
+/** The window that `page` and `inEditor` are about. */
+export let currentWindow;
 export let page;
+let windowCount = 0;
 let browser;
 let server;
 let address;
@@ -41,7 +57,7 @@ function codeServer(...args) {
   const program = fs.realpathSync(findProgram("code-server"));
   const PATH = path.dirname(program) + path.delimiter + env.PATH;
   return start(program, ["--user-data-dir", userData, "--extensions-dir", extensions, ...args], {
-    env: { ...env, PATH, EXTENSIONS_GALLERY: "{}", SHELL: "/bin/bash", TEST_DRIVER_SOCKET: driverSocket },
+    env: { ...env, PATH, EXTENSIONS_GALLERY: "{}", SHELL: "/bin/bash", TEST_DRIVER_SOCKET: newSocket },
   });
 }
 
@@ -50,35 +66,41 @@ async function succeeds(run) {
   assert.equal(run.code, 0, run.stdout + run.stderr);
 }
 
+function writeWorkspace(settings) {
+  // Renamed into place, so that VS Code never reads half of it.
+  const text = JSON.stringify({ folders: [{ path: project }, { path: secondFolder }], settings });
+  fs.renameSync(write(`${workspace}.new`, text), workspace);
+}
+
 export async function launch() {
-  fs.mkdirSync(path.join(userData, "User"), { recursive: true });
-  fs.writeFileSync(path.join(userData, "User/settings.json"), JSON.stringify(SETTINGS));
-  const workspace = path.join(root, "shop.code-workspace");
-  fs.writeFileSync(workspace, JSON.stringify({ folders: [{ path: project }, { path: secondFolder }] }));
+  write(path.join(userData, "User/settings.json"), JSON.stringify(SETTINGS));
+  writeWorkspace({});
 
   const vsix = process.env.VSIX ?? path.join(packageFolder, `writegate-${process.platform}-${process.arch}.vsix`);
-  const driver = path.join(root, "driver.vsix");
-  const vsce = path.join(packageFolder, "node_modules/.bin/vsce");
-  const flags = ["--no-dependencies", "--allow-missing-repository", "--skip-license", "--out", driver];
-  await succeeds(start(vsce, ["package", ...flags], { cwd: path.join(import.meta.dirname, "driver") }));
-  await succeeds(codeServer("--install-extension", vsix, "--install-extension", driver));
+  fs.cpSync(path.join(import.meta.dirname, "driver"), path.join(extensions, "driver"), { recursive: true });
+  await succeeds(codeServer("--install-extension", vsix));
 
   const off = ["telemetry", "update-check", "workspace-trust", "getting-started-override", "proxy"];
   server = codeServer("--auth", "none", "--bind-addr", "127.0.0.1:0", ...off.map((name) => `--disable-${name}`));
-  const [url] = await until(() => server.stdout.match(/http:\/\/127\.0\.0\.1:\d+/), 120_000);
   browser = await chromium.launch({
-    executablePath: findProgram("chromium", "chromium-browser", "google-chrome"),
+    executablePath: findProgram("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"),
     args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
     env,
   });
+  const [url] = await until(() => server.stdout.match(/http:\/\/127\.0\.0\.1:\d+/), 120_000);
   address = `${url}/?workspace=${encodeURIComponent(workspace)}`;
   await openWindow();
 }
 
-/** Opens another window on the workspace. `page` and `inEditor` are that one's from now on. */
+export function useWindow(window) {
+  currentWindow = window;
+  page = window.page;
+}
+
+/** Opens another window on the workspace, and uses it. */
 export async function openWindow({ isInBackground = false } = {}) {
-  fs.rmSync(driverSocket, { force: true });
-  page = await browser.newPage({ viewport: { width: 1400, height: 800 } });
+  const socket = path.join(root, `window-${windowCount++}.sock`);
+  useWindow({ socket, page: await browser.newPage({ viewport: { width: 1400, height: 800 } }) });
   page.setDefaultTimeout(TIMEOUT_MS);
   // A headless browser says that every page has the focus.
   await page.addInitScript((isInBackground) => {
@@ -86,6 +108,23 @@ export async function openWindow({ isInBackground = false } = {}) {
     document.hasFocus = () => !window.isInBackground;
   }, isInBackground);
   await page.goto(address, { timeout: 180_000 });
+  await connect();
+  return currentWindow;
+}
+
+async function connect() {
+  await until(() => fs.existsSync(newSocket), 180_000);
+  fs.renameSync(newSocket, currentWindow.socket);
+  await serverReady();
+}
+
+/** Returns once the window's server has heard of it. */
+export async function setWindowFocus(hasFocus) {
+  await page.evaluate((hasFocus) => {
+    window.isInBackground = !hasFocus;
+    document.dispatchEvent(new Event("visibilitychange"));
+  }, hasFocus);
+  await until(() => inEditor((vscode, hasFocus) => vscode.window.state.focused === hasFocus, hasFocus));
   await serverReady();
 }
 
@@ -107,7 +146,7 @@ export async function quit() {
 
 /** Runs `action(vscode, ...args)` in the extension host, as another extension. */
 export async function inEditor(action, ...args) {
-  const socket = net.connect(driverSocket).end(JSON.stringify({ source: String(action), args }));
+  const socket = net.connect(currentWindow.socket).end(JSON.stringify({ source: String(action), args }));
   const { value, error } = JSON.parse(await text(socket));
   if (error) throw new Error(error);
   return value;
@@ -122,31 +161,26 @@ export function serverReady() {
 }
 
 export async function reload() {
-  const loaded = page.waitForEvent("load", { timeout: 180_000 });
   // Unlike the browser's own reload, the command stores the open tabs first, as the desktop app does.
-  await inEditor((vscode) => {
-    globalThis.isOldHost = true;
-    setTimeout(() => vscode.commands.executeCommand("workbench.action.reloadWindow"));
-  });
-  await loaded;
-  await until(() => inEditor(() => !globalThis.isOldHost), 180_000);
-  await serverReady();
+  await inEditor((vscode) => void setTimeout(() => vscode.commands.executeCommand("workbench.action.reloadWindow")));
+  await connect();
 }
 
-const changedSettings = new Set();
+let workspaceSettings = {};
 
-export async function configure(settings) {
-  for (const key of Object.keys(settings)) changedSettings.add(key);
-  await inEditor(async (vscode, settings) => {
-    for (const [key, value] of settings)
-      await vscode.workspace.getConfiguration().update(key, value ?? undefined, true);
-  }, Object.entries(settings));
+/** One write of the workspace's file, since VS Code's API takes a save for each setting. */
+async function setSettings(settings) {
+  const keys = Object.keys({ ...workspaceSettings, ...settings });
+  if (keys.length === 0) return;
+  workspaceSettings = settings;
+  writeWorkspace(settings);
+  const inForce = (vscode, keys) => keys.map((key) => vscode.workspace.getConfiguration().inspect(key).workspaceValue);
+  const expected = JSON.stringify(keys.map((key) => settings[key]));
+  await until(async () => JSON.stringify(await inEditor(inForce, keys)) === expected);
 }
 
-export async function restoreSettings() {
-  await configure(Object.fromEntries([...changedSettings].map((key) => [key, SETTINGS[key]])));
-  changedSettings.clear();
-}
+export const configure = (settings) => setSettings({ ...workspaceSettings, ...settings });
+export const restoreSettings = () => setSettings({});
 
 /** With SCREENSHOTS set to a folder, saves the window there in a light and a dark theme. */
 export async function screenshot(name) {

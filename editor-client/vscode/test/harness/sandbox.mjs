@@ -73,7 +73,7 @@ export async function until(check, timeoutMs = TIMEOUT_MS) {
       cause = error;
     }
     if (Date.now() > deadline) throw cause ?? new Error(`Timed out waiting for ${check}`);
-    await sleep(50);
+    await sleep(25);
   }
 }
 

@@ -7,7 +7,9 @@ import { project, propose, until } from "./sandbox.mjs";
 export const ACCEPT_KEY = "ControlOrMeta+Alt+Enter";
 export const REJECT_KEY = "ControlOrMeta+Shift+Backspace";
 
-export const draftEditor = (name) => page.locator(`.monaco-editor[data-uri^="writegate-draft:"][data-uri*="${name}?"]`);
+const draftSelector = (name) => `.monaco-editor[data-uri^="writegate-draft:"][data-uri*="${name}?"]`;
+
+export const draftEditor = (name) => page.locator(draftSelector(name));
 export const fileEditor = (name) => page.locator(`.monaco-editor[data-uri^="vscode-remote:"][data-uri$="/${name}"]`);
 export const statusItem = (text) => page.locator(".statusbar-item", { hasText: text });
 export const notification = (text) => page.locator(".notification-list-item", { hasText: text });
@@ -18,17 +20,21 @@ export const historyPage = (text) => page.locator('.monaco-editor[data-uri^="wri
 export const terminal = (text) => page.locator(".xterm-rows", { hasText: text });
 export const summary = (text) => page.locator('.monaco-editor[data-uri^="writegate-summary:"]', { hasText: text });
 
+// Playwright's own waits look only twice a second after a while, so the commonest ones poll.
 export async function diffShows(name) {
-  await draftEditor(name).locator(".line-insert, .line-delete").first().waitFor({ state: "attached" });
+  const selector = `${draftSelector(name)} :is(.line-insert, .line-delete)`;
+  await page.waitForFunction((selector) => document.querySelector(selector) !== null, selector, { polling: 25 });
 }
 
 /** The extension ignores a decision for half a second after one proposal follows another. */
-export const lookItOver = () => inEditor(() => new Promise((resolve) => setTimeout(resolve, 600)));
+export const lookItOver = () => command("writegate.whenDecidable");
 
-export function queueHolds(number) {
-  return number === 0
-    ? statusItem(/\d proposal/).waitFor({ state: "detached" })
-    : statusItem(new RegExp(`\\b${number} proposal`)).waitFor();
+export async function queueHolds(number) {
+  function holds(number) {
+    const item = document.getElementById("writegate.writegate.total");
+    return Number.parseInt(item?.textContent ?? "0") === number;
+  }
+  await page.waitForFunction(holds, number, { polling: 25 });
 }
 
 export async function proposeInOrder(files, extra) {
@@ -109,10 +115,9 @@ export async function typeAfter(editor, line, text) {
 
 /** Title buttons show only in the focused group, so this clicks the visible tab of the proposal first. */
 export async function clickTitleButton(name, label) {
-  await page
-    .locator(".tab.active", { hasText: name })
-    .filter({ hasText: /\(.*\)/ })
-    .click();
+  const tab = page.locator(".tab.active", { hasText: name }).filter({ hasText: /\(.*\)/ });
+  await until(() => tab.isVisible());
+  await tab.click();
   await lookItOver();
   await page.locator(`.editor-group-container.active .editor-actions a[aria-label^="${label}"]`).click();
 }

@@ -1,12 +1,9 @@
 // A second extension, through which tests use VS Code's API: it runs the functions that they send it.
 
-const fs = require("node:fs");
 const net = require("node:net");
 const vscode = require("vscode");
 
 exports.activate = () => {
-  const path = process.env.TEST_DRIVER_SOCKET;
-  fs.rmSync(path, { force: true });
   const server = net.createServer({ allowHalfOpen: true }, async (socket) => {
     let request = "";
     socket.on("error", () => socket.destroy());
@@ -19,5 +16,5 @@ exports.activate = () => {
       socket.end(JSON.stringify({ error: String(error) }));
     }
   });
-  server.listen(path);
+  server.listen(process.env.TEST_DRIVER_SOCKET);
 };
