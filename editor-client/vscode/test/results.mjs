@@ -84,7 +84,26 @@ export default function () {
       assert.deepEqual(lost.problems, [{ line: 1, message: "Cannot find name 'price'." }]);
       assert.equal(lost.problems_checked, true);
     });
+    await configure({ "writegate.problemsTimeout": 500 });
+    const { problems = [], problems_checked } = await acceptWrite("fine.ts", "export const c = 1;\n");
+    assert.deepEqual([problems, problems_checked], [[], true]);
     assert.equal((await acceptWrite("unchecked.txt", "text\n")).problems_checked, false);
+  });
+
+  it("lists rejections in the order of their decisions", async () => {
+    const [early, late] = await screen.proposeInOrder({ "came-first.txt": "1\n", "came-second.txt": "2\n" });
+    await command("writegate.pending.focus");
+    await screen.row("came-second.txt").click();
+    await screen.reject("came-second.txt");
+    await late.outcome();
+    await screen.reject("came-first.txt");
+    await early.outcome();
+    const listed = () =>
+      screen
+        .row(/came-.*rejected/)
+        .locator(".label-name")
+        .allTextContents();
+    await screen.eventually(listed, ["came-first.txt", "came-second.txt"]);
   });
 
   it("words an undo, marks what was undone, and says why a refusal has no diff", async () => {

@@ -119,8 +119,7 @@ async function typeThroughEveryWay(typist, prefix, afterEach) {
 }
 
 export default function () {
-  const todo = "on a busy machine, the last words have been missing from the file";
-  it(`puts every word in the file where it was typed (seed ${SEED})`, { todo }, async () => {
+  it(`puts every word in the file where it was typed (seed ${SEED})`, async () => {
     await configure(SAVE_ACTIONS);
     await screen.openFile(write("prose.txt", lines(20)));
     await screen.typeAfter(screen.fileEditor("prose.txt"), "line 10", "");
@@ -137,7 +136,8 @@ export default function () {
       const call = callTool("edit_file", { path: "prose.txt", edits });
       await typist.awaitDiff("prose.txt");
       await typist.during(command("writegate.accept"));
-      assert.equal((await typist.during(call.outcome())).status, "written");
+      const { status, message } = await typist.during(call.outcome());
+      assert.equal(status, "written", message);
     });
     const expected = lines(20, { ...changes, 10: `line 10${typist.typed}` });
     await screen.eventually(() => screen.texts(`${project}/prose.txt`), [expected]);

@@ -1,9 +1,19 @@
-// More than one reviewer: `writegate review` in a terminal.
+// More than one reviewer: a second window, and `writegate review` in a terminal.
 
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { command, killWindow, page, screenshot } from "./harness/editor.mjs";
+import {
+  command,
+  currentWindow,
+  killWindow,
+  openWindow,
+  page,
+  screenshot,
+  serverReady,
+  setWindowFocus,
+  useWindow,
+} from "./harness/editor.mjs";
 import { env, findProgram, propose, read, start, until, write, writegate } from "./harness/sandbox.mjs";
 import * as screen from "./harness/screen.mjs";
 
@@ -27,7 +37,63 @@ function reviewInTerminal() {
   return reviewer;
 }
 
+/** Waits for the proposal in this window, and rejects it there. */
+async function opensIn(window, name) {
+  useWindow(window);
+  await screen.diffShows(name);
+  await screen.reject(name);
+  await screen.draftEditor(name).waitFor({ state: "detached" });
+}
+
+async function moveFocus(from, to) {
+  useWindow(from);
+  await setWindowFocus(false);
+  useWindow(to);
+  await setWindowFocus(true);
+}
+
 export default function () {
+  it("opens a proposal in the window of its terminal, else of its task, else the one last focused", async (test) => {
+    const first = currentWindow;
+    const second = await openWindow({ isInBackground: true });
+    test.after(async () => {
+      useWindow(second);
+      await killWindow();
+      useWindow(first);
+      await setWindowFocus(true);
+    });
+    // As after a reload: a new server, and a tab that nobody chose.
+    await screen.openFile(write("restored.txt", "text\n"));
+    await serverReady();
+    propose("unfocused.txt", "text\n");
+    await opensIn(first, "unfocused.txt");
+
+    useWindow(second);
+    await command("workbench.action.closeAllEditors");
+    await screen.openTerminal();
+    await page.keyboard.type("echo text | writegate write own-terminal.txt\n");
+    await screen.diffShows("own-terminal.txt");
+    await moveFocus(first, second);
+    await opensIn(second, "own-terminal.txt");
+    await command("workbench.action.terminal.killAll");
+
+    await moveFocus(second, first);
+    propose("task-1.txt", "text\n", { task: "stays" });
+    await screen.diffShows("task-1.txt");
+    await moveFocus(first, second);
+    propose("task-2.txt", "text\n", { task: "stays" });
+    // A window counts what another holds too, so this only says that the proposal has found its place.
+    await screen.queueHolds(2);
+    await moveFocus(second, first);
+    await opensIn(first, "task-1.txt");
+    await opensIn(first, "task-2.txt");
+    await screen.queueHolds(0);
+
+    await moveFocus(first, second);
+    propose("focused.txt", "text\n");
+    await opensIn(second, "focused.txt");
+  });
+
   it("lists a review that the terminal holds, and takes it over with its draft", async (test) => {
     const call = propose("from-terminal.txt", "proposed\n");
     await screen.diffShows("from-terminal.txt");
