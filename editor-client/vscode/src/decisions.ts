@@ -133,16 +133,9 @@ export class Decisions {
   }
 
   private async acceptFolder(proposal: Proposal): Promise<void> {
-    const kept = proposal.drafts.filter(({ isLeftOut }) => !isLeftOut);
-    const globs = [...new Set(kept.flatMap(({ review }) => review.folder_glob ?? []))];
-    if (globs.length === 0) {
-      hint("Writes to this folder can't be accepted ahead, so nothing was decided.");
-      return;
-    }
-    const items = globs.map((glob) => ({ label: inert(glob), glob }));
-    const placeHolder = "Accept this proposal, and from now on every write to…";
-    const choice = items.length === 1 ? items[0] : await vscode.window.showQuickPick(items, { placeHolder });
-    if (choice) await this.decide(proposal, { ...ACCEPT, allow: { glob: choice.glob } });
+    const glob = proposal.first.review.folder_glob;
+    if (glob) await this.decide(proposal, { ...ACCEPT, allow: { glob } });
+    else hint("Writes to this folder can't be accepted ahead, so nothing was decided.");
   }
 
   private async decideAll(decision: Decision): Promise<void> {

@@ -34,7 +34,7 @@ export const bufferState = new NotificationType<{ uri: string; version: number; 
   "writegate/bufferState",
 );
 export const didFocus = new NotificationType<object>("writegate/didFocus");
-export const didChangeTerminals = new NotificationType<{ pids: number[] }>("writegate/didChangeTerminals");
+export const didChangeTerminals = new NotificationType<protocol.TerminalsParams>("writegate/didChangeTerminals");
 export const saveDraft = new NotificationType<protocol.SaveDraftParams>("writegate/saveDraft");
 export const merge = new RequestType<{ base: string; ours: string; theirs: string }, { text: string } | null, void>(
   "writegate/merge",

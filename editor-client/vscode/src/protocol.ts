@@ -86,6 +86,8 @@ text: string, };
 
 export type BufferStateParams = { uri: string, version: number, modified: boolean, encoding?: string, };
 
+export type TerminalsParams = { pids: Array<number>, };
+
 export type SaveDraftParams = { id: string, text?: string, comment?: string, line_comments?: Array<LineComment>, left_out?: boolean, };
 
 export type MergeParams = { base: string, ours: string, theirs: string, };

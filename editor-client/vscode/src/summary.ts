@@ -53,7 +53,8 @@ function pageFor(proposal: Proposal, isCover: boolean): string {
     removed += draft.review.removed;
     for (const { message } of warningsOf(draft)) warnings.push(`⚠ ${draft.name}: ${message}`);
   }
-  const heading = [`${count(kept.length, "file")} from ${caller}, +${added} −${removed}`];
+  const share = kept.length < drafts.length ? `${kept.length} of ` : "";
+  const heading = [`${share}${count(drafts.length, "file")} from ${caller}, +${added} −${removed}`];
   if (summary) heading.unshift(summary);
   if (proposal.ending) heading.push(proposal.ending);
   if (drafts.length > MAX_FILES_IN_DIFF) {

@@ -137,7 +137,9 @@ async function openMultiDiff(uri: vscode.Uri, title: string, resources: Sides[],
 /** A multi-file diff always opens in the active group and takes the focus, so it is only opened on request. */
 export async function openSet(proposal: Proposal, reveal?: Draft): Promise<void> {
   const uri = virtualUri(SET_SCHEME, proposal.id, proposal.key);
-  await openMultiDiff(uri, setTitle(proposal) + proposal.first.review.caller, sidesOf(proposal), reveal);
+  // VS Code ends the title with a count of files, which includes the summary.
+  const title = `${setTitle(proposal)}${proposal.first.review.caller}, with summary`;
+  await openMultiDiff(uri, title, sidesOf(proposal), reveal);
 }
 
 export async function openOverview(proposals: Proposal[]): Promise<void> {

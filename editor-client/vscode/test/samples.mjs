@@ -33,3 +33,16 @@ export const CART_WITH_FREE_SHIPPING = CART.replace(
 export function lines(count, changes = {}) {
   return Array.from({ length: count }, (_, index) => `${changes[index + 1] ?? `line ${index + 1}`}\n`).join("");
 }
+
+export const README = `# Store
+
+Shipping costs 4.95 euros.
+
+## Develop
+
+Run \`npm ci\` once.
+Run \`npm test\` before each commit.
+Prices are in euros, with tax.
+
+Please open an issue before a large change.
+`;

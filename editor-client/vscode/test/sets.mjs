@@ -8,7 +8,7 @@ import { it } from "node:test";
 import { command, configure, packageFolder, page, screenshot } from "./harness/editor.mjs";
 import { callTool, env, exists, project, read, root, run, write } from "./harness/sandbox.mjs";
 import * as screen from "./harness/screen.mjs";
-import { CART, CART_WITH_FREE_SHIPPING, lines } from "./samples.mjs";
+import { CART, CART_WITH_FREE_SHIPPING, README } from "./samples.mjs";
 
 const entry = (text) => page.locator(".multiDiffEntry:visible .header", { hasText: text });
 
@@ -29,13 +29,14 @@ export default function () {
     write("store/cart.ts", CART);
     write("store/rates.ts", "export const FLAT_RATE = 4.95;\n");
     write("store/coupon.ts", "export const FREE_SHIPPING_CODE = 'SHIP50';\n");
-    write("store/notes.txt", lines(20));
+    write("store/README.md", README);
+    const readme = README.replace("4.95 euros.", "4.95 euros, and is free from 50.");
     const changes = [
       { path: "store/cart.ts", content: CART_WITH_FREE_SHIPPING },
       { path: "store/coupon.ts", delete: true },
       { path: "store/rates.ts", move_to: "store/shipping.ts" },
-      { path: "store/notes.txt", content: lines(20, { 2: "unwanted", 18: "wanted" }) },
-      { path: "store/extra.txt", content: "extra\n" },
+      { path: "store/README.md", content: readme.replace(/Please open.*/, "Contributions are welcome!") },
+      { path: "store/CHANGELOG.md", content: "- Shipping is free from 50 euros.\n" },
     ];
     const call = callTool("change_files", { changes, summary: "Make shipping free from 50 euros" });
     await screen.summary(/shipping.free/).waitFor();
@@ -44,21 +45,21 @@ export default function () {
     await entry("coupon.ts").getByText("D", { exact: true }).waitFor();
     assert.equal(call.isDone, false, "a set that was not open yet is shown, not accepted");
     await command("writegate.pending.focus");
-    await screen.row("extra.txt").getByRole("checkbox").click();
-    await screen.summary(/Left.out:.shop\/store\/extra/).waitFor();
+    await screen.row("CHANGELOG.md").getByRole("checkbox").click();
+    await screen.summary(/4.of.5.files.*Left.out:.shop\/store\/CHANGELOG/).waitFor();
     await screenshot("review");
 
     await screen.row("shipping.ts").click();
     await entry("shipping.ts").getByText("R", { exact: true }).waitFor();
-    await screen.row("notes.txt").click();
-    await screen.clickLine(screen.draftEditor("notes.txt"), "unwanted");
-    await screen.leaveOutHunk("notes.txt", "unwanted");
+    await screen.row("README.md").click();
+    await screen.clickLine(screen.draftEditor("README.md"), "Contributions");
+    await screen.leaveOutHunk("README.md", "Contributions");
     assert.deepEqual([exists("store/coupon.ts"), exists("store/shipping.ts")], [true, false]);
     await screen.accept("Proposal");
     assert.equal((await call.outcome()).status, "partial");
     assert.deepEqual(filesIn(path.join(project, "store")), {
       "cart.ts": CART_WITH_FREE_SHIPPING,
-      "notes.txt": lines(20, { 18: "wanted" }),
+      "README.md": readme,
       "shipping.ts": "export const FLAT_RATE = 4.95;\n",
     });
     await screen.eventually(screen.tabLabels, []);
@@ -95,6 +96,7 @@ export default function () {
     await screen.statusItem("1 proposal").click();
     await screen.summary(/Left.out/).waitFor();
     await entry("common.js").getByText("R", { exact: true }).waitFor();
+    await screenshot("large-set");
     await command("multiDiffEditor.collapseAll");
     await entry("mark.js").getByText("D", { exact: true }).waitFor();
     await screen.accept("Proposal");
