@@ -5,7 +5,8 @@ import fs from "node:fs";
 import { it } from "node:test";
 import { accept, reject } from "./harness/editor.mjs";
 import { Claude, Codex, Copilot, Gemini, Kilo, Opencode } from "./harness/launch.mjs";
-import { Sandbox, until } from "./harness/sandbox.mjs";
+import { Sandbox } from "./harness/sandbox.mjs";
+import { until } from "./harness/until.mjs";
 
 const lines = (text) => text.replaceAll(" ", "\n") + "\n";
 const TEN = lines("one two three four five six seven eight nine ten");

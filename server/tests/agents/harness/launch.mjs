@@ -7,6 +7,7 @@ import fs from "node:fs";
 import path from "node:path";
 import readline from "node:readline";
 import { PROMPT, call, startModel } from "./model.mjs";
+import { until } from "./until.mjs";
 
 const PORT = 8080;
 const ORIGIN = `http://127.0.0.1:${PORT}`;
@@ -293,6 +294,21 @@ export class Copilot extends Agent {
 
   create(name, line) {
     return call("create", { path: this.path(name), file_text: `${line}\n` });
+  }
+
+  /** Copilot saves its log, which has its mode and its cancels, a moment late. A real model is slower than that. */
+  start([first, ...rest], mode) {
+    const afterTheLog = async () => {
+      await until(() => this.#logs().some((log) => log.includes('"type":"user.message"')));
+      return typeof first === "function" ? first() : first;
+    };
+    return super.start([afterTheLog, ...rest], mode);
+  }
+
+  #logs() {
+    const folder = path.join(this.home, ".copilot/session-state");
+    const files = fs.readdirSync(folder).map((conversation) => path.join(folder, conversation, "events.jsonl"));
+    return files.filter(fs.existsSync).map((file) => fs.readFileSync(file, "utf8"));
   }
 
   useGpt() {

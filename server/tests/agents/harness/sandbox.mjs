@@ -6,23 +6,15 @@ import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Editor } from "./editor.mjs";
+import { until } from "./until.mjs";
 
 export const repository = path.join(import.meta.dirname, "../../../..");
 const BINARY = process.env.WRITEGATE_BIN ?? path.join(repository, "target/debug/writegate");
-/** Long enough for a loaded machine. A passing test never waits this long. */
-const DEADLINE_MS = 300_000;
 
 const machines = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "wg-")));
 process.on("exit", () => fs.rmSync(machines, { recursive: true, force: true, maxRetries: 5 }));
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
-
-export async function until(check) {
-  for (const deadline = Date.now() + DEADLINE_MS; !(await check()); await sleep(50)) {
-    assert.ok(Date.now() < deadline, `timed out waiting for ${check}`);
-  }
-}
 
 export class Sandbox {
   /** `Agent` is a class of `launch.mjs`. All is ended with the test `t`. */
