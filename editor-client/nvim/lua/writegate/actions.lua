@@ -7,11 +7,14 @@ local status = require('writegate.status')
 
 local M = {}
 
----@param view writegate.View
+---@param view? writegate.View Without one, nothing is decided.
 ---@param decision 'accepted'|'rejected'
 ---@param words? string Added to the comment.
 ---@param rest? table
 local function decide(view, decision, words, rest)
+  if not view then
+    return
+  end
   local draft = view.proposal:current()
   if words then
     draft.comment = draft.comment and draft.comment .. '\n' .. words or words
@@ -21,10 +24,7 @@ end
 
 ---@param words? string
 function M.accept(words)
-  local view = queue.decidable()
-  if view then
-    decide(view, 'accepted', words)
-  end
+  decide(queue.decidable(), 'accepted', words)
 end
 
 ---@param words? string
@@ -42,7 +42,7 @@ function M.accept_folder(words)
   local view = queue.decidable()
   local glob = view and view.proposal:current().review.folder_glob
   if view and not glob then
-    message.warn('no grant can cover this file. Use :Writegate accept')
+    message.warn("no one folder's grant could cover this. Use :Writegate accept")
   elseif view then
     decide(view, 'accepted', words, { allow = { glob = glob } })
   end
@@ -50,18 +50,12 @@ end
 
 ---@param words? string
 function M.reject(words)
-  local view = queue.decidable()
-  if view then
-    decide(view, 'rejected', words)
-  end
+  decide(queue.decidable(), 'rejected', words)
 end
 
 ---@param words? string
 function M.reject_rest(words)
-  local view = queue.decidable()
-  if view then
-    decide(view, 'rejected', words, { reject = 'task' })
-  end
+  decide(queue.decidable(), 'rejected', words, { reject = 'task' })
 end
 
 function M.later()
@@ -71,14 +65,18 @@ function M.later()
 end
 
 ---Passes on the words that were given, or else asks for them. Empty words are passed on as none.
+---@param proposal writegate.Proposal
 ---@param words? string
 ---@param prompt { prompt: string, default?: string }
 ---@param set fun(words: string?)
-local function with_words(words, prompt, set)
+local function with_words(proposal, words, prompt, set)
   local function take(typed)
     if typed then
       set(vim.trim(typed) ~= '' and typed or nil)
       queue.refresh()
+      if not proposal:is_open() then
+        message.warn('this review has ended here. :Writegate drafts has your comment.')
+      end
     end
   end
   if words then
@@ -96,7 +94,8 @@ function M.comment(words)
     return
   end
   local draft = view.proposal:current()
-  with_words(words, { prompt = 'Comment for the agent: ', default = draft.comment }, function(comment)
+  local prompt = { prompt = 'Comment for the agent: ', default = draft.comment }
+  with_words(view.proposal, words, prompt, function(comment)
     draft.comment = comment
     draft:save()
   end)
@@ -110,7 +109,7 @@ function M.line_comment(words)
   end
   local draft, line = view.proposal:current(), view:draft_line()
   local prompt = { prompt = ('Comment on line %d: '):format(line), default = draft:line_comment(line) }
-  with_words(words, prompt, function(comment)
+  with_words(view.proposal, words, prompt, function(comment)
     draft:set_line_comment(line, comment)
   end)
 end

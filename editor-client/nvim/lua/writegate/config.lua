@@ -19,7 +19,7 @@
 
 local M = {
   cmd = { 'writegate', 'lsp' },
-  auto_open = true,
+  auto_open = false,
   corner = true,
   ---@type writegate.Keys
   keys = {

@@ -18,6 +18,8 @@ use crate::support::{Pty, Running, Sandbox};
 /// The line of keys, which appears once a review is ready for them.
 const READY: &str = r"\y accept";
 
+const AUTO_OPEN: &str = "require('writegate').setup({ auto_open = true })";
+
 const ANSWER: &str = "lua function Answer(value) local path = vim.env.HOME .. '/answer'; \
     vim.fn.writefile({ tostring(value) }, path .. '~', 'bS'); os.rename(path .. '~', path) end";
 
@@ -44,8 +46,13 @@ impl Neovim {
         neovim
     }
 
-    /// Runs the manual's lazy.nvim spec as lazy.nvim does, with `config` after it.
+    /// Proposals open by themselves, which is the harder case for the person's keys.
     fn start(sandbox: &Sandbox, folder: &Path, config: &str, args: &[&str]) -> Self {
+        Self::start_as_installed(sandbox, folder, &format!("{AUTO_OPEN}\n{config}"), args)
+    }
+
+    /// Runs the manual's lazy.nvim spec as lazy.nvim does, with `config` after it.
+    fn start_as_installed(sandbox: &Sandbox, folder: &Path, config: &str, args: &[&str]) -> Self {
         let spec = sandbox.put("../home/spec.lua", &manual_blocks("neovim", "lua")[1]);
         let init = format!("dofile({spec:?}).config({{ dir = {:?} }})\n{config}", repository());
         sandbox.put("../home/.config/nvim/init.lua", init);

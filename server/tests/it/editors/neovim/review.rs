@@ -226,11 +226,16 @@ fn keys_pressed_as_the_review_opens_go_where_they_were_meant() {
 }
 
 #[test]
-fn accept_from_another_tab_page_only_shows_the_review() {
+fn by_default_a_proposal_takes_no_keys_and_accept_only_shows_it() {
     let sandbox = Sandbox::new();
-    let mut neovim = Neovim::editing(&sandbox, "require('writegate').setup({ auto_open = false })");
+    sandbox.put("a.txt", OLD);
+    let mut neovim = Neovim::start_as_installed(&sandbox, &sandbox.ws, "", &["a.txt"]);
+    neovim.sync();
     let _call = propose(&sandbox, "a.txt", NEW);
     neovim.wait_for(":Writegate shows it");
+    neovim.wait_for("1 waiting (:Writegate)");
+    neovim.send("dd");
+    assert_eq!(neovim.buffer(), "two|three|four|five|six+");
     neovim.send(":Writegate accept\r");
     neovim.wait_for(READY);
     assert_eq!(neovim.lua("require('writegate').pending()"), "1");

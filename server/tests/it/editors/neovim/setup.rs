@@ -20,7 +20,10 @@ fn installs_with_vim_pack_from_a_git_url() {
     neovim.wait_for("100%");
     neovim.send("\r");
     neovim.sync();
-    let call = neovim.review(&sandbox, "a.txt", NEW);
+    let call = propose(&sandbox, "a.txt", NEW);
+    neovim.wait_for("1 waiting");
+    neovim.send(":Writegate\r");
+    neovim.wait_for_review("a.txt");
     neovim.send(r"\y");
     assert_eq!(call.json()["status"], "written");
     neovim.send(":help writegate-options\r");

@@ -111,3 +111,22 @@ fn lists_a_review_that_another_editor_holds_and_takes_it_over() {
     neovim.send(r"\y");
     assert_eq!(call.json()["status"], "written");
 }
+
+#[test]
+fn a_comment_that_is_typed_through_a_take_over_is_kept() {
+    let sandbox = Sandbox::new();
+    let mut neovim = Neovim::editing(&sandbox, "");
+    let _call = neovim.review(&sandbox, "a.txt", NEW);
+    neovim.send(r"\chalf a");
+    neovim.wait_for("agent: half a");
+
+    let mut other = Editor::start(&sandbox);
+    let id = other.status_where(|status| status["pending"][0].is_object())["pending"][0]["id"].take();
+    other.request("writegate/openReview", serde_json::json!({"id": id}));
+    other.next_review();
+    neovim.send(" comment\r");
+    crate::support::wait_until("the comment is kept", || {
+        other.call("writegate/historyEntry", serde_json::json!({"id": id}))["comment"] == "half a comment"
+    });
+    assert_eq!(other.call("writegate/history", serde_json::json!({}))[0]["has_draft"], true);
+}
