@@ -15,6 +15,8 @@ use super::style::{BOLD, DIM, NOTICE, styled};
 pub const KEY_REPEAT: Duration = Duration::from_millis(700);
 /// Longer than the gaps within a paste.
 pub const PASTE_GAP: Duration = Duration::from_millis(100);
+/// Longer than the gaps between the letters of a word that is being typed.
+pub const WORD_GAP: Duration = Duration::from_millis(250);
 
 pub struct Console {
     pub screen: Screen,
@@ -166,14 +168,34 @@ impl Console {
         }
     }
 
+    /// Whether the key just pressed goes on into a word, such as "yarn" typed in the wrong window. If so, the rest
+    /// of that is dropped. Another answer, or q, is no sign of a word.
+    pub fn is_typing_on(&mut self) -> Result<bool, Stop> {
+        let mut deadline = self.quiet_at(WORD_GAP);
+        let is_of_a_word = |key: &Key| matches!(key, Key::Char(c) if c.is_alphabetic() && !"ynqYNQ".contains(*c));
+        loop {
+            match self.wait(Some(deadline)) {
+                Ok(Wake::Keys(burst)) if burst.keys.iter().any(is_of_a_word) => break,
+                Ok(Wake::TimedOut) if self.screen.device.has_input() => deadline = Instant::now() + PASTE_GAP,
+                // The key counts even if the terminal is closed right after it.
+                Ok(Wake::TimedOut) | Err(_) => return Ok(false),
+                Ok(_) => {}
+            }
+        }
+        self.wait_for_quiet(KEY_REPEAT)?;
+        self.print(&styled(DIM, "A typed word decides nothing. Press one key."));
+        Ok(true)
+    }
+
     /// Asks before a step that reaches beyond what is on show. Any key but y is a no.
     pub fn confirm(&mut self, question: &str) -> Result<bool, Stop> {
         let key = self.ask(|_| styled(BOLD, &format!("{question} [y/n] ")))?;
-        if key != Key::Char('y') {
-            // The keys may be a word that was meant for another window.
-            self.wait_for_quiet(KEY_REPEAT)?;
+        if key == Key::Char('y') {
+            return Ok(!self.is_typing_on()?);
         }
-        Ok(key == Key::Char('y'))
+        // The keys may be a word that was meant for another window.
+        self.wait_for_quiet(KEY_REPEAT)?;
+        Ok(false)
     }
 }
 

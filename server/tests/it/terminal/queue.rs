@@ -38,6 +38,29 @@ fn proposals_are_listed_skipped_and_decided_in_turn() {
     assert_eq!([sandbox.read("a.txt"), sandbox.read("c.txt")], ["new\n", "new\n"]);
 }
 
+#[test]
+fn a_word_typed_in_the_wrong_window_decides_nothing() {
+    let is_shown_for = |start: &str, rest: &str| {
+        let sandbox = Sandbox::new();
+        let mut pty = review(&sandbox);
+        let [caller] = queue(&sandbox, &pty, ["a.txt"]);
+        let began = Instant::now();
+        pty.send(start);
+        std::thread::sleep(Duration::from_millis(30));
+        pty.send(rest);
+        // A busy machine may not keep a typist's pace.
+        if began.elapsed() > Duration::from_millis(100) {
+            return false;
+        }
+        wait_for_prompt_after(&pty, "decides nothing");
+        pty.send(if start == "y" { "n" } else { "y" });
+        assert_eq!(caller.json()["status"], if start == "y" { "rejected" } else { "written" });
+        true
+    };
+    wait_until("yarn is typed", || is_shown_for("y", "arn\r"));
+    wait_until("npm is typed", || is_shown_for("n", "pm i\r"));
+}
+
 /// Presses y as a held key does. Returns false if this machine was too busy to keep the pace.
 fn hold_y(pty: &mut Pty, repeats: usize) -> bool {
     let mut before_last = Instant::now();
