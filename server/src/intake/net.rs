@@ -28,6 +28,8 @@ pub struct NetChange {
     /// A file may have been private or sensitive by a name that only those writes used, such as a link's.
     pub is_private: bool,
     pub sensitivity: Option<Concern>,
+    /// Whether the last of them knew that the file has other hard links.
+    pub was_hard_linked: bool,
 }
 
 /// How what the person changed between two writes relates to those.
@@ -81,6 +83,7 @@ pub fn net_changes(
                 others_work: OthersWork::Apart,
                 is_private: facts.is_private,
                 sensitivity: facts.concerns.iter().find(|concern| matches!(concern, Concern::Sensitive(_))).cloned(),
+                was_hard_linked: facts.concerns.contains(&Concern::HardLinked),
             };
             if is_folder { net.changes.push(later) } else { changes.push((earlier, later)) }
         }
@@ -186,7 +189,7 @@ impl NetChange {
         self.is_at_tail &= later.is_at_tail;
         self.is_private |= later.is_private;
         self.sensitivity = later.sensitivity.or(self.sensitivity.take());
-        self.new = later.new;
+        (self.new, self.was_hard_linked) = (later.new, later.was_hard_linked);
     }
 
     /// Makes the person's change from `left` to `found` to the old version too.

@@ -90,6 +90,10 @@ fn lift(tree: &mut Tree, change: &NetChange) -> Result<Option<usize>, Stop> {
         Found::Nothing(_) => return Ok(None),
     };
     change.pass_on(&mut tree.files[index].facts);
+    if tree.files[index].snapshot.is_hard_linked && !change.was_hard_linked {
+        let why = "has got another hard link since it was written, which would change too";
+        tree.files[index].facts.add_concern(Concern::Sensitive(why.to_owned()));
+    }
     let file = &tree.files[index];
     let (now, base) = (file.state.clone(), file.snapshot.base.clone());
     let overtaken = || {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::strace::Strace;
 use super::{append_params, entries, id, message, undo, write, written};
-use crate::support::{Running, Sandbox, Tree};
+use crate::support::{Editor, Running, Sandbox, Tree, accept, write_params};
 
 /// The loader and the runtime make these calls too, so they count only on the paths that a write uses.
 const CALLS_BY_PATH: &str = "openat,read,pread64,write,lseek,statx,fstat,newfstatat";
@@ -62,11 +62,12 @@ fn appending() {
 #[test]
 fn writing_a_hard_linked_file() {
     let sandbox = Sandbox::unattended();
-    sandbox.put("a.txt", NEW);
-    write(&sandbox, "a.txt", OLD);
-    sweep(&sandbox, &["undo", "--yes"], "", || {
-        fs::hard_link(sandbox.put("a.txt", OLD), sandbox.ws.join("b.txt")).unwrap()
-    });
+    let put_linked = |text| fs::hard_link(sandbox.put("a.txt", text), sandbox.ws.join("b.txt")).unwrap();
+    put_linked(NEW);
+    let mut editor = Editor::start(&sandbox);
+    written(&editor.call_reviewing("write_to_file", write_params("a.txt", OLD), |_| accept()));
+    drop(editor);
+    sweep(&sandbox, &["undo", "--yes"], "", || put_linked(OLD));
 }
 
 #[test]

@@ -194,3 +194,15 @@ fn it_shows_its_diff_and_asks() {
         assert_eq!((terminal.exit_code(), sandbox.read("a.txt").as_str()), (code, text));
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn yes_does_not_write_through_a_hard_link_that_came_later() {
+    let sandbox = Sandbox::unattended();
+    let file = sandbox.put("a.txt", "old\n");
+    let id = write(&sandbox, "a.txt", "new\n");
+    fs::hard_link(file, sandbox.root.join("outside/other name")).unwrap();
+    let outcome = undo(&sandbox, &id);
+    assert!(outcome["reason"] == "no_reviewer" && message(&outcome).contains("hard link"), "{outcome}");
+    assert_eq!(sandbox.read("a.txt"), "new\n");
+}
