@@ -52,6 +52,14 @@ fn what_both_sides_of_a_coarse_hunk_have_is_not_new() {
 }
 
 #[test]
+fn rewording_an_examples_own_placeholder_is_none() {
+    let with =
+        |remark: &str, call: &str| format!("///     // ... {remark} ...\n{}", functions(0..40).replace("run", call));
+    let (old, new) = (with("v2_other fields", "run"), with("other fields", "go"));
+    assert_eq!(found(Omission, &old, &new, &diff(&old, &new)), []);
+}
+
+#[test]
 fn a_placeholder_is_found_in_a_full_rewrite() {
     let (old, new) =
         (functions(0..900), [&functions(1000..1400), "// ... rest unchanged\n", &functions(2000..2400)].concat());

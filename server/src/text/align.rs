@@ -13,7 +13,7 @@ use super::lines::Lines;
 const MAX_SMALL_LINES: usize = 1_000;
 /// Beyond this many, a scrambled stretch is diffed a window at a time.
 const MIN_LARGE_LINES: usize = 20_000;
-const WINDOW_LINES: usize = 128;
+const WINDOW_LINES: usize = 64;
 
 pub fn mark_kept_lines(old: &mut Lines, new: &mut Lines) {
     let (mut old_hashes, mut new_hashes) = (hashes(old), hashes(new));
@@ -145,11 +145,13 @@ impl BloomFilter {
         filter
     }
 
+    #[inline]
     fn may_hold(&self, hash: u32) -> bool {
         let (word, bits) = self.place_of(hash);
         self.0[word] & bits == bits
     }
 
+    #[inline]
     fn place_of(&self, hash: u32) -> (usize, u64) {
         (hash as usize & (self.0.len() - 1), 1 << (hash >> 26) | 1 << (hash >> 20 & 63))
     }

@@ -24,6 +24,7 @@ impl<'a> Lines<'a> {
     }
 
     /// With its line end.
+    #[inline]
     pub fn line(&self, index: usize) -> &'a [u8] {
         &self.text.as_bytes()[self.starts[index]..self.starts[index + 1]]
     }
@@ -33,6 +34,7 @@ impl<'a> Lines<'a> {
     }
 
     /// The changed lines from `start` to the next kept one. There may be none.
+    #[inline]
     pub fn changed_from(&self, start: usize) -> Range<usize> {
         let mut end = start;
         while end < self.len() && self.is_changed[end] {

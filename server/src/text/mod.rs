@@ -26,6 +26,16 @@ pub fn line_count(text: &str) -> usize {
     newlines(text) + usize::from(!text.is_empty() && !text.ends_with('\n'))
 }
 
+/// As `split_inclusive('\n')`, which is several times slower on a long text.
+pub fn lines_with_ends(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let end = memchr::memchr(b'\n', text.as_bytes()).map_or(text.len(), |newline| newline + 1);
+        let line;
+        (line, text) = text.split_at(end);
+        (end > 0).then_some(line)
+    })
+}
+
 /// The line, from 1, that holds this byte offset.
 pub fn line_at(text: &str, offset: usize) -> usize {
     newlines(&text[..offset]) + 1

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::kind::Kind;
 use super::places::Places;
-use crate::text::Hunk;
+use crate::text::{Hunk, lines_with_ends};
 
 pub struct Change<'a> {
     pub name: &'a str,
@@ -38,7 +38,7 @@ impl<'a> Change<'a> {
         let mut lines = Vec::new();
         for hunk in self.hunks {
             let mut line_start = hunk.new.bytes.start;
-            for (index, line) in self.added(hunk).split_inclusive('\n').enumerate() {
+            for (index, line) in lines_with_ends(self.added(hunk)).enumerate() {
                 let text = line.trim_ascii();
                 if test(text) {
                     let offset = line_start + line.len() - line.trim_ascii_start().len();
@@ -60,7 +60,7 @@ impl<'a> Change<'a> {
 
     fn drop_moved(&self, lines: &mut Vec<AddedLine>) {
         let mut removals: HashMap<&str, usize> = lines.iter().map(|line| (line.text, 0)).collect();
-        for line in self.hunks.iter().flat_map(|hunk| self.removed(hunk).lines()) {
+        for line in self.hunks.iter().flat_map(|hunk| lines_with_ends(self.removed(hunk))) {
             if let Some(count) = removals.get_mut(line.trim_ascii()) {
                 *count += 1;
             }

@@ -56,6 +56,8 @@ const MAX_INDENT: usize = 80;
 pub struct Places<'a> {
     text: &'a [u8],
     delimiters: &'static Delimiters,
+    /// By byte: whether an opener or an escape starts with it.
+    may_open: [bool; 256],
     /// What ends a line, and so a line comment.
     line_end: &'static str,
     offset: usize,
@@ -72,7 +74,20 @@ impl<'a> Places<'a> {
             Kind::Markdown => MARKDOWN,
             _ => &[],
         };
-        Self { text: text.as_bytes(), delimiters, line_end: "\n", offset: 0, place: Place::Bare, closer: "", prefix: 0 }
+        let mut may_open = [false; 256];
+        for first in delimiters.iter().map(|(opener, ..)| opener.as_bytes()[0]).chain([b'\\']) {
+            may_open[usize::from(first)] = true;
+        }
+        Self {
+            text: text.as_bytes(),
+            delimiters,
+            may_open,
+            line_end: "\n",
+            offset: 0,
+            place: Place::Bare,
+            closer: "",
+            prefix: 0,
+        }
     }
 
     /// For a text that spells its line breaks as `\n`.
@@ -95,6 +110,9 @@ impl<'a> Places<'a> {
 
     fn step_outside(&mut self) -> usize {
         let rest = &self.text[self.offset..];
+        if !self.may_open[usize::from(rest[0])] {
+            return rest.iter().position(|&byte| self.may_open[usize::from(byte)]).unwrap_or(rest.len());
+        }
         if rest[0] == b'\\' {
             return 2;
         }
@@ -144,7 +162,8 @@ impl<'a> Places<'a> {
             self.place = Place::Bare;
         }
         if self.place != Place::Quoted {
-            return 1;
+            let next_closer = memchr::memchr(self.closer.as_bytes()[0], &rest[1..]);
+            return if self.place == Place::Bare { 1 } else { next_closer.map_or(rest.len(), |at| at + 1) };
         }
         // An expression in a string may hold strings of its own.
         let expression = match rest {

@@ -18,7 +18,7 @@ use gaps::Gap;
 use python::Python;
 use remark::{Form, Remark};
 use shape::{Pairing, Shape};
-use wording::{BRIEF, Wording};
+use wording::{BRIEF, Wording, opens_with_dots};
 
 use super::messages::{capped, lines};
 use crate::content::evidence::change::Change;
@@ -159,8 +159,12 @@ fn was_there(candidate: &Candidate, shape: &Shape, gap: &Gap, pairing: &Pairing)
     let is_a_docstring = |text: &str| text.starts_with("\"\"\"");
     let rewrites_a_docstring =
         is_a_docstring(candidate.remark.words) && gap.old.first().is_some_and(|line| is_a_docstring(line.text));
-    rewrites_a_docstring && candidate.wording.score == 0
-        || pairing.sources(&candidate.remark).any(|old| Wording::of(&old, 1).score + 1 >= candidate.wording.score)
+    let said_as_much = |old: Remark| {
+        // Examples in documentation have placeholders of their own.
+        let was_a_placeholder = opens_with_dots(old.words) && shape.displaced == 1;
+        was_a_placeholder || Wording::of(&old, 1).score + 1 >= candidate.wording.score
+    };
+    rewrites_a_docstring && candidate.wording.score == 0 || pairing.sources(&candidate.remark).any(said_as_much)
 }
 
 fn offset_in(text: &str, part: &str) -> usize {
