@@ -1,6 +1,7 @@
 //! Which writegate processes are alive. Each holds a lock on a file of its own, which the system releases however
 //! the process ends.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -61,15 +62,14 @@ pub fn living(places: &Places) -> Vec<String> {
     if own_folder(&places.run).is_err() {
         return Vec::new();
     }
-    let mut alive = Vec::new();
+    let mut alive = BTreeSet::new();
     remove_files_of(&places.run, |id| {
-        let is_alive = is_alive(places, id);
-        alive.extend(is_alive.then(|| id.to_owned()));
-        !is_alive
+        if !alive.contains(id) && is_alive(places, id) {
+            alive.insert(id.to_owned());
+        }
+        !alive.contains(id)
     });
-    alive.sort();
-    alive.dedup();
-    alive
+    alive.into_iter().collect()
 }
 
 pub fn is_alive(places: &Places, id: &str) -> bool {

@@ -1,6 +1,7 @@
 //! A checked path as it is at one moment, on disk and in the editors.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::change::{Conflict, Content, FileChange, FileState, Kind, Origin, Resolution};
 use crate::clearance::Clearance;
@@ -9,6 +10,10 @@ use crate::guard::CheckedPath;
 use crate::outcome::{Reason, Refusal};
 use crate::store::{self, Stored};
 use crate::text::{self, DecodeError, Encoding, FileText};
+
+/// The file and the buffer are read at different moments, and an editor may be saving in between.
+const READS_BEFORE_A_CLASH: usize = 3;
+const TIME_TO_SAVE: Duration = Duration::from_millis(50);
 
 /// How to read a path.
 pub struct Reader<'a> {
@@ -33,6 +38,23 @@ pub struct Snapshot {
 impl Reader<'_> {
     /// `known` is what the path is likely to hold, which spares decoding it again.
     pub fn read(
+        &self,
+        path: &CheckedPath,
+        stated: Option<Encoding>,
+        known: Option<&Content>,
+    ) -> Result<(Snapshot, Option<Stored>), Resolution> {
+        for _ in 1..READS_BEFORE_A_CLASH {
+            match self.read_once(path, stated, known) {
+                Err(Resolution::Conflict { conflict: Conflict::UnsavedText, .. }) => {}
+                read => return read,
+            }
+            std::thread::sleep(TIME_TO_SAVE);
+            self.editors.forget();
+        }
+        self.read_once(path, stated, known)
+    }
+
+    fn read_once(
         &self,
         path: &CheckedPath,
         stated: Option<Encoding>,

@@ -1,8 +1,8 @@
 //! What a reviewer is working on, and when it last did. Callers choose a reviewer by this.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::watch;
@@ -23,21 +23,23 @@ pub struct Activity {
     pub name: String,
     kind: ReviewerKind,
     folders: watch::Sender<Vec<PathBuf>>,
+    terminals: Mutex<Vec<u32>>,
     /// Both in microseconds since 1970.
     last_used: AtomicI64,
     last_attendance: AtomicI64,
 }
 
 impl Activity {
+    /// It counts as unused until the first `touch`.
     pub fn new(host: Arc<Host>, name: &str, kind: ReviewerKind, folders: Vec<PathBuf>) -> Arc<Self> {
-        let [last_used, last_attendance] = [(); 2].map(|()| Timestamp::now().as_microsecond().into());
         Arc::new(Self {
             host,
             name: name.to_owned(),
             kind,
             folders: watch::Sender::new(folders),
-            last_used,
-            last_attendance,
+            terminals: Mutex::default(),
+            last_used: 0.into(),
+            last_attendance: Timestamp::now().as_microsecond().into(),
         })
     }
 
@@ -52,10 +54,17 @@ impl Activity {
 
     pub fn change_folders(&self, change: impl FnOnce(&mut Vec<PathBuf>)) {
         self.folders.send_modify(change);
-        self.touch();
         if let Err(error) = self.announce() {
             tracing::warn!("could not announce the workspace folders: {error}");
         }
+    }
+
+    pub fn terminals(&self) -> Vec<u32> {
+        self.terminals.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn set_terminals(&self, processes: Vec<u32>) {
+        *self.terminals.lock().unwrap_or_else(PoisonError::into_inner) = processes;
     }
 
     pub fn last_used(&self) -> i64 {

@@ -12,7 +12,8 @@ pub fn run(host: &Host, record: &Record) {
     let Some((program, arguments)) = config.notify.split_first() else { return };
     let summary = record.origin.summary.as_ref().map(|summary| format!(": {summary}")).unwrap_or_default();
     // It starts with our own word, so that the agent's can't pass for an option.
-    let message = format!("writegate: {}{summary}", report::title(record, &[]));
+    let title = report::title(&record.origin.caller.name, &record.headline, &record.headline.first.name);
+    let message = format!("writegate: {title}{summary}");
 
     let mut command = Command::new(program);
     // Not in the workspace, whose files must not decide what runs.

@@ -44,6 +44,7 @@ impl Handler for Service {
 fn describe(desk: &Desk) -> Description {
     Description {
         last_used: desk.activity.as_ref().map_or(0, |activity| activity.last_used()),
+        terminals: desk.activity.as_ref().map(|activity| activity.terminals()).unwrap_or_default(),
         open_files: desk.buffers.as_ref().map(|buffers| buffers.open_files()).unwrap_or_default(),
     }
 }

@@ -11,7 +11,7 @@ use super::undo::{UndoTarget, writes_of};
 use crate::apply::{self, Applied, Applier, Settled};
 use crate::approval::Approval;
 use crate::change::{Caller, Cancellation, ChangeSet, Concern, Conflict, Facts, Origin, Resolution, Undone, Way};
-use crate::editors::{Editors, Roster, Updates};
+use crate::editors::{Editors, Preference, Roster, Updates};
 use crate::guard::{is_foreign_share, real_path};
 use crate::host::Host;
 use crate::intake::{self, Context, Proposed, Stop};
@@ -166,7 +166,8 @@ impl Submission<'_> {
         }
         let anchors = ledger::anchors(set);
         let with_unsaved_text = set.files.iter().find_map(|file| file.facts.unsaved_from.as_deref());
-        if let Some(reviewer) = editors.reviewer(&anchors, with_unsaved_text) {
+        let preference = Preference { with_unsaved_text, holders: &|| self.holders().unwrap_or_default() };
+        if let Some(reviewer) = editors.reviewer(&anchors, &preference) {
             return Some(Venue::Queue(Some(reviewer.process.clone())));
         }
         if (self.has_own_reviewer)() {
@@ -177,6 +178,13 @@ impl Submission<'_> {
         let is_expected = attendance::is_reviewer_expected(&self.host.places, &anchors)
             || editors.roster.reviewers.iter().any(|it| anchors.iter().any(|anchor| it.depth(anchor).is_some()));
         (may_wait && is_expected).then_some(Venue::Queue(None))
+    }
+
+    /// The reviewers of this caller's proposals that still wait.
+    fn holders(&self) -> Result<Vec<String>, Refusal> {
+        let mut waiting = self.host.ledger()?.pending()?;
+        waiting.retain(|record| record.origin.caller.id == self.origin.caller.id);
+        Ok(waiting.iter().filter_map(|record| record.holder().map(str::to_owned)).collect())
     }
 
     /// With nobody to ask, a right guess at a private file's text would be told from a wrong one by its refusal.

@@ -3,11 +3,11 @@
 use super::desk::Desk;
 use super::grants;
 use crate::editors::Roster;
-use crate::ledger::Record;
+use crate::ledger::{Listing, Record};
 use crate::outcome::Refusal;
 use crate::policy::Grant;
 use crate::report;
-use crate::review::WorkspaceStatus;
+use crate::review::{PendingReview, WorkspaceStatus};
 
 pub struct Survey {
     pub pending: Vec<Record>,
@@ -29,12 +29,11 @@ impl Survey {
 
     pub fn status(&self, desk: &Desk) -> WorkspaceStatus {
         let folders = desk.own_folders();
-        let mut status =
-            report::workspace_status(&self.pending, &self.grants, &folders, &self.roster, Some(&desk.process));
-        let state = desk.state();
-        for review in &mut status.pending {
-            review.is_shown_here = state.on_show.contains_key(&review.id);
+        let mut pending = Vec::new();
+        for record in &self.pending {
+            let review = report::pending_review(Listing::of(record), &folders, &self.roster, Some(&desk.process));
+            pending.push(PendingReview { is_shown_here: desk.state().on_show.contains_key(&review.id), ..review });
         }
-        status
+        WorkspaceStatus { pending, grants: self.grants.iter().map(report::shown_grant).collect() }
     }
 }

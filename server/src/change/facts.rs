@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::file::Place;
 use crate::outcome::{Cleanup, Note, Operation, Warning};
-use crate::review::LineComment;
+use crate::review::{LineComment, join_comments};
 
 /// Its JSON is stored: a new field needs a default.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -104,6 +104,10 @@ pub enum Concern {
 }
 
 impl Facts {
+    pub fn comments(&self) -> Option<String> {
+        join_comments(self.comment.as_deref(), &self.line_comments)
+    }
+
     pub fn of(place: Place) -> Self {
         Self { place, ..Self::default() }
     }

@@ -1,8 +1,10 @@
 //! `doctor`'s look at who reviews a folder.
 
+use std::process::Command;
+
 use crate::broker::with_workspace;
 use crate::change::Caller;
-use crate::editors::{Editors, Roster, Running};
+use crate::editors::{Editors, Preference, Roster, Running, ancestors};
 use crate::guard::real_path;
 use crate::host::Host;
 use crate::setup::Finding;
@@ -37,22 +39,15 @@ pub fn examine(host: &Host, caller: Caller) -> (Option<Running>, Vec<Finding>) {
             ));
         }
     }
-    (editors.reviewer(&anchors, None).cloned(), findings)
+    (editors.reviewer(&anchors, &Preference { with_unsaved_text: None, holders: &Vec::new }).cloned(), findings)
 }
 
 /// Ctrl-Z stops an editor, but not the server that it started.
-#[cfg(unix)]
 fn is_editor_stopped(server: u32) -> bool {
-    let ps = |column: &str, pid: &str| {
-        let output = std::process::Command::new("ps").args(["-o", column, "-p", pid]).output().ok()?;
-        Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    let is_stopped = |process: &u32| {
+        let state = Command::new("ps").args(["-o", "state=", "-p", &process.to_string()]).output();
+        state.is_ok_and(|state| state.stdout.trim_ascii_start().starts_with(b"T"))
     };
     // Neovim's server is the child of a process of its own, below the one that has the terminal.
-    let ancestors = std::iter::successors(ps("ppid=", &server.to_string()), |pid| ps("ppid=", pid));
-    ancestors.take(2).any(|pid| ps("state=", &pid).is_some_and(|state| state.starts_with('T')))
-}
-
-#[cfg(windows)]
-fn is_editor_stopped(_server: u32) -> bool {
-    false
+    ancestors(server).iter().take(2).any(is_stopped)
 }

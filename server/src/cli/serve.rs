@@ -67,6 +67,7 @@ pub async fn review(context: &Context) -> Result {
         Terminal::serving(&scope.folders, requests).map_err(|error| format!("review needs a terminal: {error}"))?;
     let terminal = Arc::new(terminal);
     let activity = Activity::new(context.host.clone(), "writegate review", ReviewerKind::Terminal, scope.folders);
+    activity.touch();
     let broker = Broker::new(context.host.clone());
     broker.seat(Seat { reviewer: terminal.clone(), buffers: None, activity: Some(activity), requests: receiver })?;
     broker.start_showing();

@@ -107,7 +107,7 @@ fn outcome_in_brief(entry: &Entry, only: Option<usize>) -> String {
 fn notes(entry: &Entry, position: usize) -> Vec<(&'static str, String)> {
     let facts = &entry.files[position].facts;
     let mut notes = Vec::new();
-    notes.extend(report::comments(facts).map(|comments| ("Comment", comments)));
+    notes.extend(facts.comments().map(|comments| ("Comment", comments)));
     notes.extend(facts.cleanups.iter().map(|cleanup| ("Cleaned up", cleanup.code.to_string())));
     notes.extend(facts.warnings.iter().map(|warning| ("Warning", warning.message.clone())));
     notes
@@ -138,6 +138,10 @@ fn changes(archive: &Archive, entry: &Entry, position: usize) -> Result<String> 
         let title =
             if report::status_of(&entry.record) == Status::Preview { "The preview" } else { "What it clashed with" };
         text += &format!("\n{BOLD}{title}{BOLD:#}\n{}\n", printable_lines(&String::from_utf8_lossy(&diff)));
+    }
+    if let Some(late) = archive.part(entry, position, Part::LateComment)? {
+        let late = printable_lines(&String::from_utf8_lossy(&late));
+        text += &format!("\n{BOLD}A comment from after it had moved on{BOLD:#}\n{late}\n");
     }
     if texts.typed.is_some() && !is_written {
         text += &format!("\n{DIM}`writegate show {id} --part typed` prints the edited text.{DIM:#}\n");

@@ -37,14 +37,20 @@ pub fn run(args: Args, context: &Context) -> Result {
     // Outside any workspace, it speaks of them all.
     let is_here = |theirs: &[std::path::PathBuf]| {
         folders.is_empty()
+            || theirs == folders
             || folders.iter().any(|own| theirs.iter().any(|other| own.starts_with(other) || other.starts_with(own)))
     };
-    let mut pending = host.existing_ledger()?.map(|ledger| ledger.pending()).transpose()?.unwrap_or_default();
-    pending.retain(|record| is_here(&record.anchors));
+    let (roster, mut pending) = (Roster::read(&host.places), Vec::new());
+    if let Some(ledger) = host.existing_ledger()? {
+        ledger.for_each_listing(|listing| {
+            if is_here(&listing.workspace) {
+                pending.push(report::pending_review(listing, &folders, &roster, None));
+            }
+        })?;
+    }
     let mut grants = grants::live(host)?;
     grants.retain(|grant| folders.is_empty() || overlap(&grant.workspace, &folders));
-    let roster = Roster::read(&host.places);
-    let status = report::workspace_status(&pending, &grants, &folders, &roster, None);
+    let status = WorkspaceStatus { pending, grants: grants.iter().map(report::shown_grant).collect() };
     let reviewers = roster.reviewers.iter().map(|it| &it.about).filter(|about| is_here(&about.folders)).collect();
 
     let report = Report { status: &status, reviewers };

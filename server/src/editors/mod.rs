@@ -1,6 +1,8 @@
 //! The editors and terminals around a call: which has unsaved text in a file, which reviews, and telling them of
 //! a write. All but `Updates::problems` blocks, so it runs off the thread that answers messages.
 
+mod ancestry;
+mod choice;
 mod roster;
 mod updates;
 
@@ -13,8 +15,12 @@ use std::time::Duration;
 
 use tokio::runtime::Handle;
 
+pub use ancestry::ancestors;
+pub use choice::Preference;
 pub use roster::{Announcement, Roster, Running};
 pub use updates::{BufferUpdates, Updates, WrittenFile};
+
+use choice::Candidate;
 
 use crate::host::Host;
 use crate::outcome::Refusal;
@@ -41,6 +47,7 @@ pub struct Editors<'a> {
 /// An editor's answer.
 struct View {
     last_used: i64,
+    terminals: Vec<u32>,
     open_files: HashMap<PathBuf, OpenFile>,
 }
 
@@ -86,20 +93,23 @@ impl<'a> Editors<'a> {
         Ok(Opened { encoding, unsaved })
     }
 
-    /// The process that should review: the one whose unsaved text is in the set, else the best for the first of
-    /// the anchors that any holds.
-    pub fn reviewer(&self, anchors: &[PathBuf], with_unsaved_text: Option<&str>) -> Option<&Running> {
-        let answering: Vec<_> = self.roster.reviewers.iter().filter(|it| self.near.contains(&it.process)).collect();
-        let answering: Vec<_> = answering.into_iter().filter_map(|it| Some((it, self.view(&it.process)?))).collect();
+    /// The process that should review: the best for the first of the anchors that any holds.
+    pub fn reviewer(&self, anchors: &[PathBuf], preference: &Preference) -> Option<&Running> {
+        let near = self.roster.reviewers.iter().filter(|it| self.near.contains(&it.process));
+        let answering: Vec<_> = near.filter_map(|it| Some((it, self.view(&it.process)?))).collect();
         for anchor in anchors {
-            let holding: Vec<_> = answering.iter().filter(|(it, _)| it.depth(anchor).is_some()).collect();
-            let has_terminal = holding.iter().any(|(it, _)| it.about.kind == ReviewerKind::Terminal);
-            let best = holding.into_iter().max_by_key(|(it, view)| {
-                let is_passed_over = has_terminal && it.about.kind == ReviewerKind::PlainEditor;
-                (Some(it.process.as_str()) == with_unsaved_text, !is_passed_over, it.depth(anchor), view.last_used)
-            });
-            if let Some((reviewer, _)) = best {
-                return Some(reviewer);
+            let mut candidates = Vec::new();
+            for (running, view) in &answering {
+                let Some(depth) = running.depth(anchor) else { continue };
+                candidates.push(Candidate {
+                    running,
+                    depth,
+                    last_used: view.last_used,
+                    terminals: view.terminals.clone(),
+                });
+            }
+            if let Some(best) = choice::best(candidates, preference) {
+                return Some(best);
             }
         }
         None
@@ -127,16 +137,17 @@ impl<'a> Editors<'a> {
         }
         let description = match &self.own {
             Some(own) if process == self.own_process => {
-                Some(Description { last_used: 0, open_files: own.open_files() })
+                Some(Description { open_files: own.open_files(), ..Description::default() })
             }
             _ => match self.ask(process, &Request::Describe) {
                 Ok((Reply::Description(description), _)) => Some(description),
                 _ => None,
             },
         };
-        let view = description.map(|Description { last_used, open_files }| {
+        let view = description.map(|Description { last_used, terminals, open_files }| {
             Rc::new(View {
                 last_used,
+                terminals,
                 open_files: open_files.into_iter().map(|open| (open.file.clone(), open)).collect(),
             })
         });

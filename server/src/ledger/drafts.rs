@@ -9,7 +9,7 @@ use super::save::save_file;
 use super::texts::TextWriter;
 use super::{Durability, Ledger};
 use crate::change::{Fate, split_id};
-use crate::review::Draft;
+use crate::review::{Draft, join_comments};
 
 impl Ledger {
     /// Keeps the person's work on one file. `process` is their reviewer's.
@@ -39,8 +39,14 @@ impl Ledger {
                 }
                 file.facts.is_left_out = draft.is_left_out && record.is_pending();
                 save_file(transaction, seq, position, &file)?;
-            } else if text.is_some() {
-                texts.set(Part::LateDraft, text)?;
+            } else {
+                if text.is_some() {
+                    texts.set(Part::LateDraft, text)?;
+                }
+                let comments = join_comments(draft.comment.as_deref(), &draft.line_comments);
+                if comments.is_some() && comments != file.facts.comments() {
+                    texts.set(Part::LateComment, comments.map(|comments| comments.into_bytes().into()))?;
+                }
             }
             transaction.prepare_cached("UPDATE reviews SET is_precious = 1 WHERE seq = ?")?.execute([seq])?;
             Ok(())

@@ -7,6 +7,7 @@ mod delta;
 mod drafts;
 mod error;
 mod grants;
+mod listing;
 mod lock;
 mod migrate;
 mod mistakes;
@@ -27,6 +28,7 @@ use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 use crate::places::Places;
 pub use error::{Error, MAX_PENDING_REVIEWS};
+pub use listing::Listing;
 pub use lock::WriteLock;
 pub use query::{Filter, Selection};
 pub use record::{Entry, Excerpt, FileRecord, Headline, Part, Record, Revision, State, anchors};

@@ -108,6 +108,8 @@ pub enum Part {
     Unsaved,
     /// What the person typed in a reviewer after another had taken the review over.
     LateDraft,
+    /// Their comments from then.
+    LateComment,
     /// What an Accept with no edits would write.
     Offered,
     AsSent,

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::error::{Error, MAX_PENDING_REVIEWS};
+use super::listing::Listing;
 use super::query::seq_of;
 use super::record::{Entry, Excerpt, FileRecord, Record, Revision, State};
 use super::texts::TextWriter;
@@ -82,14 +83,15 @@ pub(super) fn save_record(
 ) -> Result<(i64, Revision), Error> {
     let origin = &record.origin;
     let workspace: Vec<_> = origin.caller.scope.folders.iter().map(|folder| real_path(folder)).collect();
+    let listing = if record.is_pending() { Some(serde_json::to_string(&Listing::of(record))?) } else { None };
     let next = Revision(record.revision.0 + 1);
     let seq = connection
         .prepare_cached(
             "INSERT INTO reviews (id, revision, time, state, is_written, is_precious, is_undo, ends_with_caller, task,
-                 task_key, grant_id, workspace, record)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?5 OR ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)
+                 task_key, grant_id, workspace, record, listing)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?5 OR ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
              ON CONFLICT (id) DO UPDATE SET revision = ?2, time = ?3, state = ?4, is_written = ?5,
-                 is_precious = is_precious OR ?5 OR ?6, grant_id = ?11, record = ?13
+                 is_precious = is_precious OR ?5 OR ?6, grant_id = ?11, record = ?13, listing = ?14
              WHERE revision = ?2 - 1 RETURNING seq",
         )?
         .query_one(
@@ -108,6 +110,7 @@ pub(super) fn save_record(
                 record.grant,
                 serde_json::to_string(&workspace)?,
                 serde_json::to_string(record)?,
+                listing,
             ],
             |row| row.get(0),
         )

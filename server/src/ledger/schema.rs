@@ -32,11 +32,13 @@ pub const TABLES: &str = "
         workspace        TEXT NOT NULL,     -- JSON: real paths
         caller_process   TEXT,
         retry_key        TEXT,              -- NULL once the caller has had the outcome
+        listing          TEXT,              -- JSON, while it is pending
         record           TEXT NOT NULL      -- JSON
     );
     CREATE INDEX reviews_by_time ON reviews (time);
     CREATE INDEX reviews_by_task ON reviews (task);
-    CREATE INDEX reviews_open ON reviews (state) WHERE state IS NOT NULL;
+    CREATE INDEX reviews_open ON reviews (state, ends_with_caller, time) WHERE state IS NOT NULL;
+    CREATE INDEX reviews_listed ON reviews (time, listing) WHERE listing IS NOT NULL;
     CREATE INDEX reviews_cheap ON reviews (time) WHERE NOT is_precious;
     CREATE INDEX reviews_retried ON reviews (retry_key) WHERE retry_key IS NOT NULL;
     CREATE TABLE files (

@@ -53,13 +53,19 @@ impl Ledger {
         Ok(statement.exists(params![id, position as i64, part.to_string()])?)
     }
 
-    /// The positions of the files that have this part.
-    pub fn positions_with(&self, id: &str, part: Part) -> Result<Vec<usize>, Error> {
+    /// Which texts an entry has, each with its file's position.
+    pub fn parts(&self, id: &str) -> Result<Vec<(usize, Part)>, Error> {
         let connection = self.reader();
-        let mut statement = connection
-            .prepare_cached("SELECT position FROM reviews JOIN texts ON review = seq WHERE id = ? AND part = ?")?;
-        let positions = statement.query_map(params![id, part.to_string()], |row| Ok(row.get::<_, u32>(0)? as usize))?;
-        Ok(positions.collect::<Result<_, _>>()?)
+        let mut statement =
+            connection.prepare_cached("SELECT position, part FROM reviews JOIN texts ON review = seq WHERE id = ?")?;
+        let mut rows = statement.query([id])?;
+        let mut parts = Vec::new();
+        while let Some(row) = rows.next()? {
+            if let Ok(part) = row.get::<_, String>(1)?.parse() {
+                parts.push((row.get::<_, u32>(0)? as usize, part));
+            }
+        }
+        Ok(parts)
     }
 
     /// One file's change: as it was written, or else as it was last on offer.

@@ -6,11 +6,10 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use futures::stream::{FuturesUnordered, StreamExt};
 use serde_json::{Value, json};
-use tower_lsp::Client;
 use tower_lsp::lsp_types::Url;
 
+use super::channel::Channel;
 use super::documents::Documents;
-use super::messages::request;
 use super::protocol::{self, *};
 use super::{file_uri, new_errors};
 use crate::broker::Activity;
@@ -24,7 +23,7 @@ use crate::review::{
 const ANNOTATION: &str = "writegate";
 
 pub struct ReviewClient {
-    pub client: Client,
+    pub channel: Arc<Channel>,
     pub documents: Arc<Documents>,
     pub activity: Arc<Activity>,
     pub requests: ReviewerRequests,
@@ -42,8 +41,8 @@ impl Reviewer for ReviewClient {
         let mut waiting = FuturesUnordered::new();
         let folders = self.folders();
         for index in 0..set.files.len() {
-            let answer = request::<ApplyEdit>(&self.client, self.params(&set, index, &told, &folders));
-            waiting.push(async move { (index, answer.await.ok().and_then(read_answer)) });
+            let answer = self.channel.request::<ApplyEdit>(self.params(&set, index, &told, &folders));
+            waiting.push(async move { (index, answer.await.and_then(read_answer)) });
         }
 
         let mut answers: Vec<Option<Answer>> = vec![None; set.files.len()];
@@ -74,7 +73,7 @@ impl Reviewer for ReviewClient {
                 },
                 Ok(()) = notices.changed() => {
                     let now = notices.borrow_and_update().clone();
-                    self.update_notes(&set, &answers, &told, &now).await;
+                    self.update_notes(&set, &answers, &told, &now);
                     told = now;
                 }
             }
@@ -87,7 +86,7 @@ impl Reviewer for ReviewClient {
                 self.keep_draft(file, answer.draft);
             } else if answered != Some(index) {
                 let params = CloseReviewParams { id: file.id.clone(), message: message.clone() };
-                self.client.send_notification::<CloseReview>(params).await;
+                self.channel.notify::<CloseReview>(params);
             }
         }
         // A client that closes a set answers for each of its files, and each answer may hold a draft.
@@ -114,12 +113,12 @@ impl Reviewer for ReviewClient {
             all.push(DidSettleParams { id, path: String::new(), status: settled.status, message, set: set() });
         }
         for params in all {
-            self.client.send_notification::<DidSettle>(params).await;
+            self.channel.notify::<DidSettle>(params);
         }
     }
 
     async fn did_change_status(&self, status: &WorkspaceStatus) {
-        self.client.send_notification::<DidChangeStatus>(status.clone()).await;
+        self.channel.notify::<DidChangeStatus>(status.clone());
     }
 }
 
@@ -146,7 +145,7 @@ impl Buffers for ReviewClient {
             removed: written.removed,
             buffer: written.buffer.map(|before| BufferTexts { before, after: written.text }),
         };
-        new_errors::from_answer(request::<DidWrite>(&self.client, params).await.ok()?)
+        new_errors::from_answer(self.channel.request::<DidWrite>(params).await?)
     }
 }
 
@@ -171,13 +170,11 @@ impl ReviewClient {
         }
     }
 
-    async fn update_notes(&self, set: &ReviewSet, answers: &[Option<Answer>], told: &Notices, now: &Notices) {
+    fn update_notes(&self, set: &ReviewSet, answers: &[Option<Answer>], told: &Notices, now: &Notices) {
         for (file, answer) in set.files.iter().zip(answers) {
             let notes = file.notes(now);
             if answer.is_none() && notes != file.notes(told) {
-                self.client
-                    .send_notification::<DidChangeReview>(DidChangeReviewParams { id: file.id.clone(), notes })
-                    .await;
+                self.channel.notify::<DidChangeReview>(DidChangeReviewParams { id: file.id.clone(), notes });
             }
         }
     }

@@ -13,6 +13,7 @@ use tower_lsp::LspService;
 use tower_lsp::jsonrpc::{Error, Id, Request, Response};
 use tower_service::Service;
 
+use super::channel::Channel;
 use super::handshake;
 use super::server::Server;
 use crate::host::Host;
@@ -22,9 +23,12 @@ use crate::tools::{Call, Tool};
 
 /// Serves standard input and output until the editor leaves or `stop` resolves.
 pub async fn serve(host: Arc<Host>, stop: impl Future<Output = ()>) -> ExitCode {
-    let (service, socket) = LspService::build(|client| Server::new(client, host.clone()))
+    let output = Output::start(Framing::Headers);
+    let channel = Arc::new(Channel::new(output.clone()));
+    let (service, socket) = LspService::build(|client| Server::new(client, channel.clone(), host.clone()))
         .custom_method("writegate/bufferState", Server::buffer_state)
         .custom_method("writegate/didFocus", Server::did_focus)
+        .custom_method("writegate/didChangeTerminals", Server::did_change_terminals)
         .custom_method("writegate/saveDraft", Server::save_draft)
         .custom_method("writegate/openReview", Server::open_review)
         .custom_method("writegate/revokeGrant", Server::revoke_grant)
@@ -35,7 +39,6 @@ pub async fn serve(host: Arc<Host>, stop: impl Future<Output = ()>) -> ExitCode 
         .custom_method("writegate/undo", Server::undo)
         .finish();
     let (requests, mut answers) = socket.split();
-    let output = Output::start(Framing::Headers);
     let forwarding = output.clone();
     tokio::spawn(requests.map(move |request| forwarding.send(request)).collect::<()>());
 
@@ -44,6 +47,11 @@ pub async fn serve(host: Arc<Host>, stop: impl Future<Output = ()>) -> ExitCode 
     let mut dispatcher = Dispatcher { service, output, tool_calls, tool_tasks, is_shut_down };
     let mut status = ExitCode::SUCCESS;
     let mut input = rpc::read_input(Framing::Headers, host);
+    let mut pass_on = async |answer| {
+        if let Some(answer) = channel.take_answer(answer) {
+            let _ = answers.send(answer).await;
+        }
+    };
     let until_exit = async {
         while let Some(message) = input.recv().await {
             match message.and_then(classify) {
@@ -52,10 +60,10 @@ pub async fn serve(host: Arc<Host>, stop: impl Future<Output = ()>) -> ExitCode 
                     break;
                 }
                 Ok(Message::Request(request)) => dispatcher.handle(request).await,
-                Ok(Message::Answer(answer)) => drop(answers.send(answer).await),
+                Ok(Message::Answer(answer)) => pass_on(answer).await,
                 Err(unreadable) => {
                     if let Some(id) = id_of(&unreadable.envelope).filter(|_| unreadable.envelope.is_response) {
-                        let _ = answers.send(Response::from_error(id, Error::parse_error())).await;
+                        pass_on(Response::from_error(id, Error::parse_error())).await;
                     }
                     dispatcher.refuse(unreadable);
                 }

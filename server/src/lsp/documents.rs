@@ -12,6 +12,7 @@ use super::file_path;
 use super::positions::Units;
 use super::protocol::BufferStateParams;
 use super::saved_text::SavedText;
+use super::versions::Versions;
 use crate::guard::real_path;
 use crate::host::Host;
 use crate::review::{Buffer, OpenFile, Written};
@@ -21,7 +22,7 @@ use crate::text::{self, Encoding, normalize};
 /// buffer of up to so many bytes. Beyond that the next proposal works it out.
 const CHANGES_BEFORE_MERGE: usize = 16;
 const MAX_WATCHED_SIZE: usize = 1 << 20;
-/// A file up to this size is read at once when it is opened. That takes less time than handing it to a thread.
+/// A file up to this size is read at once when it is opened or saved. That takes less time than handing it to a thread.
 const MAX_SIZE_READ_AT_ONCE: u64 = 1 << 16;
 
 pub struct Documents {
@@ -41,6 +42,8 @@ pub struct Document {
     encoding: Option<Encoding>,
     /// The text when it last matched the file.
     saved: SavedText,
+    /// The texts before `text`, any of which a save may have written.
+    earlier: Arc<Versions>,
     /// What `saved` was before the client called this version unmodified, in case it takes that back.
     retractable: Option<(i32, SavedText)>,
     /// What writegate last wrote, until the buffer has taken it in.
@@ -65,20 +68,10 @@ impl Documents {
         let Some(path) = file_path(&item.uri) else { return };
         let text = Rope::from_str(&item.text);
         // A document may be opened with unsaved text, as after a restart.
-        let is_small = fs::metadata(&path).map_or(0, |metadata| metadata.len()) <= MAX_SIZE_READ_AT_ONCE;
-        let (host, file, opened) = (self.host.clone(), path.clone(), text.clone());
-        let saved = SavedText::later(move || {
-            let on_disk = text_on_disk(&host, &file).filter(|on_disk| *on_disk != item.text);
-            on_disk.map_or(opened, |on_disk| Rope::from_str(&on_disk))
+        let opened = text.clone();
+        let saved = self.look_at_file(&path, None, move |on_disk| {
+            on_disk.filter(|on_disk| *on_disk != item.text).map_or(opened, |on_disk| Rope::from_str(&on_disk))
         });
-        // It is read now in any case, before the file can change.
-        let reading = saved.clone();
-        let read = move || _ = reading.get();
-        if is_small {
-            read()
-        } else {
-            drop(tokio::task::spawn_blocking(read))
-        }
         let (uri, version, real) = (item.uri, item.version, real_path(&path));
         self.lock().insert(
             path,
@@ -89,6 +82,7 @@ impl Documents {
                 real,
                 encoding: None,
                 saved,
+                earlier: Arc::default(),
                 retractable: None,
                 written: None,
                 changes_since_write: 0,
@@ -99,6 +93,11 @@ impl Documents {
     pub fn change(&self, params: DidChangeTextDocumentParams) -> Result<(), String> {
         let apply = |document: &mut Document| {
             document.version = params.text_document.version;
+            let earlier = Arc::make_mut(&mut document.earlier);
+            if params.content_changes.iter().any(|change| change.range.is_none()) {
+                earlier.clear();
+            }
+            earlier.push(document.text.clone());
             for change in params.content_changes {
                 let Some(range) = change.range else {
                     document.text = Rope::from_str(&change.text);
@@ -121,9 +120,38 @@ impl Documents {
 
     pub fn save(&self, uri: &Url) {
         self.update(uri, |document| {
-            (document.saved, document.retractable, document.written) =
-                (SavedText::known(document.text.clone()), None, None);
+            (document.saved, document.retractable, document.written) = (self.as_just_saved(document), None, None);
         });
+    }
+
+    /// Which text the editor has saved, when it says that it has.
+    fn as_just_saved(&self, document: &Document) -> SavedText {
+        let (text, earlier) = (document.text.clone(), document.earlier.clone());
+        if earlier.is_empty() {
+            return SavedText::known(text);
+        }
+        self.look_at_file(&document.real, document.encoding, move |on_disk| {
+            on_disk.filter(|on_disk| text != *on_disk).and_then(|on_disk| earlier.find(&on_disk)).unwrap_or(text)
+        })
+    }
+
+    /// Reads the file before it can change again: a small one at once, and a large one on another thread.
+    fn look_at_file(
+        &self,
+        file: &Path,
+        encoding: Option<Encoding>,
+        conclude: impl FnOnce(Option<String>) -> Rope + Send + 'static,
+    ) -> SavedText {
+        let is_small = fs::metadata(file).map_or(0, |metadata| metadata.len()) <= MAX_SIZE_READ_AT_ONCE;
+        let (host, file) = (self.host.clone(), file.to_owned());
+        let saved = SavedText::later(move || conclude(text_on_disk(&host, &file, encoding)));
+        if is_small {
+            saved.get();
+        } else {
+            let reading = saved.clone();
+            tokio::task::spawn_blocking(move || _ = reading.get());
+        }
+        saved
     }
 
     pub fn close(&self, uri: &Url) {
@@ -137,8 +165,9 @@ impl Documents {
             if state.modified {
                 document.saved = claimed.map_or_else(|| document.saved.clone(), |(_, saved)| saved);
             } else if state.version == document.version {
-                let saved = std::mem::replace(&mut document.saved, SavedText::known(document.text.clone()));
-                document.retractable = claimed.or(Some((state.version, saved)));
+                let saved = self.as_just_saved(document);
+                let saved_before = std::mem::replace(&mut document.saved, saved);
+                document.retractable = claimed.or(Some((state.version, saved_before)));
             }
         });
     }
@@ -165,7 +194,15 @@ impl Documents {
     }
 
     pub fn buffer(&self, file: &Path) -> Option<Buffer> {
-        self.find(file).map(|document| document.buffer())
+        let mut document = self.find(file)?;
+        // A save may have reached the file, while word of it has not.
+        if !document.is_as_saved()
+            && let Some(on_disk) = text_on_disk(&self.host, file, document.encoding)
+            && let Some(saved) = document.earlier.find(&on_disk)
+        {
+            document.saved = SavedText::known(saved);
+        }
+        Some(document.buffer())
     }
 
     /// What the write took from the buffer is in the file now, so it no longer counts as unsaved.
@@ -175,7 +212,7 @@ impl Documents {
         let saved = SavedText::known(if is_untouched { found.text } else { Rope::from_str(taken) });
         self.update(&found.uri, |document| {
             (document.saved, document.retractable, document.written) = (saved, None, Some(written.text.clone()));
-            document.changes_since_write = 0;
+            (document.earlier, document.changes_since_write) = (Arc::default(), 0);
             document.notice_reload();
         });
     }
@@ -212,12 +249,12 @@ impl Document {
 }
 
 /// Only ever compared with the buffer; the guard decides whether any of it is shown.
-fn text_on_disk(host: &Host, path: &Path) -> Option<String> {
+fn text_on_disk(host: &Host, path: &Path, encoding: Option<Encoding>) -> Option<String> {
     let Ok(metadata) = fs::metadata(path) else { return Some(String::new()) };
     if !metadata.is_file() || metadata.len() > host.config().ok()?.max_file_size {
         return None;
     }
-    Some(text::decode_lossy(&fs::read(path).ok()?, None).into_owned())
+    Some(text::decode_lossy(&fs::read(path).ok()?, encoding).into_owned())
 }
 
 /// With `\n` line ends and no BOM.

@@ -1,10 +1,10 @@
 //! `writegate lsp`: translates between an editor and the broker. Only this module knows LSP.
 
+mod channel;
 mod client;
 mod dispatch;
 mod documents;
 mod handshake;
-mod messages;
 mod new_errors;
 mod plain;
 mod positions;
@@ -14,6 +14,7 @@ mod saved_text;
 mod server;
 #[cfg(test)]
 mod typescript;
+mod versions;
 
 use std::path::{Path, PathBuf};
 

@@ -250,6 +250,12 @@ pub struct BufferStateParams {
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct TerminalsParams {
+    pub pids: Vec<u32>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct SaveDraftParams {
     pub id: String,
     pub text: Option<Arc<String>>,

@@ -30,8 +30,13 @@ impl Server {
 
     pub async fn did_focus(&self, _: Value) {
         if let Ok(session) = self.session() {
-            session.reports_focus.store(true, std::sync::atomic::Ordering::Relaxed);
             session.activity.touch();
+        }
+    }
+
+    pub async fn did_change_terminals(&self, params: TerminalsParams) {
+        if let Ok(session) = self.session() {
+            session.activity.set_terminals(params.pids);
         }
     }
 
@@ -72,7 +77,10 @@ impl Server {
             let (filter, limit) = (Filter::Workspace(folders.clone()), params.limit.unwrap_or(DEFAULT_HISTORY_LIMIT));
             let mut rows = Vec::new();
             for record in ledger.list(&filter, Selection::default(), limit)? {
-                rows.extend(history_rows(&ledger.with_files(record)?, &folders));
+                let parts = ledger.parts(record.id())?.into_iter();
+                let late = parts.filter(|(_, part)| matches!(part, Part::LateDraft | Part::LateComment));
+                let with_late_work: Vec<_> = late.map(|(position, _)| position).collect();
+                rows.extend(history_rows(&ledger.with_files(record)?, &folders, &with_late_work));
             }
             Ok(rows)
         });
@@ -89,15 +97,17 @@ impl Server {
             let texts = file.map(|_| archive.texts(&entry, position)).transpose()?.unwrap_or_default();
             let is_written = entry.record.is_written() && file.is_some_and(|file| file.facts.fate == Fate::Accepted);
             let (before, after) = texts.sides(is_written);
-            let late_draft = archive
-                .part(&entry, position, Part::LateDraft)?
-                .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+            let late = |part| {
+                let bytes = archive.part(&entry, position, part)?;
+                Ok::<_, Refusal>(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+            };
+            let comments = [file.and_then(|file| file.facts.comments()), late(Part::LateComment)?];
             Ok(HistoryEntry {
                 message: (before == after).then(|| report::news(&entry, &folders)),
                 before: before.to_owned(),
                 after: after.to_owned(),
-                comment: file.and_then(|file| report::comments(&file.facts)),
-                typed: texts.typed.clone().or(late_draft),
+                comment: comments.into_iter().flatten().reduce(|earlier, later| format!("{earlier}\n{later}")),
+                typed: texts.typed.clone().or(late(Part::LateDraft)?),
             })
         });
         entry.await.map_err(failure)
@@ -119,7 +129,11 @@ impl Server {
     }
 }
 
-fn history_rows<'a>(entry: &'a Entry, folders: &'a [PathBuf]) -> impl Iterator<Item = HistoryRow> + 'a {
+fn history_rows<'a>(
+    entry: &'a Entry,
+    folders: &'a [PathBuf],
+    with_late_work: &'a [usize],
+) -> impl Iterator<Item = HistoryRow> + 'a {
     let (record, origin) = (&entry.record, &entry.record.origin);
     entry.files.iter().enumerate().take(MAX_ROWS_PER_SET).map(move |(position, file)| HistoryRow {
         id: origin.file_id(position),
@@ -139,7 +153,7 @@ fn history_rows<'a>(entry: &'a Entry, folders: &'a [PathBuf]) -> impl Iterator<I
         removed: file.facts.removed,
         can_undo: record.is_written() && file.facts.fate == Fate::Accepted && !file.is_undone,
         is_undone: file.is_undone,
-        has_draft: file.has_typed_text() || report::comments(&file.facts).is_some(),
+        has_draft: file.has_typed_text() || file.facts.comments().is_some() || with_late_work.contains(&position),
     })
 }
 

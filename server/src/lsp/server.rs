@@ -1,6 +1,5 @@
 //! The standard LSP methods: the handshake, workspace folders and open documents.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use serde_json::{Value, json};
@@ -9,6 +8,7 @@ use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, LanguageServer};
 
+use super::channel::Channel;
 use super::client::ReviewClient;
 use super::documents::Documents;
 use super::plain::{self, PlainEditor};
@@ -25,6 +25,7 @@ use crate::tools::Call;
 
 pub struct Server {
     client: Client,
+    channel: Arc<Channel>,
     pub(super) host: Arc<Host>,
     session: OnceLock<Arc<Session>>,
     /// Fires when the process that `initialize` named has ended.
@@ -38,15 +39,15 @@ pub struct Session {
     pub activity: Arc<Activity>,
     pub requests: ReviewerRequests,
     /// A client that reports its focus also opens and reloads files in the background, which is no use of it.
-    pub reports_focus: AtomicBool,
+    reports_focus: bool,
     plain: Option<Arc<PlainEditor>>,
     /// To show once the handshake is over.
     complaints: Vec<String>,
 }
 
 impl Server {
-    pub fn new(client: Client, host: Arc<Host>) -> Self {
-        Self { client, host, session: OnceLock::new(), editor_ended: CancellationToken::new() }
+    pub fn new(client: Client, channel: Arc<Channel>, host: Arc<Host>) -> Self {
+        Self { client, channel, host, session: OnceLock::new(), editor_ended: CancellationToken::new() }
     }
 
     pub fn session(&self) -> Result<&Arc<Session>> {
@@ -69,22 +70,25 @@ impl Server {
         if folders.is_empty() {
             folders.extend(plain::starting_folder(params, &self.host.places));
         }
-        let experimental = params.capabilities.experimental.as_ref();
-        let announced = experimental.map_or(&Value::Null, |experimental| &experimental["writegate"]["review"]);
+        let abilities = params.capabilities.experimental.as_ref().map_or(&Value::Null, |all| &all["writegate"]);
+        let (announced, reports_focus) = (&abilities["review"], abilities["reportsFocus"] == true);
         let kind = if *announced == protocol::VERSION { ReviewerKind::Editor } else { ReviewerKind::PlainEditor };
         let name = params.client_info.as_ref().map_or("The editor", |info| &info.name);
         let activity = Activity::new(self.host.clone(), name, kind, folders);
+        if !reports_focus {
+            activity.touch();
+        }
 
-        let (client, documents) = (self.client.clone(), Arc::new(Documents::new(units, self.host.clone())));
+        let documents = Arc::new(Documents::new(units, self.host.clone()));
         let (requests, receiver) = tokio::sync::mpsc::unbounded_channel();
         let mut plain = None;
         let (reviewer, buffers): (Arc<dyn Reviewer>, Arc<dyn Buffers>) = if kind == ReviewerKind::Editor {
             let (documents, activity, requests) = (documents.clone(), activity.clone(), requests.clone());
-            let editor = Arc::new(ReviewClient { client, documents, activity, requests });
+            let editor = Arc::new(ReviewClient { channel: self.channel.clone(), documents, activity, requests });
             (editor.clone(), editor)
         } else {
             let editor = PlainEditor::new(
-                client,
+                self.client.clone(),
                 documents.clone(),
                 activity.clone(),
                 self.host.clone(),
@@ -108,14 +112,14 @@ impl Server {
         if let Err(error) = broker.seat(seat) {
             complaints.push(format!("writegate could not open its socket, so agents can't reach this editor: {error}"));
         }
-        Session { broker, documents, activity, requests, reports_focus: false.into(), plain, complaints }
+        Session { broker, documents, activity, requests, reports_focus, plain, complaints }
     }
 
     /// Applies what the person did in the editor.
     fn note(&self, change: impl FnOnce(&Session)) {
         if let Ok(session) = self.session() {
             change(session);
-            if !session.reports_focus.load(Ordering::Relaxed) {
+            if !session.reports_focus {
                 session.activity.touch();
             }
         }

@@ -38,6 +38,7 @@ fn the_clients_types_are_current() {
         protocol::ErrorsAroundWrite::decl,
         protocol::LineError::decl,
         protocol::BufferStateParams::decl,
+        protocol::TerminalsParams::decl,
         protocol::SaveDraftParams::decl,
         protocol::MergeParams::decl,
         protocol::MergeResult::decl,

@@ -1,4 +1,4 @@
-//! What a person is told: results, rows of history, what waits, and why a file needs them.
+//! What a person is told: results, rows of history, and why a file needs them.
 
 use std::path::PathBuf;
 
@@ -6,11 +6,9 @@ use super::for_agent;
 use super::outcome::{status_of, status_of_file};
 use super::shown::name_within;
 use crate::change::{Concern, Conflict, Facts, Resolution};
-use crate::editors::Roster;
 use crate::ledger::{Entry, FileRecord, Record, State};
 use crate::outcome::{Operation, Status, UNWRITTEN};
-use crate::policy::{Covers, Grant};
-use crate::review::{PendingReview, Settled, SettledFile, ShownGrant, WorkspaceStatus};
+use crate::review::{Settled, SettledFile};
 
 /// What happened to a proposal, in a line or two. `folders` is the reader's workspace.
 pub fn news(entry: &Entry, folders: &[PathBuf]) -> String {
@@ -122,13 +120,6 @@ pub fn size_of_change(file: &FileRecord) -> Vec<String> {
     words
 }
 
-/// All that the person wrote about a file, a line for each comment.
-pub fn comments(facts: &Facts) -> Option<String> {
-    let on_lines = facts.line_comments.iter().map(|comment| format!("Line {}: {}", comment.line, comment.text));
-    let all: Vec<_> = facts.comment.iter().cloned().chain(on_lines).collect();
-    (!all.is_empty()).then(|| all.join("\n"))
-}
-
 /// Why a file needs a person. It completes "The file …".
 pub fn explain(facts: &Facts, concern: Option<&Concern>) -> String {
     let codes = |codes: Vec<String>| codes.join(", ");
@@ -152,61 +143,5 @@ pub fn explain(facts: &Facts, concern: Option<&Concern>) -> String {
         Some(Concern::Link) => "is a link".to_owned(),
         Some(Concern::CloseMerge) => "has other changes close to this one".to_owned(),
         Some(Concern::Undo) => "would be changed by an undo".to_owned(),
-    }
-}
-
-/// "kilo wants to modify src/a.rs"
-pub fn title(record: &Record, folders: &[PathBuf]) -> String {
-    let (caller, headline) = (&record.origin.caller.name, &record.headline);
-    match headline.operation {
-        Some(operation) if headline.files == 1 => {
-            format!("{caller} wants to {} {}", operation.verb(), name_within(&headline.first, folders))
-        }
-        _ => format!("{caller} wants to change {} files", headline.files),
-    }
-}
-
-/// `folders` is the reader's workspace, and `process` its reviewer's.
-pub fn workspace_status(
-    pending: &[Record],
-    grants: &[Grant],
-    folders: &[PathBuf],
-    roster: &Roster,
-    process: Option<&str>,
-) -> WorkspaceStatus {
-    let pending_review = |record: &Record| {
-        let holder = roster
-            .reviewers
-            .iter()
-            .find(|it| Some(it.process.as_str()) == record.holder() && record.holder() != process);
-        PendingReview {
-            id: record.id().to_owned(),
-            caller: record.origin.caller.name.clone(),
-            task: record.origin.task.clone(),
-            summary: record.origin.summary.clone(),
-            title: title(record, folders),
-            path: name_within(&record.headline.first, folders),
-            files: record.headline.files,
-            time: record.origin.time,
-            is_shown_here: false,
-            held_by: holder.map(|it| it.about.name.clone()),
-        }
-    };
-    let shown_grant = |grant: &Grant| {
-        let (task, glob) = match &grant.covers {
-            Covers::Task { task, .. } => (Some(task.clone()), None),
-            Covers::Glob(glob) => (None, Some(glob.clone())),
-        };
-        ShownGrant {
-            id: grant.id.clone(),
-            description: format!("Accepting {}", grant.description()),
-            task,
-            glob,
-            expires: grant.expires,
-        }
-    };
-    WorkspaceStatus {
-        pending: pending.iter().map(pending_review).collect(),
-        grants: grants.iter().map(shown_grant).collect(),
     }
 }

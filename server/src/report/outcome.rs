@@ -22,7 +22,9 @@ const MAX_LINE_COMMENTS: usize = 50;
 /// With no audience, the outcome has none of the files' text.
 pub fn outcome(host: &Host, entry: &Entry, audience: Option<Audience>) -> Outcome {
     let Entry { record, files } = entry;
-    let mut excerpts = Excerpts { archive: Archive::open(host).ok(), entry, audience, room: MAX_EXCERPT_BYTES };
+    let archive = Archive::open(host).ok();
+    let stored = archive.as_ref().and_then(|archive| archive.ledger.parts(record.id()).ok()).unwrap_or_default();
+    let mut excerpts = Excerpts { archive, stored, entry, audience, room: MAX_EXCERPT_BYTES };
     let mut outcome = Outcome::new(status_of(record), "");
     outcome.review_id = Some(record.id().to_owned());
     outcome.task = Some(record.origin.task.clone());
@@ -65,7 +67,9 @@ pub fn outcome(host: &Host, entry: &Entry, audience: Option<Audience>) -> Outcom
         let id = record.origin.file_id(position);
         outcome.message.push_str(&format!(" The user's edited text is kept: `writegate show {id}`."));
     }
-    if let Some(Some(quote)) = excerpts.text(0, Part::Quote) {
+    if excerpts.stored.contains(&(0, Part::Quote))
+        && let Some(Some(quote)) = excerpts.text(0, Part::Quote)
+    {
         outcome.message.push_str(&format!(" {}", excerpts.capped(&quote)));
     }
     outcome
@@ -166,6 +170,8 @@ fn add_comments(outcome: &mut Outcome, files: &[FileRecord]) {
 
 struct Excerpts<'a> {
     archive: Option<Archive<'a>>,
+    /// The texts that the ledger has, each with its file's position.
+    stored: Vec<(usize, Part)>,
     entry: &'a Entry,
     audience: Option<Audience<'a>>,
     /// How many more bytes of text the outcome can take.
@@ -174,9 +180,8 @@ struct Excerpts<'a> {
 
 impl Excerpts<'_> {
     fn positions(&self, part: Part) -> Vec<usize> {
-        let stored =
-            self.archive.as_ref().and_then(|archive| archive.ledger.positions_with(self.entry.record.id(), part).ok());
-        stored.into_iter().flatten().filter(|&position| position < self.entry.files.len()).collect()
+        let stored = self.stored.iter().filter(|(_, stored)| *stored == part).map(|(position, _)| *position);
+        stored.filter(|&position| position < self.entry.files.len()).collect()
     }
 
     /// `Some(None)` if there is such a text, but it is withheld.

@@ -11,6 +11,7 @@ use crate::text::{self, FileText, printable};
 /// `positions` picks the files, and `folders` is the reviewer's workspace, as real paths.
 pub fn review_set(set: &ChangeSet, positions: &[usize], folders: &[PathBuf]) -> ReviewSet {
     let origin = &set.origin;
+    let folder_glob = covering_glob(set, folders);
     let review = |&position: &usize| {
         let file = &set.files[position];
         let facts = &file.facts;
@@ -32,7 +33,7 @@ pub fn review_set(set: &ChangeSet, positions: &[usize], folders: &[PathBuf]) -> 
             form_change: form_change(file, folders),
             remarks: remarks(set, file),
             is_outside_workspace: facts.is_outside_workspace == Some(true),
-            folder_glob: folder_glob(file, folders),
+            folder_glob: folder_glob.clone(),
         };
         Arc::new(match file.notebook_view() {
             Some(view) => with_cells(review, view),
@@ -86,6 +87,16 @@ pub fn name_within(place: &Place, folders: &[PathBuf]) -> String {
 
 fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+/// The glob of the one folder that holds every file. A yes to it accepts the whole set, so it must say no less.
+fn covering_glob(set: &ChangeSet, folders: &[PathBuf]) -> Option<String> {
+    let globs: Vec<_> = set.files.iter().map(|file| folder_glob(file, folders)).collect::<Option<_>>()?;
+    let outermost = globs.iter().min_by_key(|glob| glob.len())?;
+    let is_covered = |glob: &String| {
+        glob == outermost || outermost.strip_suffix("**").is_some_and(|folder| glob.starts_with(folder))
+    };
+    globs.iter().all(is_covered).then(|| outermost.clone())
 }
 
 /// A file at the top of the workspace stands for its neighbours alone, not for the whole project.

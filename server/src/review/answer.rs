@@ -73,3 +73,10 @@ impl Draft {
         *self == Self::default()
     }
 }
+
+/// All that the person wrote about a file, a line for each comment.
+pub fn join_comments(comment: Option<&str>, line_comments: &[LineComment]) -> Option<String> {
+    let on_lines = line_comments.iter().map(|comment| format!("Line {}: {}", comment.line, comment.text));
+    let all: Vec<_> = comment.map(str::to_owned).into_iter().chain(on_lines).collect();
+    (!all.is_empty()).then(|| all.join("\n"))
+}

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
-pub use answer::{Answer, Decision, Draft, LineComment, Response, Rest};
+pub use answer::{Answer, Decision, Draft, LineComment, Response, Rest, join_comments};
 pub use buffers::{Buffer, Buffers, OpenFile, Written};
 pub use shown::{Notices, Review, ReviewSet};
 pub use status::{PendingReview, Settled, SettledFile, ShownGrant, WorkspaceStatus};

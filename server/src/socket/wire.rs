@@ -46,6 +46,8 @@ pub enum Reply {
 pub struct Description {
     /// When the person last did something there, in microseconds since 1970.
     pub last_used: i64,
+    /// The processes that its window runs, such as the shells of its terminals.
+    pub terminals: Vec<u32>,
     pub open_files: Vec<OpenFile>,
 }
 

@@ -1,6 +1,6 @@
 //! The keys that end a review, be it of one file or of a set.
 
-use super::console::Console;
+use super::console::{Console, WORD_GAP};
 use super::inbox::{Mode, Stop};
 use super::keys::Key;
 use super::open_review::OpenReview;
@@ -45,7 +45,7 @@ pub struct Decisions {
 impl Decisions {
     pub fn of(review: &OpenReview, mode: Mode) -> Self {
         let set = &review.showing.set;
-        let folder_glob = review.folder_glob().map(str::to_owned);
+        let folder_glob = set.files[0].folder_glob.clone();
         let folder = shortened(folder_glob.as_deref().unwrap_or_default(), MAX_GLOB_COLUMNS);
         let task_of = set.can_allow_task.then(|| set.caller.clone());
         Self { mode, task_of, folder_glob, folder_label: format!("always accept {folder}") }
@@ -70,6 +70,7 @@ impl Decisions {
     pub fn handle(&self, console: &mut Console, key: Key) -> Result<Option<Ending>, Stop> {
         let Key::Char(key) = key else { return Ok(None) };
         let (question, decision, rest) = match (key, &self.task_of, &self.folder_glob) {
+            ('y' | 'n', ..) if console.is_typing_on()? => return Ok(None),
             ('y', ..) => return Ok(Some(Ending::Decided(Decision::Accepted, None))),
             ('n', ..) => return Ok(Some(Ending::Decided(Decision::Rejected, None))),
             ('q', ..) => return Err(Stop::Closed),
@@ -89,6 +90,10 @@ impl Decisions {
             }
             _ => {
                 explain(console, key);
+                // A word that was meant for another window may end in y or n.
+                if key.is_alphabetic() {
+                    console.wait_for_quiet(WORD_GAP)?;
+                }
                 return Ok(None);
             }
         };

@@ -64,19 +64,6 @@ impl OpenReview {
     pub fn has_draft(&self) -> bool {
         self.files.iter().any(|file| file.is_edited() || !file.comment.is_empty())
     }
-
-    /// The glob of the one folder that holds every file to be written, if a grant could cover them all.
-    pub fn folder_glob(&self) -> Option<&str> {
-        let mut globs = Vec::new();
-        for file in self.files.iter().filter(|file| !file.is_left_out) {
-            globs.push(file.review.folder_glob.as_deref()?);
-        }
-        let outermost = *globs.iter().min_by_key(|glob| glob.len())?;
-        let covers = |glob: &&str| {
-            *glob == outermost || outermost.strip_suffix("**").is_some_and(|folder| glob.starts_with(folder))
-        };
-        globs.iter().all(covers).then_some(outermost)
-    }
 }
 
 impl FileInReview {

@@ -208,3 +208,28 @@ fn a_large_file_that_is_opened_with_unsaved_text_counts_as_unsaved() {
     editor.request("write_to_file", write_params("a", &format!("{saved}agent\n")));
     assert!(editor.next_review().proposal() == format!("mine\n{saved}agent\n"));
 }
+
+#[test]
+fn typing_on_through_a_save_is_no_clash_and_still_counts_as_unsaved() {
+    for is_announced in [false, true] {
+        let sandbox = Sandbox::new();
+        let (mut editor, uri) = (Editor::start(&sandbox), sandbox.uri("a"));
+        let text = |typed: &str| format!("{typed}\n1\n2\n3\n4\n5\n6\n7\nend\n");
+        sandbox.put("a", text(""));
+        editor.open(&uri, &text(""));
+        for (version, typed) in [(2, "x"), (3, "y")] {
+            let place = json!({"line": 0, "character": version - 2});
+            let change = json!({"range": {"start": place, "end": place}, "text": typed});
+            let document = json!({"uri": uri, "version": version});
+            editor.notify("textDocument/didChange", json!({"textDocument": document, "contentChanges": [change]}));
+        }
+        sandbox.put("a", text("x"));
+        if is_announced {
+            editor.notify("writegate/bufferState", json!({"uri": uri, "version": 3, "modified": false}));
+            editor.notify("textDocument/didSave", json!({"textDocument": {"uri": uri}}));
+        }
+        let edit = json!({"path": "a", "old_string": "end", "new_string": "END"});
+        assert_eq!(editor.call_reviewing("edit_file", edit, |_| accept())["status"], "written");
+        assert_eq!(sandbox.read("a"), text("xy").replace("end", "END"));
+    }
+}

@@ -144,6 +144,34 @@ fn proposals_queue_and_a_decision_reaches_only_the_one_named() {
 }
 
 #[test]
+fn a_repeated_accept_does_not_take_the_proposal_that_moves_up() {
+    wait_until("it comes at a hurried person's pace", || {
+        let sandbox = Sandbox::new();
+        let folder = json!({"uri": sandbox.uri(""), "name": "w"});
+        let params = json!({"capabilities": {}, "clientInfo": {"name": "helix"}, "workspaceFolders": [folder]});
+        let mut editor = Editor::initialized_with(&mut sandbox.command(&["lsp"]), params);
+        let calls = ["a.txt", "b.txt"].map(|name| {
+            let call = editor.request("write_to_file", write_params(name, NEW));
+            wait_for_message(&mut editor, &format!("create {name}"));
+            call
+        });
+        let (uri, _) = choose_and_read(&mut editor, &sandbox.uri("c.txt"), "Show diff: a.txt");
+        let began = std::time::Instant::now();
+        choose(&mut editor, &uri, "Accept: a.txt");
+        let (uri, _) = open_diff(&mut editor);
+        let again = action(&mut editor, &uri, "Accept: b.txt");
+        let is_accepted = execute(&mut editor, again.clone());
+        if began.elapsed().as_millis() > 600 {
+            return false;
+        }
+        assert!(!is_accepted);
+        wait_until("it has been seen", || execute(&mut editor, again.clone()));
+        assert_eq!(calls.map(|call| editor.result(call)["status"].take()), ["written", "written"]);
+        true
+    });
+}
+
+#[test]
 fn a_command_without_an_id_needs_exactly_one_diff_on_show() {
     let sandbox = Sandbox::new();
     let mut editor = start(&sandbox);
@@ -222,6 +250,23 @@ fn takes_over_a_review_and_writes_the_draft_that_it_shows() {
     choose(&mut editor, &uri, "Accept");
     assert_eq!(client.result(call)["status"], "written");
     assert_eq!(sandbox.read("a.txt"), "mine\n");
+}
+
+#[test]
+fn a_comment_that_comes_after_a_take_over_is_kept() {
+    let sandbox = Sandbox::new();
+    let mut editor = start(&sandbox);
+    let _caller = sandbox.start(&["write", "a.txt", "--json"], NEW);
+    open_diff(&mut editor);
+    let mut other = Editor::start(&sandbox);
+    let id = other.status_where(|status| status["pending"][0].is_object())["pending"][0]["id"].take();
+    other.request("writegate/openReview", json!({"id": id}));
+    wait_for_message(&mut editor, "taken over");
+    execute(&mut editor, json!({"command": "writegate.comment", "arguments": ["Too late."]}));
+    wait_for_message(&mut editor, "Your comment is kept");
+    wait_until("show has it", || {
+        String::from_utf8_lossy(&sandbox.run(&["show", id.as_str().unwrap()], "").stdout).contains("Too late.")
+    });
 }
 
 #[test]

@@ -68,17 +68,52 @@ fn unsaved_text_wins_then_the_deepest_folder_then_the_last_used() {
     rejected_by(&mut outer, write());
 }
 
+fn window(sandbox: &Sandbox) -> Editor {
+    let mut capabilities = client_capabilities();
+    capabilities["experimental"]["writegate"]["reportsFocus"] = true.into();
+    Editor::on(sandbox, &[&sandbox.ws], capabilities)
+}
+
+fn focus(window: &mut Editor) {
+    window.notify("writegate/didFocus", json!({}));
+    window.sync();
+}
+
 #[test]
-fn of_two_windows_that_report_their_focus_a_reload_in_the_background_counts_for_nothing() {
+fn of_two_windows_a_reload_in_the_background_counts_for_nothing() {
     let sandbox = Sandbox::new();
-    let [mut behind, mut in_front] = [(); 2].map(|()| Editor::start(&sandbox));
-    for editor in [&mut behind, &mut in_front] {
-        editor.notify("writegate/didFocus", json!({}));
-        editor.sync();
-    }
+    let mut in_front = window(&sandbox);
+    focus(&mut in_front);
+    let mut behind = window(&sandbox);
     behind.open(&sandbox.uri("other"), "");
     behind.sync();
     rejected_by(&mut in_front, write_from(&sandbox, &sandbox.ws, "a"));
+}
+
+#[test]
+fn a_callers_reviews_stay_in_one_window_while_any_waits() {
+    let sandbox = Sandbox::new();
+    let [mut first, mut second] = [(); 2].map(|()| window(&sandbox));
+    focus(&mut first);
+    let waiting = write_from(&sandbox, &sandbox.ws, "a");
+    let shown = first.next_review();
+    focus(&mut second);
+    rejected_by(&mut first, write_from(&sandbox, &sandbox.ws, "b"));
+    first.decide(&shown, reject());
+    waiting.json();
+    focus(&mut second);
+    rejected_by(&mut second, write_from(&sandbox, &sandbox.ws, "c"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_call_from_a_windows_terminal_opens_there_whichever_has_the_focus() {
+    let sandbox = Sandbox::new();
+    let [mut with_terminal, mut in_front] = [(); 2].map(|()| window(&sandbox));
+    with_terminal.notify("writegate/didChangeTerminals", json!({"pids": [std::process::id()]}));
+    with_terminal.sync();
+    focus(&mut in_front);
+    rejected_by(&mut with_terminal, write_from(&sandbox, &sandbox.ws, "a"));
 }
 
 #[test]

@@ -196,6 +196,19 @@ fn a_folder_is_granted_for_every_task_of_this_workspace() {
 }
 
 #[test]
+fn a_set_is_offered_a_folders_grant_only_if_that_covers_all_of_it() {
+    for (other, glob) in [("src/b", json!("src/**")), ("docs/b", json!(null))] {
+        let sandbox = Sandbox::new();
+        let mut editor = Editor::start(&sandbox);
+        let changes = ["src/deep/a", other].map(|path| json!({"path": path, "content": "x\n"}));
+        editor.request("change_files", json!({"changes": changes}));
+        for shown in [editor.next_review(), editor.next_review()] {
+            assert_eq!(shown.params["review"]["folder_glob"], glob);
+        }
+    }
+}
+
+#[test]
 fn rejecting_the_rest_ends_the_tasks_queue_and_tells_the_agent_to_stop() {
     let sandbox = Sandbox::new();
     let (mut editor, mut agent) = (Editor::start(&sandbox), Agent::start(&sandbox, &["--timeout", "600"]));

@@ -12,7 +12,9 @@ use super::proposal::Version;
 use super::queue::Queue;
 use crate::guard::real_path;
 use crate::lsp::file_path;
-use crate::review::{Decision, PendingReview, Response, Rest, ReviewerRequest, ReviewerRequests, WorkspaceStatus};
+use crate::review::{
+    Decision, Draft, PendingReview, Response, Rest, ReviewerRequest, ReviewerRequests, WorkspaceStatus,
+};
 
 /// The most reviews that one menu offers to show, of those here and of those elsewhere.
 const MAX_LISTED: usize = 10;
@@ -148,6 +150,13 @@ impl Actions {
     fn comment(&self, id: Option<&str>, words: &str) -> Result<(), String> {
         // A comment decides nothing, so it need not wait until the diff has been seen.
         let on_show = self.presenter.queue().only_one_on_show().map(|waiting| waiting.id().to_owned());
+        let last_left = self.presenter.queue().last_left.clone();
+        // It may have been taken over or withdrawn while the words were typed.
+        if let (None, None, Some((id, draft))) = (id, &on_show, last_left) {
+            let news = format!("That proposal is no longer on show. Your comment is kept: writegate show {id}");
+            self.request(ReviewerRequest::SaveDraft { id, draft: Draft { comment: Some(words.to_owned()), ..draft } })?;
+            return Err(news);
+        }
         let (id, _) = self.meant(id.or(on_show.as_deref()))?;
         let file = self.presenter.queue().get(&id).ok_or(GONE)?.proposal.set_comment(words).clone();
         self.request(ReviewerRequest::SaveDraft { id: file.review.id.clone(), draft: file.draft })?;
@@ -180,10 +189,9 @@ impl Actions {
     }
 
     fn folder_glob(&self, id: Option<&str>) -> Result<String, String> {
-        let (id, index) = self.meant(id)?;
-        let index = index.ok_or("Which folder? Put the cursor on one of its files, and use the code action.")?;
-        let review = self.presenter.queue().get(&id).ok_or(GONE)?.proposal.files[index].review.clone();
-        review.folder_glob.clone().ok_or_else(|| format!("No grant can cover {}.", review.name))
+        let (id, _) = self.meant(id)?;
+        let glob = self.presenter.queue().get(&id).ok_or(GONE)?.proposal.set.files[0].folder_glob.clone();
+        glob.ok_or_else(|| "No one folder's grant could cover this.".to_owned())
     }
 
     pub fn decide(
@@ -194,9 +202,13 @@ impl Actions {
         words: Option<&str>,
     ) -> Result<(), String> {
         let (id, _) = self.meant(id)?;
-        self.person.note_decision();
         let mut queue = self.presenter.queue();
-        let response = queue.get(&id).ok_or(GONE)?.proposal.response(decision, rest, words);
+        let waiting = queue.get(&id).ok_or(GONE)?;
+        if waiting.has_moved_up && !waiting.has_been_seen() {
+            return Err("This is another proposal. Look at it, then decide.".to_owned());
+        }
+        self.person.note_decision();
+        let response = waiting.proposal.response(decision, rest, words);
         queue.respond(&id, response);
         Ok(())
     }

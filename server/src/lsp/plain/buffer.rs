@@ -12,9 +12,9 @@ use tower_lsp::lsp_types::{
 };
 
 use super::editor_quirks::{EditorKind, EditorQuirks};
+use super::request::request;
 use crate::host::blocking;
 use crate::lsp::documents::{Document, Documents};
-use crate::lsp::messages::request;
 use crate::lsp::positions::Units;
 use crate::review::Written;
 use crate::text::{self, normalize};

@@ -24,11 +24,11 @@ use super::menu::inert;
 use super::person::Person;
 use super::presenter::{Cursor, Presenter};
 use super::proposal::Proposal;
+use super::request::request;
 use crate::broker::Activity;
 use crate::host::Host;
 use crate::lsp::documents::Documents;
 use crate::lsp::file_path;
-use crate::lsp::messages::request;
 use crate::outcome::{Problem, Status};
 use crate::review::{
     Buffer, Buffers, Decision, Notices, OpenFile, Response, ReviewSet, Reviewer, ReviewerKind, ReviewerRequests,
@@ -192,6 +192,11 @@ impl PlainEditor {
             if has_acted {
                 way_back.clone_from(&traces.last_file);
             }
+        }
+        if let Some(next) = &next
+            && let Some(waiting) = self.presenter.queue().get(next)
+        {
+            waiting.has_moved_up = true;
         }
         let presenter = self.presenter.clone();
         tokio::spawn(async move {

@@ -37,7 +37,9 @@ impl Menu {
         } else {
             self.add(&format!("Show diff: {subject}"), Command::Show, &[id]);
         }
-        self.add(&format!("Reject: {subject}"), Command::Reject, &[id]);
+        let whole =
+            if proposal.has_several_files() { format!("all {} files", proposal.files.len()) } else { subject.clone() };
+        self.add(&format!("Reject: {whole}"), Command::Reject, &[id]);
         self.add(&format!("Accept: {subject}"), Command::Accept, &[id]);
 
         let index = if proposal.has_several_files() { file_at_cursor } else { Some(0) };
@@ -58,11 +60,8 @@ impl Menu {
         if proposal.set.can_allow_task {
             self.add(&format!("Accept, and the rest of this task: {subject}"), Command::AcceptTask, &[id]);
         }
-        if let Some(file) = file
-            && let Some(glob) = &file.review.folder_glob
-        {
-            let title = format!("Always accept this folder in this project: {glob}");
-            self.add(&title, Command::AcceptFolder, &[&file.review.id]);
+        if let Some(glob) = &proposal.set.files[0].folder_glob {
+            self.add(&format!("Always accept this folder in this project: {glob}"), Command::AcceptFolder, &[id]);
         }
         if proposal.set.can_allow_task {
             self.add(&format!("Reject the rest: {subject}"), Command::RejectRest, &[id]);

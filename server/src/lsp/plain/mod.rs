@@ -12,6 +12,7 @@ mod person;
 mod presenter;
 mod proposal;
 mod queue;
+mod request;
 
 pub use commands::command_names;
 pub use editor::PlainEditor;

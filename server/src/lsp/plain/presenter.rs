@@ -13,10 +13,10 @@ use super::editor_quirks::{EditorKind, EditorQuirks};
 use super::menu::inert;
 use super::page::Page;
 use super::queue::{Queue, Shown, Waiting};
+use super::request::request;
 use crate::broker::Activity;
 use crate::host::{Host, blocking};
 use crate::lsp::file_uri;
-use crate::lsp::messages::request;
 
 pub const GONE: &str = "That proposal is no longer waiting here. Nothing was decided.";
 

@@ -9,7 +9,7 @@ use tokio::sync::oneshot;
 use super::diff_file::DiffFile;
 use super::page::Page;
 use super::proposal::Proposal;
-use crate::review::Response;
+use crate::review::{Draft, Response};
 
 /// A key or click that comes this soon after a diff appeared was meant for the one before.
 pub const REACTION_TIME: Duration = Duration::from_millis(700);
@@ -19,6 +19,8 @@ pub struct Waiting {
     pub shown: Option<Shown>,
     /// Whether the last decision was on this same review, which has come back with another text.
     pub is_back: bool,
+    /// Whether it came on show unasked, in the place of one that was just decided.
+    pub has_moved_up: bool,
     respond: oneshot::Sender<Response>,
 }
 
@@ -35,6 +37,8 @@ pub struct Queue {
     /// The document that was shown last, in an editor that reuses it.
     pub document: Option<Arc<DiffFile>>,
     last_decided: Option<String>,
+    /// The first file's id and draft of the review that last left the screen undecided.
+    pub last_left: Option<(String, Draft)>,
 }
 
 impl Waiting {
@@ -55,7 +59,7 @@ impl Queue {
     pub fn push(&mut self, proposal: Proposal) -> oneshot::Receiver<Response> {
         let is_back = self.last_decided.as_ref() == Some(&proposal.set.id);
         let (respond, responded) = oneshot::channel();
-        self.waiting.push(Waiting { proposal, shown: None, is_back, respond });
+        self.waiting.push(Waiting { proposal, shown: None, is_back, has_moved_up: false, respond });
         responded
     }
 
@@ -96,7 +100,10 @@ impl Queue {
         let Some(index) = self.waiting.iter().position(|waiting| waiting.id() == id) else { return };
         let waiting = self.waiting.remove(index);
         if matches!(response, Response::Decided { .. }) {
-            self.last_decided = Some(id.to_owned());
+            (self.last_decided, self.last_left) = (Some(id.to_owned()), None);
+        } else if waiting.shown.is_some() {
+            let file = &waiting.proposal.files[0];
+            self.last_left = Some((file.review.id.clone(), file.draft.clone()));
         }
         let _ = waiting.respond.send(response);
     }

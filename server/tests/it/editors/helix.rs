@@ -6,6 +6,8 @@ use super::{
 };
 use crate::support::{Pty, Sandbox};
 
+/// A proposal that has just taken another's place can't be decided for this long.
+const REACTION_TIME: std::time::Duration = std::time::Duration::from_millis(700);
 const DOWN: &str = "\x1b[B";
 const ANNOUNCED: &str = "Show it with Space a";
 const LANGUAGES: &str = "../home/.config/helix/languages.toml";
@@ -55,6 +57,7 @@ fn decides_one_proposal_after_another_in_one_buffer() {
 
     helix.wait_for("+fresh");
     let before = workspace(&sandbox);
+    std::thread::sleep(REACTION_TIME);
     choose(&mut helix, "Reject: new/b.md");
     assert_eq!(second.json()["status"], "rejected");
     helix.wait_for_screen("the written file", |screen| screen.contains("5  FIVE") && !screen.contains("+fresh"));
@@ -151,6 +154,8 @@ fn accepts_the_rest_of_a_task_and_revokes_that() {
     show(&mut helix, "+fresh");
     choose(&mut helix, "Accept, and the rest of this task");
     assert_eq!(call.json()["status"], "written");
+    // The news of the grant and of the write share one line, in either order.
+    helix.wait_for_screen("word of the grant", |screen| screen.to_lowercase().contains("revoke it with"));
     assert_eq!(propose_in_task(&sandbox, "c.md", "c\n").json()["status"], "written");
     helix.wait_for("c.md");
     helix.wait_for("A grant holds");

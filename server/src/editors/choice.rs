@@ -1,0 +1,49 @@
+//! Which of several reviewers of one folder gets a review.
+
+use super::ancestry::ancestors;
+use super::roster::Running;
+use crate::review::ReviewerKind;
+
+/// What ties a call to a reviewer's process.
+pub struct Preference<'a> {
+    /// The one whose unsaved text is in the set.
+    pub with_unsaved_text: Option<&'a str>,
+    /// Those that hold the caller's other reviews. It is asked only if it matters.
+    pub holders: &'a dyn Fn() -> Vec<String>,
+}
+
+pub struct Candidate<'a> {
+    pub running: &'a Running,
+    /// Of its folder that holds the files.
+    pub depth: usize,
+    pub last_used: i64,
+    pub terminals: Vec<u32>,
+}
+
+pub fn best<'a>(mut candidates: Vec<Candidate<'a>>, preference: &Preference) -> Option<&'a Running> {
+    let has_unsaved_text = |it: &Candidate| Some(it.running.process.as_str()) == preference.with_unsaved_text;
+    let has_terminal = candidates.iter().any(|it| it.running.about.kind == ReviewerKind::Terminal);
+    let best = candidates.iter().max_by_key(|it| {
+        let is_passed_over = has_terminal && it.running.about.kind == ReviewerKind::PlainEditor;
+        (has_unsaved_text(it), !is_passed_over, it.depth, it.last_used)
+    })?;
+    if has_unsaved_text(best) || best.running.about.kind != ReviewerKind::Editor {
+        return Some(best.running);
+    }
+    let depth = best.depth;
+    candidates.retain(|it| it.depth == depth && it.running.about.kind == ReviewerKind::Editor);
+    best_window(&candidates, preference)
+}
+
+/// The window that the caller runs in, else the one that has its other reviews, else the one last used.
+fn best_window<'a>(windows: &[Candidate<'a>], preference: &Preference) -> Option<&'a Running> {
+    if let [only] = windows {
+        return Some(only.running);
+    }
+    let (ancestors, holders) = (ancestors(std::process::id()), (preference.holders)());
+    let best = windows.iter().max_by_key(|window| {
+        let runs_the_caller = window.terminals.iter().any(|process| ancestors.contains(process));
+        (runs_the_caller, holders.contains(&window.running.process), window.last_used)
+    })?;
+    Some(best.running)
+}
