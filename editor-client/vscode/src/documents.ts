@@ -100,9 +100,11 @@ export function nextEvent<T>(event: vscode.Event<T>, fits: (value: T) => boolean
   });
 }
 
-/** Waits for `work`, or until the time is up. The work goes on after that. */
-export async function within(timeoutMs: number, work: Promise<void>): Promise<void> {
+/** Resolves to true when `work` is done, or to false when the time is up. The work goes on after that. */
+export async function within(timeoutMs: number, work: Promise<void>): Promise<boolean> {
   let timer: NodeJS.Timeout | undefined;
-  await Promise.race([work, new Promise((resolve) => (timer = setTimeout(resolve, timeoutMs)))]);
+  const timeout = new Promise<boolean>((resolve) => (timer = setTimeout(resolve, timeoutMs, false)));
+  const isDone = await Promise.race([work.then(() => true), timeout]);
   clearTimeout(timer);
+  return isDone;
 }

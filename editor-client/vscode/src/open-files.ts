@@ -3,9 +3,11 @@
 import * as vscode from "vscode";
 import { findDocument, nextEvent, within } from "./documents";
 import type { Draft } from "./draft";
+import { reportError } from "./messages";
 import type { DidWriteParams } from "./protocol";
 import type { Server } from "./server";
 import { StaleBuffer } from "./stale-buffer";
+import { isActiveTextTab, runInActiveTab } from "./tabs";
 
 /** VS Code drops an extension that holds up saves for 1.5 s. */
 const MAX_SAVE_DELAY_MS = 1200;
@@ -24,11 +26,7 @@ export class OpenFiles {
 
   register(): vscode.Disposable {
     return vscode.workspace.onWillSaveTextDocument((save) => {
-      const { document } = save;
-      if (document.uri.scheme !== "file") return;
-      const isOurs = (saved: vscode.TextDocument): boolean => saved === document;
-      this.saves.set(document, nextEvent(vscode.workspace.onDidSaveTextDocument, isOurs, MAX_WAIT_MS));
-      save.waitUntil(within(MAX_SAVE_DELAY_MS, this.prepareSave(document)));
+      if (save.document.uri.scheme === "file") save.waitUntil(this.prepareSave(save.document));
     });
   }
 
@@ -65,8 +63,37 @@ export class OpenFiles {
     this.writeEnded.fire(id);
   }
 
+  /** Resolves to whether the save went through. */
+  private watchSave(document: vscode.TextDocument): Promise<boolean> {
+    const isSaved = nextEvent(vscode.workspace.onDidSaveTextDocument, (saved) => saved === document, MAX_WAIT_MS);
+    this.saves.set(document, isSaved);
+    return isSaved;
+  }
+
   private async prepareSave(document: vscode.TextDocument): Promise<void> {
-    await this.writes.get(document);
-    await this.stale.get(document)?.prepareSave();
+    const isSaved = this.watchSave(document);
+    if (await within(MAX_SAVE_DELAY_MS, this.awaitWrites(document))) await this.stale.get(document)?.allowSave();
+    else this.repeatIfFailed(document, isSaved).catch(reportError);
+  }
+
+  private async awaitWrites(document: vscode.TextDocument): Promise<void> {
+    for (;;) {
+      const [write, stale] = [this.writes.get(document), this.stale.get(document)];
+      await write;
+      await stale?.sync();
+      if (write === this.writes.get(document) && stale === this.stale.get(document)) return;
+    }
+  }
+
+  /** A save that could not wait for the write meets a conflict, and only another save ends that. */
+  private async repeatIfFailed(document: vscode.TextDocument, isSaved: Promise<boolean>): Promise<void> {
+    if (await isSaved) return;
+    await this.awaitWrites(document);
+    void this.watchSave(document);
+    if (!(await this.stale.get(document)?.allowSave())) return;
+    // Save actions have run already, and would now trim the space that the person has just typed.
+    if (isActiveTextTab(document.uri))
+      await runInActiveTab(document.uri, "workbench.action.files.saveWithoutFormatting");
+    else await document.save();
   }
 }

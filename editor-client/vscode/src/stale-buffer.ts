@@ -7,7 +7,7 @@ import { followLine, hunksBetween } from "./lines";
 import { reportError, warn } from "./messages";
 import { merge } from "./methods";
 import type { Server } from "./server";
-import { activeTab, allTabs, tabsOf } from "./tabs";
+import { allTabs, isActiveTextTab, runInActiveTab, tabsOf } from "./tabs";
 
 const WATCHER_TIMEOUT_MS = 1000;
 /** Shorter than auto-save's usual delay, whose formatters would change what was approved. */
@@ -122,7 +122,8 @@ export class StaleBuffer {
     }
   }
 
-  private sync(): Promise<void> {
+  /** Resolves once the buffer has the write, or never will. Keys that come without pause hold that up. */
+  sync(): Promise<void> {
     this.work = this.work.then(() => this.step()).catch(reportError);
     return this.work;
   }
@@ -184,14 +185,14 @@ export class StaleBuffer {
    * VS Code refuses to save over a file that is newer than the one it loaded. This buffer has all that the file has,
    * so the file is made to look old, just before the save replaces it and its time.
    */
-  async prepareSave(): Promise<void> {
-    await this.sync();
+  async allowSave(): Promise<boolean> {
     const file = this.document.uri.fsPath;
     const stat = await fs.stat(file).catch(() => undefined);
-    if (!stat || this.state !== "merged" || !(await this.isFileAsWritten())) return;
+    if (!stat || this.state !== "merged" || !(await this.isFileAsWritten())) return false;
     // If this fails, VS Code asks the person what to do, which loses nothing.
     await fs.utimes(file, stat.atime, LONG_AGO).catch(() => undefined);
     setTimeout(() => void restoreTime(file, stat.mtime).catch(() => undefined), SAVE_TIMEOUT_MS);
+    return true;
   }
 
   private scheduleMarkSaved(): void {
@@ -203,9 +204,8 @@ export class StaleBuffer {
   }
 
   private canRevert(): boolean {
-    const tab = activeTab();
+    if (!isActiveTextTab(this.document.uri)) return false;
     const ownTabs = tabsOf(this.document.uri);
-    if (!tab || !ownTabs.includes(tab) || !(tab.input instanceof vscode.TabInputText)) return false;
     // With the focus in the Open Editors list, Revert takes the files that are selected there.
     return this.hasCursor || !allTabs().some((other) => other.isDirty && !ownTabs.includes(other));
   }
@@ -241,12 +241,8 @@ async function revertActiveEditor(document: vscode.TextDocument, saved: string):
   const listener = vscode.workspace.onDidChangeTextDocument((change) => {
     if (change.document === document && change.contentChanges.length > 0) texts.push(textOf(document));
   });
-  // The person can click on another file while a command is on its way. Within one batch, they can't.
-  // This is the command behind `vscode.open`, which itself does not wait for the editor when batched.
-  const options = [vscode.ViewColumn.Active, { override: "default", preserveFocus: true }];
-  const commands = [{ command: "_workbench.open", args: [document.uri, options] }, "workbench.action.files.revert"];
   try {
-    await vscode.commands.executeCommand("runCommands", { commands });
+    await runInActiveTab(document.uri, "workbench.action.files.revert");
   } finally {
     listener.dispose();
   }

@@ -55,6 +55,19 @@ function setTitle({ id }: Proposal): string {
   return `Proposal ${id} from `;
 }
 
+export function isActiveTextTab(uri: vscode.Uri): boolean {
+  const input = activeTab()?.input;
+  return input instanceof vscode.TabInputText && sameUri(input.uri, uri);
+}
+
+/** Runs a command that acts on the active editor. The person can't click on another file within one batch. */
+export async function runInActiveTab(uri: vscode.Uri, command: string): Promise<void> {
+  // This is the command behind `vscode.open`, which itself does not wait for the editor when batched.
+  const options = [vscode.ViewColumn.Active, { override: "default", preserveFocus: true }];
+  const commands = [{ command: "_workbench.open", args: [uri, options] }, command];
+  await vscode.commands.executeCommand("runCommands", { commands });
+}
+
 export interface Place {
   column: vscode.ViewColumn;
   takesFocus: boolean;

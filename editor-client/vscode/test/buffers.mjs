@@ -94,6 +94,38 @@ export default function () {
     await screen.eventually(() => read("busy.txt"), expected);
   });
 
+  it("gets a save through that comes while keys keep the write out of the buffer", async () => {
+    await openAndType("crossed.txt", lines(20), "line 20", " ");
+    const call = propose("crossed.txt", lines(20, { 2: "from the agent" }));
+    await screen.diffShows("crossed.txt");
+    await screen.lookItOver();
+    // The window itself types, so that no edit from an extension finds the buffer as it left it.
+    await page.evaluate(() => {
+      const input = document.activeElement.editContext;
+      const type = () => {
+        const range = { updateRangeStart: input.selectionStart, updateRangeEnd: input.selectionEnd };
+        const [text, end] = ["x", input.selectionStart + 1];
+        input.dispatchEvent(
+          new TextUpdateEvent("textupdate", { ...range, text, selectionStart: end, selectionEnd: end }),
+        );
+      };
+      window.typist = setInterval(type);
+    });
+    let written;
+    try {
+      await command("writegate.accept");
+      await until(() => (written = read("crossed.txt")).includes("from the agent"));
+      await until(async () => (await fileBuffer("crossed.txt"))[0].text.length > written.length);
+      await command("workbench.action.files.save");
+    } finally {
+      await page.evaluate(() => clearInterval(window.typist));
+    }
+    assert.equal((await call.outcome()).status, "written");
+    await until(() => read("crossed.txt").length > written.length);
+    assert.match(read("crossed.txt"), /from the agent[^]*line 20 x+\n$/);
+    await screen.notification("Failed to save").waitFor({ state: "detached" });
+  });
+
   it("writes in the encoding that the editor opened the file with", async () => {
     const file = write("latin.txt", Buffer.from("café\nold\n", "latin1"));
     await inEditor(async (vscode, file) => {
