@@ -2,13 +2,12 @@
 // The last line of output is {"file": TIMES, "set": TIMES}, where TIMES is {"ours_ms": […], "bare_ms": […]}.
 
 import { createRequire } from "node:module";
-import { setTimeout as sleep } from "node:timers/promises";
-import { inEditor, launch, page, quit } from "./harness/editor.mjs";
-import { callTool, read, run, until, write } from "./harness/sandbox.mjs";
-import { reset } from "./harness/screen.mjs";
+import { command, inEditor, launch, page, quit } from "./harness/editor.mjs";
+import { callTool, read, run, TIMEOUT_MS, until, write } from "./harness/sandbox.mjs";
+import { eventually, tabLabels } from "./harness/screen.mjs";
 
-const WARM_UPS = 2;
-const ROUNDS = Number(process.env.ROUNDS ?? 11);
+const WARM_UPS = { file: 3, set: 1 };
+const ROUNDS = { file: 11, set: 5 };
 const FILES_IN_SET = 100;
 
 const source = read(createRequire(import.meta.url).resolve("typescript"))
@@ -65,31 +64,47 @@ function proposeOurs(size, names) {
   return callTool("change_files", { changes: names.map((path, index) => ({ path, content: TEXTS.set[index].after })) });
 }
 
-/** Runs in the page: notes the time of the first frame that has a file's changed line. */
-function watchForDiff() {
-  const selector = '.monaco-diff-editor .monaco-editor[data-uri*=".js?"] .line-insert';
-  window.diffVisible = new Promise((resolve) => {
+/** Runs in the page: notes the time of the first frame that has a changed line. The last round's editors may linger. */
+function watchForDiff([folder, timeoutMs]) {
+  const selector = `.monaco-diff-editor .monaco-editor[data-uri*="/${folder}/"] .line-insert`;
+  window.diffVisible = new Promise((resolve, reject) => {
     const check = () => (document.querySelector(selector) ? resolve(Date.now()) : requestAnimationFrame(check));
     check();
+    setTimeout(() => reject(new Error("No diff became visible.")), timeoutMs);
   });
 }
 
+/** Runs in the page: waits for ten frames in a row that come on time, so that the last round's work is over. */
+async function untilIdle() {
+  const deadline = performance.now() + 3000;
+  for (let onTime = 0; onTime < 10 && performance.now() < deadline;) {
+    const started = performance.now();
+    await new Promise(requestAnimationFrame);
+    onTime = performance.now() - started < 25 ? onTime + 1 : 0;
+  }
+}
+
 async function measure(size, kind, round) {
-  const names = TEXTS[size].map((_, index) => `${size}-${kind}-${round}/${index}.js`);
+  const folder = `${size}-${kind}-${round}`;
+  // VS Code colours Java, but has no server for it whose work would drown the difference.
+  const names = TEXTS[size].map((_, index) => `${folder}/${index}.java`);
   for (const [index, name] of names.entries()) write(name, TEXTS[size][index].before);
   const isOurs = kind === "ours_ms";
   if (isOurs && size === "set") await inEditor(openSetOnArrival);
-  // Lets the last round's work, and the file watcher's, die down.
-  await sleep(1500);
-  await page.evaluate(watchForDiff);
+  await page.evaluate(untilIdle);
+  await page.evaluate(watchForDiff, [folder, TIMEOUT_MS]);
   const started = Date.now();
   const call = isOurs ? proposeOurs(size, names) : undefined;
   if (!isOurs) await inEditor(openBare, size, names);
   const visible = await page.evaluate(() => window.diffVisible);
-  await until(async () => {
-    await reset();
-    return call?.isDone ?? true;
-  });
+  if (isOurs) {
+    // Stopping the caller withdraws its proposal.
+    call.stop("SIGINT");
+    await until(() => call.isDone);
+  } else {
+    await command("workbench.action.closeAllEditors");
+  }
+  await eventually(tabLabels, []);
   return visible - started;
 }
 
@@ -98,11 +113,11 @@ try {
   await launch();
   await inEditor(serveTexts, TEXTS);
   for (const size of Object.keys(times)) {
-    for (let round = 0; round < WARM_UPS + ROUNDS; round++) {
+    for (let round = 0; round < WARM_UPS[size] + ROUNDS[size]; round++) {
       const kinds = Object.keys(times[size]);
       for (const kind of round % 2 ? kinds.reverse() : kinds) {
         const time = await measure(size, kind, round);
-        if (round >= WARM_UPS) times[size][kind].push(time);
+        if (round >= WARM_UPS[size]) times[size][kind].push(time);
       }
     }
   }
