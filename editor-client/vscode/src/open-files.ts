@@ -13,6 +13,8 @@ import { isActiveTextTab, runInActiveTab } from "./tabs";
 const MAX_SAVE_DELAY_MS = 1200;
 /** Nothing reports a save that fails, nor a write that the server did not live to make. */
 const MAX_WAIT_MS = 5000;
+const AUTO_SAVE_DELAY_MS = 1000;
+const SAVE_AS_IT_IS = "workbench.action.files.saveWithoutFormatting";
 
 export class OpenFiles {
   private readonly stale = new Map<vscode.TextDocument, StaleBuffer>();
@@ -26,7 +28,7 @@ export class OpenFiles {
 
   register(): vscode.Disposable {
     return vscode.workspace.onWillSaveTextDocument((save) => {
-      if (save.document.uri.scheme === "file") save.waitUntil(this.prepareSave(save.document));
+      if (save.document.uri.scheme === "file") save.waitUntil(this.prepareSave(save));
     });
   }
 
@@ -70,30 +72,53 @@ export class OpenFiles {
     return isSaved;
   }
 
-  private async prepareSave(document: vscode.TextDocument): Promise<void> {
+  private async prepareSave({ document, reason }: vscode.TextDocumentWillSaveEvent): Promise<void> {
     const isSaved = this.watchSave(document);
-    if (await within(MAX_SAVE_DELAY_MS, this.awaitWrites(document))) await this.stale.get(document)?.allowSave();
-    else this.repeatIfFailed(document, isSaved).catch(reportError);
+    const isInTime = await within(MAX_SAVE_DELAY_MS, this.awaitWrites(document));
+    await this.stale.get(document)?.allowSave();
+    const isAutomatic = reason !== vscode.TextDocumentSaveReason.Manual;
+    if (isAutomatic || !isInTime) this.repeatIfFailed(document, isSaved, isAutomatic).catch(reportError);
   }
 
   private async awaitWrites(document: vscode.TextDocument): Promise<void> {
     for (;;) {
       const [write, stale] = [this.writes.get(document), this.stale.get(document)];
       await write;
-      await stale?.sync();
+      await stale?.awaitWrite();
       if (write === this.writes.get(document) && stale === this.stale.get(document)) return;
     }
   }
 
   /** A save that could not wait for the write meets a conflict, and only another save ends that. */
-  private async repeatIfFailed(document: vscode.TextDocument, isSaved: Promise<boolean>): Promise<void> {
+  private async repeatIfFailed(
+    document: vscode.TextDocument,
+    isSaved: Promise<boolean>,
+    isAutomatic: boolean,
+  ): Promise<void> {
     if (await isSaved) return;
     await this.awaitWrites(document);
-    void this.watchSave(document);
     if (!(await this.stale.get(document)?.allowSave())) return;
-    // Save actions have run already, and would now trim the space that the person has just typed.
-    if (isActiveTextTab(document.uri))
-      await runInActiveTab(document.uri, "workbench.action.files.saveWithoutFormatting");
-    else await document.save();
+    // Auto-save stays off until a save ends with no key pressed meanwhile.
+    while (!document.isClosed) {
+      const { version } = document;
+      if (!(await this.save(document)) || !isAutomatic || document.version === version) return;
+      await awaitTypingPause(document);
+    }
   }
+
+  private async save(document: vscode.TextDocument): Promise<boolean> {
+    await this.awaitWrites(document);
+    const isSaved = this.watchSave(document);
+    await this.stale.get(document)?.allowSave();
+    // Save actions would trim the space that the person has just typed.
+    if (isActiveTextTab(document.uri)) await runInActiveTab(document.uri, SAVE_AS_IT_IS);
+    else await document.save();
+    return isSaved;
+  }
+}
+
+async function awaitTypingPause(document: vscode.TextDocument): Promise<void> {
+  const isOurs = (change: vscode.TextDocumentChangeEvent): boolean => change.document === document;
+  let isTyping = true;
+  while (isTyping) isTyping = await nextEvent(vscode.workspace.onDidChangeTextDocument, isOurs, AUTO_SAVE_DELAY_MS);
 }

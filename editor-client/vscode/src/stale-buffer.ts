@@ -123,7 +123,11 @@ export class StaleBuffer {
   }
 
   /** Resolves once the buffer has the write, or never will. Keys that come without pause hold that up. */
-  sync(): Promise<void> {
+  async awaitWrite(): Promise<void> {
+    if (this.state === "behind") await this.sync();
+  }
+
+  private sync(): Promise<void> {
     this.work = this.work.then(() => this.step()).catch(reportError);
     return this.work;
   }

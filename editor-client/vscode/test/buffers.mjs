@@ -2,7 +2,8 @@
 
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { command, configure, inEditor, page, screenshot } from "./harness/editor.mjs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { command, configure, inEditor, page, screenshot, setWindowFocus } from "./harness/editor.mjs";
 import { project, propose, read, until, write } from "./harness/sandbox.mjs";
 import * as screen from "./harness/screen.mjs";
 import { lines } from "./samples.mjs";
@@ -18,6 +19,22 @@ async function openAndType(name, content, line, text) {
   await screen.openFile(write(name, content));
   await screen.typeAfter(screen.fileEditor(name), line, text);
   await until(async () => (await fileBuffer(name))[0].text.length === content.length + text.length);
+}
+
+/** Runs in the page, and types so fast that no edit from an extension finds the buffer as it left it. */
+function typeWithoutPause() {
+  const input = document.activeElement.editContext;
+  window.typist = setInterval(() => {
+    const [start, end] = [input.selectionStart, input.selectionStart + 1];
+    const update = {
+      text: "x",
+      updateRangeStart: start,
+      updateRangeEnd: start,
+      selectionStart: end,
+      selectionEnd: end,
+    };
+    input.dispatchEvent(new window.TextUpdateEvent("textupdate", update));
+  });
 }
 
 export default function () {
@@ -94,35 +111,35 @@ export default function () {
     await screen.eventually(() => read("busy.txt"), expected);
   });
 
-  it("gets a save through that comes while keys keep the write out of the buffer", async () => {
+  it("goes on auto-saving after a save that came while keys kept the write out of the buffer", async () => {
+    await configure({ "files.autoSave": "onWindowChange" });
     await openAndType("crossed.txt", lines(20), "line 20", " ");
     const call = propose("crossed.txt", lines(20, { 2: "from the agent" }));
     await screen.diffShows("crossed.txt");
     await screen.lookItOver();
-    // The window itself types, so that no edit from an extension finds the buffer as it left it.
-    await page.evaluate(() => {
-      const input = document.activeElement.editContext;
-      const type = () => {
-        const range = { updateRangeStart: input.selectionStart, updateRangeEnd: input.selectionEnd };
-        const [text, end] = ["x", input.selectionStart + 1];
-        input.dispatchEvent(
-          new TextUpdateEvent("textupdate", { ...range, text, selectionStart: end, selectionEnd: end }),
-        );
-      };
-      window.typist = setInterval(type);
-    });
-    let written;
+    await page.evaluate(typeWithoutPause);
     try {
       await command("writegate.accept");
-      await until(() => (written = read("crossed.txt")).includes("from the agent"));
+      const written = await until(() => read("crossed.txt").match(/from the agent[^]*/)?.input);
       await until(async () => (await fileBuffer("crossed.txt"))[0].text.length > written.length);
-      await command("workbench.action.files.save");
+      await setWindowFocus(false);
+      await setWindowFocus(true);
+      // Longer than a save can be held. Then a pause lets the write in, and the save is repeated under more keys.
+      await sleep(2000);
+      await page.evaluate(() => clearInterval(window.typist));
+      await until(async () => (await fileBuffer("crossed.txt"))[0].text.includes("from the agent"));
+      await page.evaluate(typeWithoutPause);
+      await until(() => read("crossed.txt").length > written.length);
     } finally {
       await page.evaluate(() => clearInterval(window.typist));
     }
     assert.equal((await call.outcome()).status, "written");
-    await until(() => read("crossed.txt").length > written.length);
-    assert.match(read("crossed.txt"), /from the agent[^]*line 20 x+\n$/);
+    await page.keyboard.type("!");
+    await until(async () => {
+      await setWindowFocus(false);
+      await setWindowFocus(true);
+      return /from the agent[^]*line 20 x+!\n$/.test(read("crossed.txt"));
+    });
     await screen.notification("Failed to save").waitFor({ state: "detached" });
   });
 
