@@ -110,8 +110,11 @@ export class Stage {
     const file = proposal.isSet ? draft : proposal.first;
     const isInSetDiff = proposal.isSet && (!draft || proposal.drafts.indexOf(draft) < tabs.MAX_FILES_IN_DIFF);
     if (file && (!isInSetDiff || line !== undefined)) {
+      const wasOnShow = this.isOnShow(proposal);
       await tabs.openDiff(file, { column: tab?.group.viewColumn ?? vscode.ViewColumn.Active, takesFocus: true, line });
       await this.close(others);
+      // In the status bar, Accept appears just where the person has clicked the count.
+      if (!wasOnShow) this.noteSwap();
     } else {
       // A group that is left empty closes, which gives the set the most room.
       await this.close(others);

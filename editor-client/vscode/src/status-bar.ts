@@ -49,8 +49,8 @@ export class StatusBar {
       this.grant,
       this.proposals.onDidChange(() => this.refresh()),
       vscode.commands.registerCommand(PRESS, async (command: string, ...args: unknown[]) => {
-        await this.focus.leaveStatusBar();
-        await vscode.commands.executeCommand(command, ...args);
+        // Not one after the other, or a slow window could turn a double click into two presses.
+        await Promise.all([this.focus.leaveStatusBar(), vscode.commands.executeCommand(command, ...args)]);
       }),
     );
   }

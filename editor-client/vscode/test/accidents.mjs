@@ -32,7 +32,7 @@ export default function () {
     });
   }
 
-  it("decides nothing by a double click on a tab's cross or a row, and one proposal by a double click on Reject", async () => {
+  it("decides nothing by a double click on a tab's cross, the count or a row, and one proposal by one on Reject", async () => {
     const calls = await screen.proposeInOrder({ "x1.txt": "1\n", "x2.txt": "2\n", "x3.txt": "3\n" });
     async function doubleClick(target) {
       await screen.lookItOver();
@@ -52,11 +52,14 @@ export default function () {
     await doubleClick(page.locator(".tab .codicon-close"));
     await stillWait(calls);
 
+    await doubleClick(screen.statusItem("3 proposals"));
+    await screen.diffShows("x2.txt");
+    await stillWait(calls);
+
     // The end of a row is where a list has its buttons.
     await command("writegate.pending.focus");
     const { width, height } = await screen.row("x2.txt").boundingBox();
     await screen.row("x2.txt").dblclick({ position: { x: width - 20, y: height / 2 } });
-    await screen.diffShows("x2.txt");
     await stillWait(calls);
 
     await doubleClick(screen.statusItem("Reject"));

@@ -41,6 +41,7 @@ export default function () {
     const calls = await proposeTask("mistake");
     const other = propose("other-task.txt", "text\n");
     await screen.queueHolds(4);
+    await screen.lookItOver();
     await screen.palette("writegate: Reject the Rest");
     assert.deepEqual(await statuses(calls), Array(3).fill("rejected"));
     await screen.diffShows("other-task.txt");
