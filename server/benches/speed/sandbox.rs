@@ -41,8 +41,11 @@ impl Sandbox {
     }
 
     pub fn command(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
-        command.current_dir(&self.workspace).env_clear().env("PATH", env::var_os("PATH").unwrap_or_default());
+        let path = env::var_os("PATH").unwrap_or_default();
+        // Given a bare name, `Command` would fork this large process on the clock.
+        let found = env::split_paths(&path).map(|folder| folder.join(program)).find(|file| file.is_file());
+        let mut command = Command::new(found.unwrap_or_else(|| program.into()));
+        command.current_dir(&self.workspace).env_clear().env("PATH", path);
         command.env("HOME", &self.places.home).env("WRITEGATE_HOME", &self.places.state);
         command
     }

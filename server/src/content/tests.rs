@@ -52,10 +52,10 @@ fn what_both_sides_of_a_coarse_hunk_have_is_not_new() {
 }
 
 #[test]
-fn rewording_an_examples_own_placeholder_is_none() {
-    let with =
-        |remark: &str, call: &str| format!("///     // ... {remark} ...\n{}", functions(0..40).replace("run", call));
-    let (old, new) = (with("v2_other fields", "run"), with("other fields", "go"));
+fn dots_in_a_new_example_stand_for_none_of_the_scattered_edits() {
+    let old = functions(0..100);
+    let edited = (1..10).fold(old.clone(), |text, tens| text.replace(&format!("run({tens}0)"), "go()"));
+    let new = format!("///     // ... other fields ...\n{edited}");
     assert_eq!(found(Omission, &old, &new, &diff(&old, &new)), []);
 }
 

@@ -3,9 +3,13 @@
 use std::cell::RefCell;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{fs, io};
 
 use foldhash::{HashMap, HashSet};
+
+/// The coarsest clock of a file system in use, FAT's. What changed within it may change again unnoticed.
+pub const LONGEST_TICK: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

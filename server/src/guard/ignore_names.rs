@@ -7,11 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use super::disk::Kind;
+use super::disk::{Kind, LONGEST_TICK};
 use super::lists;
 
-/// The coarsest clock of a file system in use. A folder that changed within it may change again unnoticed.
-const LONGEST_TICK: Duration = Duration::from_secs(2);
 /// Not every file system gives a folder a new time when a file appears in it.
 const KEPT_FOR: Duration = Duration::from_secs(1);
 const MAX_FOLDERS: usize = 4096;

@@ -28,6 +28,7 @@ use crate::outcome::Refusal;
 use crate::places::Places;
 use built_in::BuiltIn;
 pub use checked_path::{CheckedPath, Scope, Target};
+pub use disk::LONGEST_TICK;
 pub use git_config::is_linked_worktree;
 pub use git_ignore::may_uncover_files;
 use ignore_names::IgnoreNames;

@@ -2,15 +2,13 @@
 
 use std::ffi::OsStr;
 use std::io::{self, Read};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 
 use super::{Stored, WriteError, open};
 use crate::change::Kind;
-
-/// The coarsest clock of a file system in use, FAT's.
-const LONGEST_TICK: Duration = Duration::from_secs(2);
+use crate::guard::LONGEST_TICK;
 
 /// What the system says of a file, which changes when the file does.
 #[derive(Debug)]

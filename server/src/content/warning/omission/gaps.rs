@@ -9,6 +9,8 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashMapExt};
 
+use super::remark::Remark;
+use crate::content::evidence::kind::Kind;
 use crate::text::Hunk;
 
 /// Hunks with no more kept lines than this between them are lined up together.
@@ -32,8 +34,8 @@ pub struct Gap<'a> {
     pub first_new_line: usize,
     /// The changed old lines of this gap and of those near it.
     pub lost_nearby: usize,
-    /// Those of the whole change.
-    pub lost_overall: usize,
+    /// The most that any one part of the change has lost. Scattered edits add up to no stretch.
+    pub largest_loss: usize,
     /// Whether the change as a whole leaves brackets open or closes too many.
     pub is_unbalanced: &'a dyn Fn() -> bool,
 }
@@ -54,7 +56,8 @@ pub fn for_each(old: &str, new: &str, hunks: &[Hunk], mut visit: impl FnMut(Gap)
         regions.push((old_range, new_range, first.new.lines.start));
     }
     let tallies = compare(&mut old_lines, &mut new_lines);
-    let lost_overall = old_lines.iter().filter(|line| line.is_changed).count();
+    let lost_in = |range: &Range<usize>| old_lines[range.clone()].iter().filter(|line| line.is_changed).count();
+    let largest_loss = regions.iter().map(|(old, ..)| lost_in(old)).max().unwrap_or(0);
     let imbalance = LazyCell::new(|| net_depth(&old_lines) != net_depth(&new_lines));
     let is_unbalanced = &|| *imbalance;
 
@@ -64,12 +67,12 @@ pub fn for_each(old: &str, new: &str, hunks: &[Hunk], mut visit: impl FnMut(Gap)
             let is_unique = matches!(tallies[twin], Tally { old: 1, new: 1 }) && old.contains(&twin);
             (is_unique && new_lines[index].text.contains(char::is_alphanumeric)).then_some((twin, index))
         });
-        let lost_nearby = old_lines[old.clone()].iter().filter(|line| line.is_changed).count();
+        let lost_nearby = lost_in(&old);
         let (mut old_at, mut new_at) = (old.start, new.start);
         for (old_end, new_end) in longest_in_order(shared.collect()).into_iter().chain([(old.end, new.end)]) {
             let first_new_line = first_line + new_at - new.start;
             let (old, new) = (&old_lines[old_at..old_end], &new_lines[new_at..new_end]);
-            visit(Gap { old, new, first_new_line, lost_nearby, lost_overall, is_unbalanced }.trimmed());
+            visit(Gap { old, new, first_new_line, lost_nearby, largest_loss, is_unbalanced }.trimmed());
             (old_at, new_at) = (old_end + 1, new_end + 1);
         }
     }
@@ -131,6 +134,12 @@ fn longest_in_order(pairs: Vec<(usize, usize)>) -> Vec<(usize, usize)> {
     let mut longest: Vec<_> = chain.map(|index| pairs[index]).collect();
     longest.reverse();
     longest
+}
+
+impl Line<'_> {
+    pub fn is_code(&self, kind: Kind) -> bool {
+        !Remark::of(self.text, kind).is_some_and(|remark| remark.is_whole_line(kind))
+    }
 }
 
 impl Gap<'_> {

@@ -18,7 +18,7 @@ use gaps::Gap;
 use python::Python;
 use remark::{Form, Remark};
 use shape::{Pairing, Shape};
-use wording::{BRIEF, Wording, opens_with_dots};
+use wording::{BRIEF, Wording};
 
 use super::messages::{capped, lines};
 use crate::content::evidence::change::Change;
@@ -60,7 +60,8 @@ fn all_placeholders(change: &Change) -> Vec<(usize, usize)> {
 }
 
 fn placeholders(gap: &Gap, kind: Kind, new: &str, python: &Python) -> Vec<(usize, usize)> {
-    if gap.old.is_empty() && gap.lost_overall < MUCH {
+    // Most gaps with a remark only add or reword a comment, and reading the words is the costly part.
+    if gap.largest_loss < MUCH && gap.old.len() <= 3 && !gap.old.iter().any(|line| line.is_code(kind)) {
         return Vec::new();
     }
     let lost = gap.old.iter().filter(|line| line.is_changed).count();
@@ -96,7 +97,7 @@ fn lines_gone(candidate: &Candidate, shape: &Shape, gap: &Gap, lost: usize, kind
         2.. if lost >= MUCH => Some(lost),
         2 if shape.written == 0 && candidate.run.len() == 1 && gap.lost_nearby >= MUCH => Some(gap.lost_nearby),
         3.. if gap.lost_nearby >= MUCH => Some(gap.lost_nearby),
-        4.. if gap.lost_overall >= MUCH => Some(gap.lost_overall),
+        4.. if gap.largest_loss >= MUCH => Some(gap.largest_loss),
         _ => None,
     }
 }
@@ -159,12 +160,8 @@ fn was_there(candidate: &Candidate, shape: &Shape, gap: &Gap, pairing: &Pairing)
     let is_a_docstring = |text: &str| text.starts_with("\"\"\"");
     let rewrites_a_docstring =
         is_a_docstring(candidate.remark.words) && gap.old.first().is_some_and(|line| is_a_docstring(line.text));
-    let said_as_much = |old: Remark| {
-        // Examples in documentation have placeholders of their own.
-        let was_a_placeholder = opens_with_dots(old.words) && shape.displaced == 1;
-        was_a_placeholder || Wording::of(&old, 1).score + 1 >= candidate.wording.score
-    };
-    rewrites_a_docstring && candidate.wording.score == 0 || pairing.sources(&candidate.remark).any(said_as_much)
+    rewrites_a_docstring && candidate.wording.score == 0
+        || pairing.sources(&candidate.remark).any(|old| Wording::of(&old, 1).score + 1 >= candidate.wording.score)
 }
 
 fn offset_in(text: &str, part: &str) -> usize {

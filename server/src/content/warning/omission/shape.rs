@@ -88,7 +88,7 @@ impl<'a> Pairing<'a> {
         let lost = || stretch.iter().filter(|line| line.is_changed);
         let heads_new_code = around.contains(&run.end) && is_written(&run.end) && {
             let (remark, next) = (&self.gap.new[run.end - 1], &self.gap.new[run.end]);
-            remark.indent == next.indent && self.is_code(next)
+            remark.indent == next.indent && next.is_code(self.kind)
         };
         let replacement = around.clone().filter(|index| !run.contains(index)).map(|index| &self.gap.new[index]);
         let is_torn = stretch.len().max(around.len()) <= 2 * REACH
@@ -104,7 +104,7 @@ impl<'a> Pairing<'a> {
             stretch: stretch.len(),
             displaced: stretch.iter().filter(|line| !line.text.is_empty()).count(),
             lost: lost().count(),
-            lost_code: lost().count() - lost().take(2 * REACH).filter(|line| !self.is_code(line)).count(),
+            lost_code: lost().count() - lost().take(2 * REACH).filter(|line| !line.is_code(self.kind)).count(),
             written: around.filter(is_written).count(),
             heads_new_code,
             is_busy: self.gap.new.iter().filter(|line| line.is_changed).nth(BUSY + run.len()).is_some(),
@@ -115,10 +115,6 @@ impl<'a> Pairing<'a> {
     pub fn sources(&self, remark: &Remark) -> impl Iterator<Item = Remark<'a>> {
         let old_remarks = self.old.iter().filter_map(|line| Remark::of(self.gap.old[line.index].text, self.kind));
         old_remarks.filter(|old| rewords(remark.words, old.words))
-    }
-
-    fn is_code(&self, line: &Line) -> bool {
-        !Remark::of(line.text, self.kind).is_some_and(|remark| remark.is_whole_line(self.kind))
     }
 }
 

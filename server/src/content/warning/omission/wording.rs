@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
+use aho_corasick::AhoCorasickKind::NoncontiguousNFA;
 
 use super::phrases::{PHRASES, Sign};
 use super::remark::{Form, Remark};
@@ -20,7 +21,9 @@ const ARTICLES: [&str; 5] = [" all ", " of ", " the ", " your ", " my "];
 static MATCHER: LazyLock<(AhoCorasick, Vec<Sign>)> = LazyLock::new(|| {
     let phrases = PHRASES.iter().flat_map(|&(sign, list)| list.split('|').map(move |phrase| (phrase, sign)));
     let (phrases, signs): (Vec<_>, Vec<_>) = phrases.unzip();
-    (AhoCorasick::new(phrases).expect("a thousand phrases fit an automaton"), signs)
+    // The kind that is quickest to build, since a hook's process may use it only once.
+    let matcher = AhoCorasick::builder().kind(Some(NoncontiguousNFA)).prefilter(false).build(phrases);
+    (matcher.expect("a thousand phrases fit an automaton"), signs)
 });
 
 pub struct Wording {
