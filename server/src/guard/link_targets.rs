@@ -1,9 +1,11 @@
 //! Finds a listed path that is a link to the file, as when `~/.zshrc` leads into a dotfiles repository.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+
+use foldhash::HashSet;
 
 use super::disk::Disk;
 use super::lists;
@@ -70,8 +72,13 @@ impl Node {
     fn collect_links(&self, folder: &Path, is_behind_link: bool, links: &mut Vec<PathBuf>) {
         // One listing of a small folder is quicker than a look for each name.
         let present = (self.children.len() > MAX_LOOKS).then(|| small_listing(folder)).flatten();
-        let may_be_present =
-            |name: &str| present.as_ref().is_none_or(|names| names.contains(&name.to_ascii_lowercase()));
+        let may_be_present = |name: &str| match &present {
+            None => true,
+            Some(names) if name.bytes().any(|byte| byte.is_ascii_uppercase()) => {
+                names.contains(&name.to_ascii_lowercase())
+            }
+            Some(names) => names.contains(name),
+        };
         for (name, child) in self.children.iter().filter(|(name, _)| is_behind_link || may_be_present(name)) {
             let path = folder.join(name);
             let metadata = fs::symlink_metadata(&path);

@@ -4,6 +4,7 @@
 mod batches;
 mod envelope;
 mod framing;
+mod pipe;
 
 use std::io::{self, BufReader, Write};
 use std::sync::Arc;
@@ -53,7 +54,10 @@ pub fn read_input(framing: Framing, host: Arc<Host>) -> mpsc::Receiver<Result<Va
         let limit = || host.config().map_or(SMALL_MESSAGE, |config| config.max_message_size());
         let deliver = |frame| {
             let message = match frame {
-                Frame::Whole(bytes) => parse(framing, &bytes),
+                Frame::Whole(bytes) => {
+                    pipe::make_room(io::stdin(), bytes.len());
+                    parse(framing, &bytes)
+                }
                 Frame::TooLarge(envelope) => {
                     Err(Unreadable { envelope, refusal: Refusal::too_large("The message", limit()) })
                 }
@@ -99,7 +103,9 @@ impl Output {
             for outgoing in receiver {
                 match outgoing {
                     Outgoing::Message(serialize) => {
-                        framing.write(&mut stdout, serialize()?)?;
+                        let body = serialize()?;
+                        pipe::make_room(&stdout, body.len());
+                        framing.write(&mut stdout, body)?;
                         stdout.flush()?;
                     }
                     Outgoing::Flushed(done) => drop(done.send(())),
