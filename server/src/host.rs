@@ -40,7 +40,7 @@ impl Host {
     /// Opens it on first use, and again if it has been deleted.
     pub fn ledger(&self) -> Result<Arc<Ledger>, Refusal> {
         let mut opened = self.ledger.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(ledger) = opened.take().filter(|ledger| ledger.is_current()) {
+        if let Some(ledger) = opened.take().filter(|ledger| ledger.is_on_disk()) {
             return Ok(opened.insert(ledger).clone());
         }
         let ledger = Ledger::open(&self.places, self.patience).map_err(|error| match error {
@@ -48,6 +48,11 @@ impl Host {
             _ => Refusal::io(format!("open the history {}", self.places.history_file().display()), error),
         })?;
         Ok(opened.insert(Arc::new(ledger)).clone())
+    }
+
+    /// Closes a ledger that has been upgraded, so that its next use says so before anyone reviews in vain.
+    pub fn drop_outdated_ledger(&self) {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner).take_if(|ledger| !ledger.has_our_format());
     }
 
     /// For work that has no reason to make a ledger where there is none.

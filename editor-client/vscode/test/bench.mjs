@@ -6,8 +6,8 @@ import { command, inEditor, launch, page, quit } from "./harness/editor.mjs";
 import { callTool, read, run, TIMEOUT_MS, until, write } from "./harness/sandbox.mjs";
 import { eventually, tabLabels } from "./harness/screen.mjs";
 
-const WARM_UPS = { file: 3, set: 1 };
-const ROUNDS = { file: 11, set: 5 };
+const WARM_UPS = { file: 3, set: 3 };
+const ROUNDS = { file: 11, set: 11 };
 const FILES_IN_SET = 100;
 
 const source = read(createRequire(import.meta.url).resolve("typescript"))

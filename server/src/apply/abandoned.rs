@@ -21,6 +21,7 @@ static RECOVERING: Mutex<()> = Mutex::new(());
 
 /// Gives those that it ended. It waits for no other process, except one that may still be writing `awaited`.
 pub fn recover(host: &Host, awaited: Option<&str>) -> Result<Vec<Record>, Refusal> {
+    host.drop_outdated_ledger();
     let Some(ledger) = host.existing_ledger()? else { return Ok(Vec::new()) };
     let oldest = Timestamp::now() - MAX_WAIT;
     let mut ended = Vec::new();

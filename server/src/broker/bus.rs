@@ -93,6 +93,7 @@ impl Bus {
         for (position, problems) in found.iter().filter(|(_, problems)| !problems.is_empty()) {
             excerpts.extend(serde_json::to_string(problems).map(|json| Excerpt::new(*position, Part::Problems, json)));
         }
+        entry.record.has_problems = !excerpts.is_empty();
         let (host, entry) = (self.host.clone(), Arc::new(entry));
         blocking(move || {
             if let Err(refusal) = host.ledger().and_then(|ledger| Ok(ledger.save_problems(&entry.record, &excerpts)?)) {

@@ -16,7 +16,7 @@ use crate::editors::{Editors, Roster};
 use crate::guard::overlap;
 use crate::host::{Host, blocking};
 use crate::ledger::{self, State};
-use crate::outcome::{Outcome, Reason, Refusal, Status};
+use crate::outcome::{Outcome, Reason, Refusal};
 use crate::policy::Grant;
 use crate::text::printable;
 use crate::tools::{Call, Proposal, Request};
@@ -36,8 +36,7 @@ impl Broker {
             }
             Err(refusal) => refusal.into(),
         };
-        let (host, caller) = (self.host().clone(), caller.key_with("mistakes"));
-        blocking(move || count_mistakes(&host, &caller, outcome)).await
+        self.mistakes.count(self.host(), caller, outcome).await
     }
 
     /// For an agent's own tool. With `Writer::Agent`, an approved set ends as `pending`, in `State::AwaitingAgent`.
@@ -161,18 +160,4 @@ impl Broker {
         }
         Ok(outcome)
     }
-}
-
-/// Counts this outcome among its caller's mistakes in a row, and puts the count in it.
-fn count_mistakes(host: &Host, caller: &str, outcome: Outcome) -> Outcome {
-    let is_mistake =
-        matches!(outcome.reason, Some(Reason::MissingParameter | Reason::InvalidParameter | Reason::MalformedCall));
-    let ledger = if is_mistake { host.ledger().ok() } else { host.existing_ledger().ok().flatten() };
-    let before = ledger.as_ref().and_then(|ledger| ledger.mistakes(caller).ok()).unwrap_or(0);
-    let count =
-        if matches!(outcome.status, Status::Written | Status::Partial) { 0 } else { before + u32::from(is_mistake) };
-    if let Some(ledger) = ledger.filter(|_| count != before) {
-        let _ = ledger.set_mistakes(caller, count);
-    }
-    Outcome { consecutive_mistakes: count, ..outcome }
 }

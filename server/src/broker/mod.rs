@@ -11,6 +11,7 @@ mod desk;
 mod file_watch;
 mod follower;
 pub mod grants;
+mod mistakes;
 mod notify;
 mod order;
 mod process;

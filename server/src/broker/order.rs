@@ -219,6 +219,10 @@ impl Broker {
             // It may have ended a grant.
             self.bus.publish_to(entry.record.origin.caller.scope.folders.clone()).await;
         }
+        // Nobody has edited it, so only new errors could be quoted.
+        if entry.record.is_written() && !entry.record.has_problems {
+            return report::bare_outcome(&entry);
+        }
         self.report(entry, caller).await
     }
 

@@ -8,6 +8,7 @@ use tokio_util::task::TaskTracker;
 
 use super::bus::Bus;
 use super::desk::{Desk, Seat};
+use super::mistakes::Mistakes;
 use super::queue;
 use super::service::Service;
 use super::survey::Survey;
@@ -27,6 +28,7 @@ pub struct Broker {
     /// They go on even if whoever made them stops waiting.
     pub(super) calls: TaskTracker,
     pub(super) closing: CancellationToken,
+    pub(super) mistakes: Mistakes,
 }
 
 impl Broker {
@@ -44,8 +46,8 @@ impl Broker {
     }
 
     fn with(host: Arc<Host>, own_terminal: Option<SeatOpener>) -> Arc<Self> {
-        let (desk, listener, calls, closing) = Default::default();
-        Arc::new(Self { bus: Bus::new(host), desk, own_terminal, listener, calls, closing })
+        let (desk, listener, calls, closing, mistakes) = Default::default();
+        Arc::new(Self { bus: Bus::new(host), desk, own_terminal, listener, calls, closing, mistakes })
     }
 
     pub fn host(&self) -> &Arc<Host> {

@@ -68,7 +68,20 @@ pub fn resolve_entry(path: &Path, disk: &Disk) -> io::Result<Resolved> {
 
 /// The real path, or the path itself where it can't be followed.
 pub fn real_path(path: &Path) -> PathBuf {
+    #[cfg(target_os = "linux")]
+    if is_real_already(path) {
+        return path.components().collect();
+    }
     real_path_on(path, &Disk::default())
+}
+
+/// Linux can tell in one call, where a walk takes one for each name. A write asks a dozen times.
+#[cfg(target_os = "linux")]
+fn is_real_already(path: &Path) -> bool {
+    use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+    path.is_absolute()
+        && !path.components().any(|component| component == Component::ParentDir)
+        && openat2(CWD, path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS).is_ok()
 }
 
 pub fn real_path_on(path: &Path, disk: &Disk) -> PathBuf {

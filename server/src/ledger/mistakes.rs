@@ -1,4 +1,4 @@
-//! Each caller's count of malformed calls in a row.
+//! A script's count of malformed calls in a row.
 
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{OptionalExtension, params};

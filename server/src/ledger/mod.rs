@@ -61,10 +61,14 @@ impl Ledger {
         Ok(Self { writer: writer.into(), reader: reader.into(), identity: schema::identity(&file)?, file })
     }
 
-    /// False once the database has been deleted, or upgraded by a newer writegate.
-    pub fn is_current(&self) -> bool {
+    /// False once the database has been deleted.
+    pub fn is_on_disk(&self) -> bool {
         schema::identity(&self.file).is_ok_and(|identity| identity == self.identity)
-            && schema::known_version(&self.reader()).is_ok_and(|version| version == schema::VERSION)
+    }
+
+    /// False once a newer writegate has upgraded it. Every write checks that for itself.
+    pub fn has_our_format(&self) -> bool {
+        schema::known_version(&self.reader()).is_ok_and(|version| version == schema::VERSION)
     }
 
     /// Makes a write that changes nothing, to find out whether a real one would work.
@@ -94,6 +98,7 @@ impl Ledger {
             if durability == Durability::Synced { "FULL" } else { "NORMAL" },
         )?;
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        schema::known_version(&transaction)?;
         let result = work(&transaction)?;
         transaction.commit()?;
         Ok(result)

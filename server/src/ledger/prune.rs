@@ -22,7 +22,7 @@ impl Ledger {
         let age = SignedDuration::from_hours(24 * i64::from(config.history_max_days));
         let oldest = Timestamp::now().checked_sub(age).unwrap_or(Timestamp::MIN).as_microsecond();
         let limits = Limits { oldest, max_size: config.history_max_size, newest };
-        if next_to_drop(&self.writer(), &limits)?.is_none() {
+        if next_to_drop(&*self.writer().transaction()?, &limits)?.is_none() {
             return Ok(());
         }
         self.write(Durability::Buffered, |transaction| {

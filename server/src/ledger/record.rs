@@ -35,6 +35,9 @@ pub struct Record {
     /// Whether an editor looked for new errors in each file that was written.
     #[serde(default)]
     pub is_checked: bool,
+    /// Whether it found any.
+    #[serde(default)]
+    pub has_problems: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub folders: Vec<FolderChange>,
     /// Real paths. A reviewer that holds one of them can take the review; the first is the best.
@@ -166,6 +169,7 @@ impl Entry {
             has_persons_yes: false,
             is_partial: set.files.iter().any(|file| file.facts.fate == Fate::Rejected),
             is_checked: false,
+            has_problems: false,
             folders: set.folders.clone(),
             message: None,
             revision,

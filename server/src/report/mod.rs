@@ -12,7 +12,7 @@ mod waiting;
 pub use disclose::{Archive, Audience, Texts};
 pub use for_agent::has_advice;
 pub use for_person::{describe_file, explain, news, settled, size_of_change};
-pub use outcome::{fit_for_model, outcome, status_of, status_of_file};
+pub use outcome::{bare_outcome, fit_for_model, outcome, status_of, status_of_file};
 pub use shown::{name_within, review_set};
 pub use summary::summary;
 pub use waiting::{pending_review, shown_grant, title};

@@ -21,8 +21,16 @@ const MAX_LINE_COMMENTS: usize = 50;
 
 /// With no audience, the outcome has none of the files' text.
 pub fn outcome(host: &Host, entry: &Entry, audience: Option<Audience>) -> Outcome {
+    with_excerpts(Archive::open(host).ok(), entry, audience)
+}
+
+/// For an entry that is known to have no text to quote. It reads nothing.
+pub fn bare_outcome(entry: &Entry) -> Outcome {
+    with_excerpts(None, entry, None)
+}
+
+fn with_excerpts<'a>(archive: Option<Archive<'a>>, entry: &'a Entry, audience: Option<Audience<'a>>) -> Outcome {
     let Entry { record, files } = entry;
-    let archive = Archive::open(host).ok();
     let stored = archive.as_ref().and_then(|archive| archive.ledger.parts(record.id()).ok()).unwrap_or_default();
     let mut excerpts = Excerpts { archive, stored, entry, audience, room: MAX_EXCERPT_BYTES };
     let mut outcome = Outcome::new(status_of(record), "");
