@@ -2,10 +2,12 @@
 //! most of a small write's system calls.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
+use std::{fs, io};
+
+use cap_std::fs::Dir;
 
 use super::disk::{Kind, LONGEST_TICK};
 use super::lists;
@@ -37,8 +39,7 @@ impl IgnoreNames {
 
         let asked = Instant::now();
         let at_rest_since = modified.filter(|time| time.elapsed().is_ok_and(|age| age > LONGEST_TICK));
-        let may_exist = |name: &&str| Kind::of(&folder.join(name)).map_or(true, Kind::exists);
-        let names: Vec<_> = lists::ignore_file_names().filter(may_exist).collect();
+        let names = look_up(folder);
         if let Some(folder_modified) = at_rest_since {
             let mut answers = answers();
             if answers.len() == MAX_FOLDERS {
@@ -48,6 +49,16 @@ impl IgnoreNames {
         }
         names
     }
+}
+
+fn look_up(folder: &Path) -> Vec<&'static str> {
+    // From a handle, the system need not walk the whole path for each name. On Windows, it would pin the folder.
+    let handle = if cfg!(unix) { Dir::open_ambient_dir(folder, cap_std::ambient_authority()).ok() } else { None };
+    let may_exist = |name: &&str| match &handle {
+        Some(handle) => handle.symlink_metadata(name).err().is_none_or(|error| error.kind() != io::ErrorKind::NotFound),
+        None => Kind::of(&folder.join(name)).map_or(true, Kind::exists),
+    };
+    lists::ignore_file_names().filter(may_exist).collect()
 }
 
 #[cfg(all(test, unix))]

@@ -82,40 +82,50 @@ pub(super) fn save_record(
     is_precious: bool,
 ) -> Result<(i64, Revision), Error> {
     let origin = &record.origin;
-    let workspace: Vec<_> = origin.caller.scope.folders.iter().map(|folder| real_path(folder)).collect();
     let listing = if record.is_pending() { Some(serde_json::to_string(&Listing::of(record))?) } else { None };
     let next = Revision(record.revision.0 + 1);
-    let seq = connection
-        .prepare_cached(
-            "INSERT INTO reviews (id, revision, time, state, is_written, is_precious, is_undo, ends_with_caller, task,
-                 task_key, grant_id, workspace, record, listing)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?5 OR ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
-             ON CONFLICT (id) DO UPDATE SET revision = ?2, time = ?3, state = ?4, is_written = ?5,
-                 is_precious = is_precious OR ?5 OR ?6, grant_id = ?11, record = ?13, listing = ?14
-             WHERE revision = ?2 - 1 RETURNING seq",
-        )?
-        .query_one(
-            params![
-                origin.id,
-                next.0,
-                origin.time.as_microsecond(),
-                record.state.column(),
-                record.is_written(),
-                // After a failure, the old bytes may be needed.
-                is_precious || matches!(record.state, State::Applying { .. } | State::AwaitingAgent),
+    // After a failure, the old bytes may be needed.
+    let is_under_way = matches!(record.state, State::Applying { .. } | State::AwaitingAgent);
+    let changing = params![
+        origin.id,
+        next.0,
+        origin.time.as_microsecond(),
+        record.state.column(),
+        record.is_written(),
+        is_precious || is_under_way || record.is_written(),
+        record.grant,
+        serde_json::to_string(record)?,
+        listing,
+    ];
+    let seq = match seq_of(connection, &origin.id)? {
+        Some(seq) => {
+            let mut update = connection.prepare_cached(
+                "UPDATE reviews SET revision = ?2, time = ?3, state = ?4, is_written = ?5,
+                     is_precious = is_precious OR ?6, grant_id = ?7, record = ?8, listing = ?9
+                 WHERE id = ?1 AND revision = ?2 - 1",
+            )?;
+            if update.execute(changing)? == 0 {
+                return Err(Error::Superseded);
+            }
+            seq
+        }
+        None => {
+            let workspace: Vec<_> = origin.caller.scope.folders.iter().map(|folder| real_path(folder)).collect();
+            let lasting = params![
                 origin.undoes.is_some(),
                 origin.ends_with_caller,
                 origin.task,
                 origin.task_key(),
-                record.grant,
                 serde_json::to_string(&workspace)?,
-                serde_json::to_string(record)?,
-                listing,
-            ],
-            |row| row.get(0),
-        )
-        .optional()?
-        .ok_or(Error::Superseded)?;
+            ];
+            let mut insert = connection.prepare_cached(
+                "INSERT INTO reviews (id, revision, time, state, is_written, is_precious, grant_id, record, listing,
+                     is_undo, ends_with_caller, task, task_key, workspace)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            )?;
+            insert.insert(&*[changing, lasting].concat())?
+        }
+    };
     if record.is_written() {
         follow_write(connection, record)?;
     }

@@ -125,6 +125,8 @@ pub struct TextWriter<'a> {
     connection: &'a Connection,
     review: i64,
     position: usize,
+    /// Whether the file has no texts yet, so that there are none to replace.
+    is_new: bool,
     previous: Option<(Blob, Cow<'a, [u8]>)>,
     /// Two texts whose hunks are known already.
     diffed: Option<(&'a [u8], &'a [u8], &'a [Hunk])>,
@@ -132,11 +134,13 @@ pub struct TextWriter<'a> {
 
 impl<'a> TextWriter<'a> {
     pub fn new(connection: &'a Connection, review: i64, position: usize) -> Self {
-        Self { connection, review, position, previous: None, diffed: None }
+        Self { connection, review, position, is_new: false, previous: None, diffed: None }
     }
 
     /// `is_approved` says whether the set is being written, or only on offer.
     pub fn write_file(mut self, file: &'a ProposedFile, is_approved: bool) -> Result<(), Error> {
+        let mut stored = self.connection.prepare_cached("SELECT 1 FROM texts WHERE review = ? AND position = ?")?;
+        self.is_new = !stored.exists([self.review, self.position as i64])?;
         let (old, new) = (file.change.old_version(), file.change.new_version());
         let new_text = new.and_then(|new| new.state.content.text()).map(|new| new.text.lf.as_bytes());
         self.diffed = new_text.map(|new_text| (file.base.as_bytes(), new_text, &file.hunks[..]));
@@ -226,7 +230,7 @@ impl<'a> TextWriter<'a> {
     }
 
     fn point_at(&self, part: Part, blob: Option<Blob>) -> Result<(), Error> {
-        let replaced = self.current(part)?;
+        let replaced = if self.is_new { None } else { self.current(part)? };
         let (position, part) = (self.position as i64, part.to_string());
         match blob {
             _ if replaced == blob.map(|blob| blob.seq) => return Ok(()),

@@ -42,7 +42,7 @@ pub struct Document {
     encoding: Option<Encoding>,
     /// The text when it last matched the file.
     saved: SavedText,
-    /// The texts before `text`, any of which a save may have written.
+    /// The texts since the last save, any of which the next may have written.
     earlier: Arc<Versions>,
     /// What `saved` was before the client called this version unmodified, in case it takes that back.
     retractable: Option<(i32, SavedText)>,
@@ -121,6 +121,7 @@ impl Documents {
     pub fn save(&self, uri: &Url) {
         self.update(uri, |document| {
             (document.saved, document.retractable, document.written) = (self.as_just_saved(document), None, None);
+            document.earlier = Arc::default();
         });
     }
 

@@ -85,6 +85,7 @@ pub struct Review {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
     pub uri: Url,
+    #[serde(serialize_with = "crate::rpc::long_text")]
     pub base: Arc<String>,
     pub caller: String,
     pub task: String,

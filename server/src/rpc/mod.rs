@@ -4,6 +4,7 @@
 mod batches;
 mod envelope;
 mod framing;
+mod long_text;
 mod pipe;
 
 use std::io::{self, BufReader, Write};
@@ -22,6 +23,7 @@ pub use batches::Batches;
 pub use envelope::Envelope;
 use framing::Frame;
 pub use framing::Framing;
+pub use long_text::long_text;
 
 /// A message that is too large, or is not JSON.
 #[derive(Debug)]
@@ -118,7 +120,7 @@ impl Output {
 
     /// A peer that has stopped reading shows as the end of input, so a failure here needs no answer.
     pub fn send(&self, message: impl Serialize + Send + 'static) {
-        let _ = self.0.send(Outgoing::Message(Box::new(move || serde_json::to_vec(&message))));
+        let _ = self.0.send(Outgoing::Message(Box::new(move || long_text::to_json(&message))));
     }
 
     pub async fn flush(&self) {

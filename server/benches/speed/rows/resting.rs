@@ -10,12 +10,12 @@ use super::diff::ordinary;
 use crate::agent::{Agent, tool_call, write_arguments};
 use crate::corpus::Corpus;
 use crate::editor::Editor;
-use crate::process::Process;
 use crate::process::Protocol::Lsp;
+use crate::process::{Process, output_of};
 use crate::samples::{Samples, alternate};
 use crate::sandbox::Sandbox;
 use crate::table::{Goal, Row, Unit};
-use crate::{Result, peer};
+use crate::{Result, WRITEGATE, peer};
 
 const SETTLING: Duration = Duration::from_millis(500);
 const WATCHED: Duration = Duration::from_secs(5);
@@ -46,6 +46,10 @@ pub fn start(corpus: &Corpus) -> Result<Vec<Row>> {
 pub fn idle(corpus: &Corpus) -> Result<Vec<Row>> {
     let sandbox = used_sandbox(corpus)?;
     let proposal = ordinary(&sandbox, corpus, 100_000)?;
+    // A file that was just linked lies in the page cache in huge pieces, and a process that uses any of one is charged
+    // for all of it. The peer's Node has come from the disk, so this has to as well.
+    sandbox.sync()?;
+    output_of(sandbox.command("dd").args([&format!("if={WRITEGATE}"), "iflag=nocache", "count=0"]))?;
     let (mut editor, mut agent) = (Editor::start(&sandbox)?, Agent::of_writegate(&sandbox)?);
     let mut peer = peer::start(&sandbox)?;
     let memory = |measure: &str, ours: &Process, peer: &Agent| -> Result<Row> {
