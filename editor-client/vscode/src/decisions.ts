@@ -8,6 +8,7 @@ import type { Proposals } from "./proposals";
 import type { Decision, Queue } from "./queue";
 import type { Server } from "./server";
 import type { Stage } from "./stage";
+import { registerWarm } from "./warm-command";
 
 const ACCEPT: Decision = { decision: "accepted" };
 const REJECT: Decision = { decision: "rejected" };
@@ -15,25 +16,9 @@ const REJECT: Decision = { decision: "rejected" };
 /** What our keys pass. They work only with the focus in a review. */
 const FROM_KEY = "key";
 
-/** Makes a command do nothing. */
-const WARM_UP = "warmUp";
-
 /** What the status bar's buttons pass. */
 interface StatusButton {
   uri?: vscode.Uri;
-}
-
-/**
- * VS Code holds back a command's first use for a round trip, to activate extensions. Keys typed after Accept would
- * overtake it and be accepted with the draft, so the first use is made here.
- */
-function registerWarm(name: string, run: (argument: unknown) => Promise<void>): vscode.Disposable {
-  const id = `writegate.${name}`;
-  const command = vscode.commands.registerCommand(id, async (argument: unknown) => {
-    if (argument !== WARM_UP) await run(argument);
-  });
-  void vscode.commands.executeCommand(id, WARM_UP);
-  return command;
 }
 
 export class Decisions {
@@ -47,7 +32,7 @@ export class Decisions {
 
   register(): vscode.Disposable {
     const onProposal = (name: string, action: (proposal: Proposal) => Promise<void>): vscode.Disposable =>
-      registerWarm(name, async (argument) => {
+      registerWarm(`writegate.${name}`, async (argument) => {
         if (argument instanceof vscode.Uri || argument === FROM_KEY) this.focus.isInReview = true;
         await this.actOnShown(argument, action);
       });
@@ -59,8 +44,8 @@ export class Decisions {
       onProposal("acceptTask", (proposal) => this.acceptTask(proposal)),
       onProposal("acceptFolder", (proposal) => this.acceptFolder(proposal)),
       onProposal("rejectTask", (proposal) => this.decide(proposal, { ...REJECT, reject: "task" })),
-      registerWarm("acceptAll", () => this.decideAll(ACCEPT)),
-      registerWarm("rejectAll", () => this.decideAll(REJECT)),
+      registerWarm("writegate.acceptAll", () => this.decideAll(ACCEPT)),
+      registerWarm("writegate.rejectAll", () => this.decideAll(REJECT)),
     );
   }
 

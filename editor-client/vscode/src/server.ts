@@ -5,6 +5,7 @@ import * as vscode from "vscode";
 import {
   CloseAction,
   type CloseHandlerResult,
+  ErrorAction,
   type ErrorHandler,
   LanguageClient,
   type Middleware,
@@ -33,7 +34,11 @@ export class Server {
       {
         documentSelector: [{ scheme: "file" }],
         middleware,
-        errorHandler: { error: (...args) => this.crashes.error(...args), closed: () => this.handleCrash() },
+        errorHandler: {
+          // A write to a server that has just crashed fails too. By default that stops the client, and no restart comes.
+          error: () => ({ action: ErrorAction.Continue, handled: true }),
+          closed: () => this.handleCrash(),
+        },
       },
     );
     this.crashes = this.client.createDefaultErrorHandler();

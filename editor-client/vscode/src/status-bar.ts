@@ -6,9 +6,23 @@ import { count, inert } from "./messages";
 import type { Proposal } from "./proposal";
 import type { Proposals } from "./proposals";
 import type { Stage } from "./stage";
+import { registerWarm } from "./warm-command";
 import { warningsOf } from "./warnings";
 
 const PRESS = "writegate.pressStatusButton";
+
+/** How long a click may be on its way from a slow window. */
+const LATE_CLICK_MS = 60_000;
+
+const VERBS = ["accept", "reject"] as const;
+
+/**
+ * A button names its proposal, so that a click that comes late can't decide the next one. The name is part of the
+ * command, since VS Code forgets a button's arguments when it is redrawn, and a click on its way then fails.
+ */
+function buttonCommand(verb: string, proposal: Proposal): string {
+  return `${PRESS}.${verb}.${proposal.key}`;
+}
 
 function statusItem(id: string, name: string, priority: number): vscode.StatusBarItem {
   const item = vscode.window.createStatusBarItem(id, vscode.StatusBarAlignment.Left, priority);
@@ -29,6 +43,8 @@ export class StatusBar {
   private readonly reject = statusItem("reject", "Reject", 3);
   private readonly grant = statusItem("grant", "Grants", 1);
   private readonly context = new Map<string, string>();
+  /** The commands behind Accept and Reject, for each proposal that they have been shown for. */
+  private readonly buttonCommands = new Map<Proposal, vscode.Disposable>();
 
   constructor(
     private readonly proposals: Proposals,
@@ -41,18 +57,20 @@ export class StatusBar {
     this.total.tooltip = "writegate: go to the proposal that waits for you";
     this.accept.text = "$(check) Accept";
     this.reject.text = "$(close) Reject";
-    this.grant.command = { command: PRESS, title: "Revoke", arguments: ["writegate.revokeGrant"] };
+    this.grant.command = `${PRESS}.revoke`;
     return vscode.Disposable.from(
       this.total,
       this.accept,
       this.reject,
       this.grant,
       this.proposals.onDidChange(() => this.refresh()),
-      vscode.commands.registerCommand(PRESS, async (command: string, ...args: unknown[]) => {
-        // Not one after the other, or a slow window could turn a double click into two presses.
-        await Promise.all([this.focus.leaveStatusBar(), vscode.commands.executeCommand(command, ...args)]);
-      }),
+      registerWarm(`${PRESS}.revoke`, () => this.press("writegate.revokeGrant")),
     );
+  }
+
+  private async press(command: string, ...args: unknown[]): Promise<void> {
+    // Not one after the other, or a slow window could turn a double click into two presses.
+    await Promise.all([this.focus.leaveStatusBar(), vscode.commands.executeCommand(command, ...args)]);
   }
 
   private refresh(): void {
@@ -64,6 +82,7 @@ export class StatusBar {
     this.total.backgroundColor = warnings > 0 ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
     setShown(this.total, waiting > 0);
     this.drawButtons(visible && this.stage.isOnShow(visible) ? visible : undefined);
+    this.dropButtonCommands();
     this.drawGrants();
 
     const reviews = visible?.drafts.map(({ review }) => review) ?? [];
@@ -79,14 +98,31 @@ export class StatusBar {
     });
   }
 
-  /** Each button names its proposal, so a click that comes late can't decide the next one. */
   private drawButtons(proposal: Proposal | undefined): void {
-    for (const [name, button] of Object.entries({ accept: this.accept, reject: this.reject })) {
+    if (proposal && !this.buttonCommands.has(proposal)) this.addButtonCommands(proposal);
+    for (const verb of VERBS) {
+      const button = this[verb];
       if (proposal) {
-        button.command = { command: PRESS, title: name, arguments: [`writegate.${name}`, { uri: proposal.first.uri }] };
+        button.command = buttonCommand(verb, proposal);
         button.tooltip = new vscode.MarkdownString().appendText(proposal.title);
       }
       setShown(button, proposal !== undefined);
+    }
+  }
+
+  private addButtonCommands(proposal: Proposal): void {
+    const { uri } = proposal.first;
+    const commands = VERBS.map((verb) =>
+      registerWarm(buttonCommand(verb, proposal), () => this.press(`writegate.${verb}`, { uri })),
+    );
+    this.buttonCommands.set(proposal, vscode.Disposable.from(...commands));
+  }
+
+  private dropButtonCommands(): void {
+    for (const [proposal, commands] of this.buttonCommands) {
+      if (!proposal.hasEnded) continue;
+      this.buttonCommands.delete(proposal);
+      setTimeout(() => void commands.dispose(), LATE_CLICK_MS);
     }
   }
 

@@ -32,6 +32,21 @@ export default function () {
     });
   }
 
+  it("takes a click in the status bar that crosses the arrival of another proposal", async () => {
+    const first = propose("crossed-1.txt", "1\n");
+    await screen.diffShows("crossed-1.txt");
+    await screen.lookItOver();
+    const button = await screen.statusButton("Reject").locator("a").elementHandle();
+    const second = propose("crossed-2.txt", "2\n");
+    // A busy window has not drawn the news when it handles the click.
+    await button.evaluate((button) => {
+      for (const end = Date.now() + 1000; Date.now() < end;);
+      button.click();
+    });
+    assert.equal((await first.outcome()).status, "rejected");
+    await stillWait([second]);
+  });
+
   it("decides nothing by a double click on a tab's cross, the count or a row, and one proposal by one on Reject", async () => {
     const calls = await screen.proposeInOrder({ "x1.txt": "1\n", "x2.txt": "2\n", "x3.txt": "3\n" });
     async function doubleClick(target) {
@@ -62,7 +77,7 @@ export default function () {
     await screen.row("x2.txt").dblclick({ position: { x: width - 20, y: height / 2 } });
     await stillWait(calls);
 
-    await doubleClick(screen.statusItem("Reject"));
+    await doubleClick(screen.statusButton("Reject"));
     assert.equal((await calls[1].outcome()).status, "rejected");
     await stillWait([calls[0], calls[2]]);
   });

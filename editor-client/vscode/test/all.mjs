@@ -1,4 +1,5 @@
-// Runs every end-to-end test in one window, since VS Code is slow to start. SUITES picks some of them.
+// Runs every end-to-end test in one window, since VS Code is slow to start. SUITES picks some of them, and
+// SKIP_SUITES leaves some out.
 
 import path from "node:path";
 import { after, afterEach, before, describe } from "node:test";
@@ -6,7 +7,8 @@ import { launch, page, quit } from "./harness/editor.mjs";
 import { reset } from "./harness/screen.mjs";
 
 const SUITES = "review accidents notes queue sets tasks buffers agents typing results lifecycle windows".split(" ");
-const names = process.env.SUITES?.split(" ") ?? SUITES;
+const skipped = process.env.SKIP_SUITES?.split(/\s/) ?? [];
+const names = (process.env.SUITES?.split(" ") ?? SUITES).filter((name) => !skipped.includes(name));
 const suites = await Promise.all(names.map((name) => import(`./${name}.mjs`)));
 
 describe("VS Code", () => {

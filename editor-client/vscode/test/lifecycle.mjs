@@ -112,6 +112,19 @@ export default function () {
     assert.ok(fs.readFileSync(writegate).equals(fs.readFileSync(bundled)));
   });
 
+  it("restarts a server that dies while a message is on its way to it", async () => {
+    const pid = await serverPid();
+    await inEditor((vscode, pid) => {
+      const { callTool } = vscode.extensions.getExtension("writegate.writegate").exports;
+      process.kill(pid, "SIGKILL");
+      // Blocking keeps the extension from hearing of the crash before it writes to the dead pipe.
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);
+      callTool("await_review", { review_id: "none" }).catch(() => undefined);
+    }, pid);
+    await serverReady();
+    assert.notEqual(await serverPid(), pid);
+  });
+
   it("points to Restart Server after five crashes", async () => {
     await command("writegate.restart");
     const restart = page.getByRole("button", { name: "Restart Server" });

@@ -64,7 +64,7 @@ const WAYS = {
   async "the status bar"(typist, name) {
     const call = propose(name, UGLY);
     await typist.awaitDiff(name);
-    await screen.statusItem(/^\s*Reject\s*$/).click();
+    await screen.statusButton("Reject").click();
     // A hand takes longer to get from the mouse to the keys.
     await typist.hasFocus();
     return [call, "rejected"];

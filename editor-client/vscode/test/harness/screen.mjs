@@ -12,6 +12,7 @@ const draftSelector = (name) => `.monaco-editor[data-uri^="writegate-draft:"][da
 export const draftEditor = (name) => page.locator(draftSelector(name));
 export const fileEditor = (name) => page.locator(`.monaco-editor[data-uri^="vscode-remote:"][data-uri$="/${name}"]`);
 export const statusItem = (text) => page.locator(".statusbar-item", { hasText: text });
+export const statusButton = (label) => statusItem(new RegExp(`^\\s*${label}\\s*$`));
 export const notification = (text) => page.locator(".notification-list-item", { hasText: text });
 export const row = (text) => page.locator(".sidebar .monaco-list-row", { hasText: text });
 
@@ -76,7 +77,7 @@ export const focusIsInFile = (name) => focusIsIn(`.monaco-editor[data-uri^="vsco
 
 export async function clickStatusButton(label) {
   await lookItOver();
-  await statusItem(new RegExp(`^\\s*${label}\\s*$`)).click();
+  await statusButton(label).click();
 }
 
 export async function clickRowButton(text, label, options) {
