@@ -1,54 +1,48 @@
 //! Which of the many kinds of ignore file a folder has. Asking for each, in every folder up to the root, would be
 //! most of a small write's system calls.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant, SystemTime};
+use std::ffi::OsString;
+use std::path::Path;
 use std::{fs, io};
 
 use cap_std::fs::Dir;
 
-use super::disk::{Kind, LONGEST_TICK};
+use super::disk::Kind;
+use super::folder_cache::FolderCache;
 use super::lists;
 
-/// Not every file system gives a folder a new time when a file appears in it.
-const KEPT_FOR: Duration = Duration::from_secs(1);
-const MAX_FOLDERS: usize = 4096;
+/// One listing of a small folder is quicker than a look for each name. Its size says roughly whether it is small.
+const MAX_SMALL_SIZE: u64 = 4096;
+const MAX_SMALL_ENTRIES: usize = 200;
 
 #[derive(Default)]
-pub struct IgnoreNames(Mutex<HashMap<PathBuf, Answer>>);
-
-struct Answer {
-    names: Vec<&'static str>,
-    folder_modified: SystemTime,
-    asked: Instant,
-}
+pub struct IgnoreNames(FolderCache<Vec<&'static str>>);
 
 impl IgnoreNames {
-    /// A name that can't be looked up is among them.
+    /// The names that may be there. One that can't be looked up is among them.
     pub fn in_folder(&self, folder: &Path) -> Vec<&'static str> {
-        let answers = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let modified = fs::metadata(folder).and_then(|metadata| metadata.modified()).ok();
-        if let Some(answer) = answers().get(folder)
-            && Some(answer.folder_modified) == modified
-            && answer.asked.elapsed() < KEPT_FOR
-        {
-            return answer.names.clone();
-        }
-
-        let asked = Instant::now();
-        let at_rest_since = modified.filter(|time| time.elapsed().is_ok_and(|age| age > LONGEST_TICK));
-        let names = look_up(folder);
-        if let Some(folder_modified) = at_rest_since {
-            let mut answers = answers();
-            if answers.len() == MAX_FOLDERS {
-                answers.clear();
-            }
-            answers.insert(folder.to_owned(), Answer { names: names.clone(), folder_modified, asked });
-        }
-        names
+        self.0.get_or_find(folder, |metadata| {
+            let is_small = metadata.is_some_and(|metadata| metadata.len() <= MAX_SMALL_SIZE);
+            let listed = if is_small { dot_files(folder) } else { None };
+            let Some(listed) = listed else { return look_up(folder) };
+            lists::ignore_file_names().filter(|name| listed.iter().any(|it| it.eq_ignore_ascii_case(name))).collect()
+        })
     }
+}
+
+/// `None` if a listing can't tell. Beyond ASCII, only the file system knows which spellings are one name.
+fn dot_files(folder: &Path) -> Option<Vec<OsString>> {
+    let mut names = Vec::new();
+    for (count, entry) in fs::read_dir(folder).ok()?.enumerate() {
+        let name = entry.ok()?.file_name();
+        if count == MAX_SMALL_ENTRIES || !name.is_ascii() {
+            return None;
+        }
+        if name.as_encoded_bytes().starts_with(b".") {
+            names.push(name);
+        }
+    }
+    Some(names)
 }
 
 fn look_up(folder: &Path) -> Vec<&'static str> {
@@ -63,7 +57,10 @@ fn look_up(folder: &Path) -> Vec<&'static str> {
 
 #[cfg(all(test, unix))]
 mod tests {
+    use std::time::SystemTime;
+
     use super::*;
+    use crate::guard::LONGEST_TICK;
 
     #[test]
     fn a_new_ignore_file_in_a_folder_at_rest_is_seen_at_once() {
@@ -72,5 +69,17 @@ mod tests {
         assert!(names.in_folder(folder.path()).is_empty());
         fs::write(folder.path().join(".rooignore"), "").unwrap();
         assert_eq!(names.in_folder(folder.path()), [".rooignore"]);
+    }
+
+    #[test]
+    fn every_kind_is_found_whatever_else_the_folder_holds() {
+        let crowd = (0..2 * MAX_SMALL_ENTRIES).map(|number| number.to_string()).collect();
+        for others in [vec![], vec!["é.txt".to_owned()], crowd] {
+            let folder = tempfile::tempdir().unwrap();
+            for name in others.iter().map(String::as_str).chain(lists::ignore_file_names()) {
+                fs::write(folder.path().join(name), "").unwrap();
+            }
+            assert_eq!(IgnoreNames::default().in_folder(folder.path()), Vec::from_iter(lists::ignore_file_names()));
+        }
     }
 }

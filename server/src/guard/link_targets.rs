@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use foldhash::HashSet;
 
 use super::disk::Disk;
+use super::folder_cache::FolderCache;
 use super::lists;
 use super::resolve::real_path_on;
 use super::spelling::{fold_loosely, fold_names};
@@ -28,15 +29,28 @@ static IN_HOME: LazyLock<Node> =
     LazyLock::new(|| Node::of(lists::entries().map(|entry| entry.trim_start_matches("~/"))));
 static IN_WORKSPACE: LazyLock<Node> = LazyLock::new(|| Node::of(lists::entries()));
 
+/// The folders that have been searched for links.
+#[derive(Default)]
+pub struct SearchedFolders(FolderCache<Arc<Entries>>);
+
+/// What the search needs of a folder's first `MAX_ENTRIES` entries.
+#[derive(Default)]
+struct Entries {
+    /// In lower case, unless some are missing.
+    all_names: Option<HashSet<String>>,
+    links: Vec<PathBuf>,
+    searched_subfolders: Vec<PathBuf>,
+}
+
 /// The listed paths that are links, each with the folded names of where it leads.
 pub struct ListedLinks(Vec<(PathBuf, Vec<String>)>);
 
 impl ListedLinks {
-    pub fn find(home: &Path, folders: &[PathBuf], disk: &Disk) -> Self {
+    pub fn find(home: &Path, folders: &[PathBuf], searched: &SearchedFolders, disk: &Disk) -> Self {
         let mut links = Vec::new();
-        IN_HOME.collect_links(home, false, &mut links);
+        IN_HOME.collect_links(home, false, searched, &mut links);
         for folder in folders {
-            IN_WORKSPACE.collect_links(folder, false, &mut links);
+            IN_WORKSPACE.collect_links(folder, false, searched, &mut links);
         }
         let mut found = Vec::new();
         for link in links {
@@ -69,10 +83,10 @@ impl Node {
         root
     }
 
-    fn collect_links(&self, folder: &Path, is_behind_link: bool, links: &mut Vec<PathBuf>) {
+    fn collect_links(&self, folder: &Path, is_behind_link: bool, searched: &SearchedFolders, links: &mut Vec<PathBuf>) {
         // One listing of a small folder is quicker than a look for each name.
-        let present = (self.children.len() > MAX_LOOKS).then(|| small_listing(folder)).flatten();
-        let may_be_present = |name: &str| match &present {
+        let entries = (self.children.len() > MAX_LOOKS).then(|| searched.entries(folder));
+        let may_be_present = |name: &str| match entries.as_ref().and_then(|entries| entries.all_names.as_ref()) {
             None => true,
             Some(names) if name.bytes().any(|byte| byte.is_ascii_uppercase()) => {
                 names.contains(&name.to_ascii_lowercase())
@@ -87,28 +101,66 @@ impl Node {
                 links.push(path.clone());
             }
             if child.is_listed && metadata.is_ok() {
-                collect_links_within(&path, true, links);
+                searched.collect_links_within(&path, links);
             }
             if metadata.is_ok() || is_link {
-                child.collect_links(&path, is_link, links);
+                child.collect_links(&path, is_link, searched, links);
             }
         }
     }
 }
 
-/// The names in the folder, in lower case, unless they are very many.
-fn small_listing(folder: &Path) -> Option<HashSet<String>> {
-    let entries = fs::read_dir(folder).ok()?.take(MAX_ENTRIES).collect::<Result<Vec<_>, _>>().ok()?;
-    let names = entries.iter().map(|entry| entry.file_name().to_string_lossy().to_ascii_lowercase());
-    (entries.len() < MAX_ENTRIES).then(|| names.collect())
+impl SearchedFolders {
+    fn entries(&self, folder: &Path) -> Arc<Entries> {
+        self.0.get_or_find(folder, |_| Arc::new(Entries::of(folder)))
+    }
+
+    fn collect_links_within(&self, folder: &Path, links: &mut Vec<PathBuf>) {
+        let entries = self.entries(folder);
+        links.extend_from_slice(&entries.links);
+        for subfolder in &entries.searched_subfolders {
+            links.extend_from_slice(&self.entries(subfolder).links);
+        }
+    }
 }
 
-fn collect_links_within(folder: &Path, with_subfolders: bool, links: &mut Vec<PathBuf>) {
-    for entry in fs::read_dir(folder).into_iter().flatten().take(MAX_ENTRIES).flatten() {
-        if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
-            links.push(entry.path());
-        } else if with_subfolders && SEARCHED_SUBFOLDERS.iter().any(|name| entry.file_name() == *name) {
-            collect_links_within(&entry.path(), false, links);
+impl Entries {
+    fn of(folder: &Path) -> Self {
+        let mut entries = Self::default();
+        let Ok(listing) = fs::read_dir(folder) else { return entries };
+        let listing: Vec<_> = listing.take(MAX_ENTRIES).collect();
+        let mut names = HashSet::default();
+        for entry in listing.iter().flatten() {
+            let name = entry.file_name();
+            if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
+                entries.links.push(entry.path());
+            } else if SEARCHED_SUBFOLDERS.iter().any(|searched| name == *searched) {
+                entries.searched_subfolders.push(entry.path());
+            }
+            names.insert(name.to_string_lossy().to_ascii_lowercase());
         }
+        let is_whole = listing.len() < MAX_ENTRIES && listing.iter().all(Result::is_ok);
+        entries.all_names = is_whole.then_some(names);
+        entries
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::time::SystemTime;
+
+    use super::*;
+    use crate::guard::{LONGEST_TICK, real_path};
+
+    #[test]
+    fn a_new_link_in_a_folder_at_rest_is_seen_at_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let (home, searched) = (real_path(folder.path()), SearchedFolders::default());
+        let (link, target) = (home.join(".zshrc"), home.join("dotfiles/zshrc"));
+        let find = || ListedLinks::find(&home, &[], &searched, &Disk::default());
+        fs::File::open(&home).unwrap().set_modified(SystemTime::now() - 10 * LONGEST_TICK).unwrap();
+        assert_eq!(find().leading_to(&target), None);
+        std::os::unix::fs::symlink(&target, &link).unwrap();
+        assert_eq!(find().leading_to(&target), Some(link.as_path()));
     }
 }

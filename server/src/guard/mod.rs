@@ -6,6 +6,7 @@ mod built_in;
 mod checked_path;
 mod decoration;
 mod disk;
+mod folder_cache;
 mod git_config;
 mod git_ignore;
 mod git_pattern;
@@ -33,6 +34,7 @@ pub use git_config::is_linked_worktree;
 pub use git_ignore::may_uncover_files;
 use ignore_names::IgnoreNames;
 use ignore_rules::ParsedFiles;
+use link_targets::SearchedFolders;
 pub use pass::Pass;
 pub(crate) use refusals::not_a_file;
 pub use resolve::{is_foreign_share, overlap, real_path};
@@ -42,6 +44,7 @@ pub struct Guard {
     built_in: OnceLock<BuiltIn>,
     parsed_files: ParsedFiles,
     ignore_names: IgnoreNames,
+    searched_folders: SearchedFolders,
 }
 
 impl Guard {
@@ -51,6 +54,7 @@ impl Guard {
             built_in: OnceLock::new(),
             parsed_files: ParsedFiles::default(),
             ignore_names: IgnoreNames::default(),
+            searched_folders: SearchedFolders::default(),
         }
     }
 
@@ -81,7 +85,7 @@ impl Guard {
 
     pub fn pass<'a>(&'a self, scope: &'a Scope, config: &'a Config) -> Pass<'a> {
         let built_in = self.built_in.get_or_init(|| BuiltIn::new(&self.places));
-        Pass::new(scope, config, &self.places, built_in, &self.parsed_files, &self.ignore_names)
+        Pass::new(scope, config, &self.places, built_in, &self.parsed_files, &self.ignore_names, &self.searched_folders)
     }
 }
 

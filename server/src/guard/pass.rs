@@ -15,7 +15,7 @@ use super::git_ignore::GitIgnore;
 use super::ignore_files::{Forbidden, IgnoreFiles};
 use super::ignore_names::IgnoreNames;
 use super::ignore_rules::ParsedFiles;
-use super::link_targets::ListedLinks;
+use super::link_targets::{ListedLinks, SearchedFolders};
 use super::lists::{self, Level};
 use super::refusals::{check_failed, not_a_file, outside};
 use super::resolve::{Resolved, is_foreign_share, real_path_on, resolve, resolve_entry};
@@ -37,6 +37,7 @@ pub struct Pass<'a> {
     aliases: Aliases,
     ignore_files: IgnoreFiles<'a>,
     git_ignore: GitIgnore<'a>,
+    searched_folders: &'a SearchedFolders,
     listed_links: OnceCell<ListedLinks>,
     handles: PathCache<Arc<Dir>>,
 }
@@ -49,6 +50,7 @@ impl<'a> Pass<'a> {
         built_in: &'a BuiltIn,
         parsed_files: &'a ParsedFiles,
         ignore_names: &'a IgnoreNames,
+        searched_folders: &'a SearchedFolders,
     ) -> Self {
         let disk = Disk::default();
         let roots =
@@ -68,6 +70,7 @@ impl<'a> Pass<'a> {
             aliases: Aliases::default(),
             ignore_files: IgnoreFiles::new(&places.home, parsed_files, ignore_names),
             git_ignore: GitIgnore::new(&places.home, parsed_files),
+            searched_folders,
             listed_links: OnceCell::new(),
             handles: PathCache::default(),
         }
@@ -113,8 +116,8 @@ impl<'a> Pass<'a> {
         if let Some(listing) = &path.sensitive {
             return Some(format!("is sensitive by writegate's built-in rule {listing}"));
         }
-        let links = self.listed_links.get_or_init(|| ListedLinks::find(self.home, &self.scope.folders, &self.disk));
-        if let Some(link) = links.leading_to(&path.target.real) {
+        let find_links = || ListedLinks::find(self.home, &self.scope.folders, self.searched_folders, &self.disk);
+        if let Some(link) = self.listed_links.get_or_init(find_links).leading_to(&path.target.real) {
             return Some(format!("is sensitive, as {} links to it", printable(&link.to_string_lossy())));
         }
         if self.git_ignore.is_excludes_file(&path.target.real, root_of(&path.target), &self.disk) {

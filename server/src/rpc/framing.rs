@@ -40,9 +40,10 @@ impl Framing {
     }
 
     pub fn write(self, output: &mut impl Write, mut body: Vec<u8>) -> io::Result<()> {
-        match self {
-            Self::Headers => write!(output, "Content-Length: {}\r\n\r\n", body.len())?,
-            Self::Lines => body.push(b'\n'),
+        // MCP needs the line end. LSP allows it, and standard output then passes the message on in one piece.
+        body.push(b'\n');
+        if let Self::Headers = self {
+            write!(output, "Content-Length: {}\r\n\r\n", body.len())?;
         }
         output.write_all(&body)
     }

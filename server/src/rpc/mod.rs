@@ -7,7 +7,7 @@ mod framing;
 mod long_text;
 mod pipe;
 
-use std::io::{self, BufReader, Write};
+use std::io::{self, BufReader, BufWriter, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -101,12 +101,12 @@ impl Output {
     pub fn start(framing: Framing) -> Self {
         let (sender, receiver) = std::sync::mpsc::channel();
         std::thread::spawn(move || -> io::Result<()> {
-            let mut stdout = io::stdout();
+            let mut stdout = BufWriter::new(io::stdout());
             for outgoing in receiver {
                 match outgoing {
                     Outgoing::Message(serialize) => {
                         let body = serialize()?;
-                        pipe::make_room(&stdout, body.len());
+                        pipe::make_room(stdout.get_ref(), body.len());
                         framing.write(&mut stdout, body)?;
                         stdout.flush()?;
                     }

@@ -25,22 +25,25 @@ pub struct Staged<'a> {
 
 /// On failure it gives the position of the step at fault.
 pub fn write_all(files: &[(&Staged, &NewFile)]) -> Result<(), (usize, WriteError)> {
+    let threads = (files.len() / MIN_FILES_PER_THREAD).clamp(1, MAX_THREADS);
+    // Neighbours share a folder, whose lock the threads would wait for. So they take files that lie far apart.
+    let stride = files.len().div_ceil(threads);
+    let order: Vec<_> = (0..stride).flat_map(|first| (first..files.len()).step_by(stride)).collect();
     let next = AtomicUsize::new(0);
     let work = || {
-        loop {
-            let position = next.fetch_add(1, Ordering::Relaxed);
-            let Some((staged, file)) = files.get(position) else { return Ok(()) };
+        while let Some(&position) = order.get(next.fetch_add(1, Ordering::Relaxed)) {
+            let (staged, file) = files[position];
             if let Err(error) = write(staged, file) {
                 next.store(files.len(), Ordering::Relaxed);
                 return Err((position, error));
             }
         }
+        Ok(())
     };
     thread::scope(|scope| {
         // If the system has no more threads to give, this one does it all.
-        let wanted = (files.len() / MIN_FILES_PER_THREAD).min(MAX_THREADS);
         let others: Vec<_> =
-            (1..wanted).filter_map(|_| thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
+            (1..threads).filter_map(|_| thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
         let mut result = work();
         for other in others {
             result = result.and(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
