@@ -34,4 +34,5 @@ pub const GROUPS: &[(&str, Measure)] = &[
     ("busy", busy::during_a_large_diff),
     ("typing", busy::typing),
     ("level", write::memory_stays_level),
+    ("growth", sets::ten_times_the_files),
 ];

@@ -1,6 +1,7 @@
 //! Rule-approved sets of many files, and the room that history takes.
 
-use std::fs;
+use std::time::Duration;
+use std::{fs, thread};
 
 use serde_json::json;
 
@@ -14,41 +15,76 @@ use crate::{Result, ensure};
 
 const FILES_PER_FOLDER: usize = 100;
 
-pub fn beside_a_plain_loop(corpus: &Corpus) -> Result<Vec<Row>> {
-    let source = corpus.lines(200)?;
-    // No two files have the same text, so history can't store one for all.
-    let file = |number: usize, round: u64| {
-        let name = format!("auto/package_{}/file_{number}.rs", number / FILES_PER_FOLDER);
-        (name, format!("// File {number}\n{}", version(source, round)))
-    };
-    let (sandboxes, counts) = ([Sandbox::new()?, Sandbox::new()?, Sandbox::new()?], [1000, 1000, 10_000]);
-    for (sandbox, count) in sandboxes.iter().zip(counts) {
-        (0..count).map(|number| file(number, u64::MAX)).try_for_each(|(name, text)| sandbox.put(&name, &text))?;
-    }
-    let mut agents = [Agent::of_writegate(&sandboxes[1])?, Agent::of_writegate(&sandboxes[2])?];
+/// Without a journal, ext4 passes over every inode that was freed in the last minute, for each file that it makes.
+/// A round would then be slowed by the files that the rounds before it replaced, and a large one most.
+const INODES_REST: Duration = Duration::from_secs(61);
 
-    let [plain, thousand, ten_thousand] = alternate(7, |side, round| {
-        let sandbox = &sandboxes[side];
-        let files: Vec<_> = (0..counts[side]).map(|number| file(number, round)).collect();
-        sandbox.sync()?;
-        if side == 0 {
-            return files.iter().map(|(name, text)| time_bare_write(&sandbox.workspace.join(name), text)).sum();
-        }
+/// A workspace of many files, all of which change in each round.
+struct Tree<'a> {
+    sandbox: Sandbox,
+    count: usize,
+    source: &'a str,
+}
+
+impl<'a> Tree<'a> {
+    fn new(corpus: &'a Corpus, count: usize) -> Result<Self> {
+        let tree = Self { sandbox: Sandbox::new()?, count, source: corpus.lines(200)? };
+        tree.files(u64::MAX).iter().try_for_each(|(name, text)| tree.sandbox.put(name, text))?;
+        Ok(tree)
+    }
+
+    /// No two files have the same text, so history can't store one for all.
+    fn files(&self, round: u64) -> Vec<(String, String)> {
+        let text = version(self.source, round);
+        let name = |number| format!("auto/package_{}/file_{number}.rs", number / FILES_PER_FOLDER);
+        (0..self.count).map(|number| (name(number), format!("// File {number}\n{text}"))).collect()
+    }
+
+    fn time_plain_loop(&self, round: u64) -> Result<f64> {
+        let files = self.files(round);
+        self.sandbox.sync()?;
+        files.iter().map(|(name, text)| time_bare_write(&self.sandbox.workspace.join(name), text)).sum()
+    }
+
+    fn time_set(&self, agent: &mut Agent, round: u64) -> Result<f64> {
+        let files = self.files(round);
+        self.sandbox.sync()?;
         let changes: Vec<_> = files.iter().map(|(name, text)| json!({"path": name, "content": text})).collect();
-        let (outcome, seconds) = agents[side - 1].call("change_files", json!({"changes": changes}))?;
+        let (outcome, seconds) = agent.call("change_files", json!({"changes": changes}))?;
         ensure_status(&outcome, "written")?;
-        files.iter().try_for_each(|(name, text)| sandbox.ensure_holds(name, text))?;
+        files.iter().try_for_each(|(name, text)| self.sandbox.ensure_holds(name, text))?;
         Ok(seconds)
+    }
+}
+
+pub fn beside_a_plain_loop(corpus: &Corpus) -> Result<Vec<Row>> {
+    let (ours, plain) = (Tree::new(corpus, 1000)?, Tree::new(corpus, 1000)?);
+    let mut agent = Agent::of_writegate(&ours.sandbox)?;
+    let samples = alternate(7, |side, round| match side {
+        0 => ours.time_set(&mut agent, round),
+        _ => plain.time_plain_loop(round),
     })?;
-    Ok(vec![
-        Row::time(
-            "Rule-approved set of 1,000 files of 200 lines",
-            "A loop of temp file, sync, rename, folder sync",
-            [thousand.clone(), plain],
-            Goal::Within(1.25, 0.5),
-        ),
-        Row::time("Set of 10,000 files", "Our 1,000", [ten_thousand, thousand], Goal::Within(12.0, 10.0)),
-    ])
+    let (measure, beside) =
+        ("Rule-approved set of 1,000 files of 200 lines", "A loop of temp file, sync, rename, folder sync");
+    Ok(vec![Row::time(measure, beside, samples, Goal::Within(1.25, 0.5))])
+}
+
+pub fn ten_times_the_files(corpus: &Corpus) -> Result<Vec<Row>> {
+    const ROUNDS: u64 = 5;
+    let (small, large) = (Tree::new(corpus, 1000)?, Tree::new(corpus, 10_000)?);
+    let mut agents = [Agent::of_writegate(&small.sandbox)?, Agent::of_writegate(&large.sandbox)?];
+    // The first round also puts the old texts into history, and is not counted.
+    small.time_set(&mut agents[0], 0)?;
+    large.time_set(&mut agents[1], 0)?;
+    let (mut thousand, mut ten_thousand) = (Samples::default(), Samples::default());
+    for round in 1..=ROUNDS {
+        large.sandbox.sync()?;
+        thread::sleep(INODES_REST);
+        // The small set comes first, so that only the large one can be slowed by the other.
+        thousand.0.push(small.time_set(&mut agents[0], round)?);
+        ten_thousand.0.push(large.time_set(&mut agents[1], round)?);
+    }
+    Ok(vec![Row::time("Set of 10,000 files", "Our 1,000", [ten_thousand, thousand], Goal::Within(12.0, 10.0))])
 }
 
 pub fn history_of_small_edits(corpus: &Corpus) -> Result<Vec<Row>> {
