@@ -219,7 +219,7 @@ impl ReviewClient {
             form_change: file.form_change.clone(),
             notes: file.notes(notices),
             is_outside_workspace: file.is_outside_workspace,
-            folder_glob: file.folder_glob.clone(),
+            folder_glob: set.folder_glob.clone(),
             can_allow_task: set.can_allow_task,
         };
         ReviewParams { label: file.title(), edit: WorkspaceEdit { document_changes, change_annotations }, review }

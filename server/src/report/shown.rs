@@ -11,7 +11,6 @@ use crate::text::{self, FileText, printable};
 /// `positions` picks the files, and `folders` is the reviewer's workspace, as real paths.
 pub fn review_set(set: &ChangeSet, positions: &[usize], folders: &[PathBuf]) -> ReviewSet {
     let origin = &set.origin;
-    let folder_glob = covering_glob(set, folders);
     let review = |&position: &usize| {
         let file = &set.files[position];
         let facts = &file.facts;
@@ -33,7 +32,6 @@ pub fn review_set(set: &ChangeSet, positions: &[usize], folders: &[PathBuf]) -> 
             form_change: form_change(file, folders),
             remarks: remarks(set, file),
             is_outside_workspace: facts.is_outside_workspace == Some(true),
-            folder_glob: folder_glob.clone(),
         };
         Arc::new(match file.notebook_view() {
             Some(view) => with_cells(review, view),
@@ -47,6 +45,7 @@ pub fn review_set(set: &ChangeSet, positions: &[usize], folders: &[PathBuf]) -> 
         summary: origin.summary.clone(),
         is_set: origin.is_set,
         can_allow_task: origin.has_lasting_task() && !origin.caller.is_guest,
+        folder_glob: covering_glob(set, folders),
         files: positions.iter().map(review).collect(),
     }
 }

@@ -21,6 +21,8 @@ pub struct ReviewSet {
     pub is_set: bool,
     /// Whether more can come in this task, so that "and the rest of this task" is worth offering.
     pub can_allow_task: bool,
+    /// The glob for "Always accept this folder", if one grant could cover every file.
+    pub folder_glob: Option<String>,
     pub files: Vec<Arc<Review>>,
 }
 
@@ -54,8 +56,6 @@ pub struct Review {
     /// Why it is shown again, and the like: whole sentences.
     pub remarks: Vec<String>,
     pub is_outside_workspace: bool,
-    /// The glob for "Always accept this folder", if a grant could cover this file.
-    pub folder_glob: Option<String>,
 }
 
 /// What has happened since a review was proposed, in whole sentences.

@@ -45,7 +45,7 @@ pub struct Decisions {
 impl Decisions {
     pub fn of(review: &OpenReview, mode: Mode) -> Self {
         let set = &review.showing.set;
-        let folder_glob = set.files[0].folder_glob.clone();
+        let folder_glob = set.folder_glob.clone();
         let folder = shortened(folder_glob.as_deref().unwrap_or_default(), MAX_GLOB_COLUMNS);
         let task_of = set.can_allow_task.then(|| set.caller.clone());
         Self { mode, task_of, folder_glob, folder_label: format!("always accept {folder}") }

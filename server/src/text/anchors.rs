@@ -72,7 +72,7 @@ fn thinned(chain: &[(usize, usize)]) -> Vec<(usize, usize)> {
 }
 
 /// The longest increasing subsequence, by the second of each pair.
-fn longest_rising_chain(pairs: &[(usize, usize)]) -> Vec<(usize, usize)> {
+pub fn longest_rising_chain(pairs: &[(usize, usize)]) -> Vec<(usize, usize)> {
     // For each length, the pair that ends a chain of it lowest.
     let mut ends: Vec<usize> = Vec::new();
     let mut previous = Vec::with_capacity(pairs.len());

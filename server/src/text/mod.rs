@@ -13,6 +13,7 @@ mod slide;
 mod unified;
 mod unsaved;
 
+pub use anchors::longest_rising_chain;
 pub use diff::{Hunk, Span, apply, changed_lines, diff};
 pub use encoding::{Charset, DecodeError, Encoding, FileText, decode, decode_lossy};
 pub use git_patch::{GitFile, git_patch};

@@ -190,7 +190,7 @@ impl Actions {
 
     fn folder_glob(&self, id: Option<&str>) -> Result<String, String> {
         let (id, _) = self.meant(id)?;
-        let glob = self.presenter.queue().get(&id).ok_or(GONE)?.proposal.set.files[0].folder_glob.clone();
+        let glob = self.presenter.queue().get(&id).ok_or(GONE)?.proposal.set.folder_glob.clone();
         glob.ok_or_else(|| "No one folder's grant could cover this.".to_owned())
     }
 

@@ -60,7 +60,7 @@ impl Menu {
         if proposal.set.can_allow_task {
             self.add(&format!("Accept, and the rest of this task: {subject}"), Command::AcceptTask, &[id]);
         }
-        if let Some(glob) = &proposal.set.files[0].folder_glob {
+        if let Some(glob) = &proposal.set.folder_glob {
             self.add(&format!("Always accept this folder in this project: {glob}"), Command::AcceptFolder, &[id]);
         }
         if proposal.set.can_allow_task {

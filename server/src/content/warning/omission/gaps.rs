@@ -11,7 +11,7 @@ use foldhash::{HashMap, HashMapExt};
 
 use super::remark::Remark;
 use crate::content::evidence::kind::Kind;
-use crate::text::Hunk;
+use crate::text::{Hunk, longest_rising_chain};
 
 /// Hunks with no more kept lines than this between them are lined up together.
 const NEAR: usize = 8;
@@ -65,11 +65,12 @@ pub fn for_each(old: &str, new: &str, hunks: &[Hunk], mut visit: impl FnMut(Gap)
         let shared = new.clone().filter_map(|index| {
             let twin = new_lines[index].twin? as usize;
             let is_unique = matches!(tallies[twin], Tally { old: 1, new: 1 }) && old.contains(&twin);
-            (is_unique && new_lines[index].text.contains(char::is_alphanumeric)).then_some((twin, index))
+            (is_unique && new_lines[index].text.contains(char::is_alphanumeric)).then_some((index, twin))
         });
         let lost_nearby = lost_in(&old);
         let (mut old_at, mut new_at) = (old.start, new.start);
-        for (old_end, new_end) in longest_in_order(shared.collect()).into_iter().chain([(old.end, new.end)]) {
+        let in_order = longest_rising_chain(&shared.collect::<Vec<_>>());
+        for (new_end, old_end) in in_order.into_iter().chain([(new.end, old.end)]) {
             let first_new_line = first_line + new_at - new.start;
             let (old, new) = (&old_lines[old_at..old_end], &new_lines[new_at..new_end]);
             visit(Gap { old, new, first_new_line, lost_nearby, largest_loss, is_unbalanced }.trimmed());
@@ -113,27 +114,6 @@ fn compare(old: &mut [Line], new: &mut [Line]) -> Vec<Tally> {
     old.iter_mut().for_each(|line| line.is_changed = !line.text.is_empty() && tally(line).old > tally(line).new);
     new.iter_mut().for_each(|line| line.is_changed = !line.text.is_empty() && tally(line).new > tally(line).old);
     tallies
-}
-
-/// The longest selection of pairs whose first members rise.
-fn longest_in_order(pairs: Vec<(usize, usize)>) -> Vec<(usize, usize)> {
-    if pairs.is_sorted() {
-        return pairs;
-    }
-    let mut tails: Vec<usize> = Vec::new();
-    let mut previous = Vec::with_capacity(pairs.len());
-    for (index, pair) in pairs.iter().enumerate() {
-        let length = tails.partition_point(|&tail| pairs[tail].0 < pair.0);
-        previous.push(length.checked_sub(1).map(|shorter| tails[shorter]));
-        match tails.get_mut(length) {
-            Some(tail) => *tail = index,
-            None => tails.push(index),
-        }
-    }
-    let chain = std::iter::successors(tails.last().copied(), |&index| previous[index]);
-    let mut longest: Vec<_> = chain.map(|index| pairs[index]).collect();
-    longest.reverse();
-    longest
 }
 
 impl Line<'_> {
