@@ -14,9 +14,10 @@ const suites = await Promise.all(names.map((name) => import(`./${name}.mjs`)));
 describe("VS Code", () => {
   before(launch);
   after(quit);
-  afterEach(async ({ name }) => {
+  afterEach(async ({ name, passed }) => {
     // The last test kills its window.
     if (page.isClosed()) return;
+    if (!passed) console.log(`On screen: ${(await page.locator("body").innerText()).replace(/\s+/g, " ")}`);
     const folder = process.env.SCREENSHOTS;
     if (folder) await page.screenshot({ path: path.join(folder, `after ${name.replace(/\W+/g, " ")}.png`) });
     await reset();
