@@ -57,7 +57,11 @@ impl Host {
 
     /// For work that has no reason to make a ledger where there is none.
     pub fn existing_ledger(&self) -> Result<Option<Arc<Ledger>>, Refusal> {
-        if self.places.history_file().exists() { self.ledger().map(Some) } else { Ok(None) }
+        let opened = self.ledger.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        match opened.filter(|ledger| ledger.is_on_disk()) {
+            None if self.places.history_file().exists() => self.ledger().map(Some),
+            opened => Ok(opened),
+        }
     }
 
     /// Makes this process known to the others, on first use.

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use foldhash::{HashMap, HashSet};
@@ -26,7 +26,11 @@ pub enum Kind {
 impl Kind {
     /// A link as the last name is not followed.
     pub fn of(path: &Path) -> io::Result<Self> {
-        match fs::symlink_metadata(path) {
+        Self::from_lookup(fs::symlink_metadata(path))
+    }
+
+    fn from_lookup(metadata: io::Result<fs::Metadata>) -> io::Result<Self> {
+        match metadata {
             Ok(metadata) if metadata.is_symlink() => Ok(Self::Link),
             Ok(metadata) if metadata.is_dir() => Ok(Self::Folder),
             Ok(metadata) if metadata.is_file() => Ok(Self::File),
@@ -39,6 +43,19 @@ impl Kind {
 
     pub fn exists(self) -> bool {
         !matches!(self, Self::Absent | Self::BelowFile)
+    }
+}
+
+/// What shows that a folder's entries have changed, and roughly how many they are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    pub modified: SystemTime,
+    pub size: u64,
+}
+
+impl Stamp {
+    fn of(metadata: &fs::Metadata) -> Option<Self> {
+        Some(Self { modified: metadata.modified().ok()?, size: metadata.len() })
     }
 }
 
@@ -64,7 +81,7 @@ impl<T: Clone> PathCache<T> {
 
 #[derive(Default)]
 pub struct Disk {
-    kinds: PathCache<Kind>,
+    entries: PathCache<(Kind, Option<Stamp>)>,
     /// Links that count as files, so that nothing lies below them.
     dead_ends: RefCell<HashSet<PathBuf>>,
 }
@@ -77,7 +94,28 @@ impl Disk {
         {
             return Ok(if link == path { Kind::File } else { Kind::BelowFile });
         }
-        self.kinds.get_or_load(path, || Kind::of(path))
+        self.kind_on_disk(path)
+    }
+
+    /// Whatever links a set is about to remove.
+    pub fn kind_on_disk(&self, path: &Path) -> io::Result<Kind> {
+        Ok(self.entry(path)?.0)
+    }
+
+    /// A link is followed.
+    pub fn stamp(&self, folder: &Path) -> Option<Stamp> {
+        match self.entry(folder).ok()? {
+            (Kind::Link, _) => Stamp::of(&fs::metadata(folder).ok()?),
+            (_, stamp) => stamp,
+        }
+    }
+
+    fn entry(&self, path: &Path) -> io::Result<(Kind, Option<Stamp>)> {
+        self.entries.get_or_load(path, || {
+            let metadata = fs::symlink_metadata(path);
+            let stamp = metadata.as_ref().ok().and_then(Stamp::of);
+            Ok((Kind::from_lookup(metadata)?, stamp))
+        })
     }
 
     pub fn stop_at_link(&self, real: &Path) {

@@ -1,12 +1,11 @@
 //! Remembers what was found among a folder's entries, from one pass to the next, while the folder stays as it is.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use super::disk::LONGEST_TICK;
+use super::disk::{Disk, LONGEST_TICK, Stamp};
 
 /// Not every file system gives a folder a new time when a file appears in it.
 const KEPT_FOR: Duration = Duration::from_secs(1);
@@ -19,32 +18,30 @@ pub struct FolderCache<T>(Mutex<HashMap<PathBuf, Answer<T>>>);
 
 struct Answer<T> {
     found: T,
-    folder_modified: SystemTime,
+    stamp: Stamp,
     asked: Instant,
 }
 
 impl<T: Clone> FolderCache<T> {
-    /// `find` gets the folder's metadata, if there is any.
-    pub fn get_or_find(&self, folder: &Path, find: impl FnOnce(Option<fs::Metadata>) -> T) -> T {
+    pub fn get_or_find(&self, folder: &Path, disk: &Disk, find: impl FnOnce() -> T) -> T {
         let answers = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let metadata = fs::metadata(folder).ok();
-        let modified = metadata.as_ref().and_then(|metadata| metadata.modified().ok());
+        let Some(stamp) = disk.stamp(folder) else { return find() };
         if let Some(answer) = answers().get(folder)
-            && Some(answer.folder_modified) == modified
+            && answer.stamp == stamp
             && answer.asked.elapsed() < KEPT_FOR
         {
             return answer.found.clone();
         }
 
         let asked = Instant::now();
-        let at_rest_since = modified.filter(|&time| is_tick_over(time, SystemTime::now()));
-        let found = find(metadata);
-        if let Some(folder_modified) = at_rest_since {
+        let is_at_rest = is_tick_over(stamp.modified, SystemTime::now());
+        let found = find();
+        if is_at_rest {
             let mut answers = answers();
             if answers.len() == MAX_FOLDERS {
                 answers.clear();
             }
-            answers.insert(folder.to_owned(), Answer { found: found.clone(), folder_modified, asked });
+            answers.insert(folder.to_owned(), Answer { found: found.clone(), stamp, asked });
         }
         found
     }

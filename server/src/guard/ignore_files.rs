@@ -115,7 +115,7 @@ impl<'a> IgnoreFiles<'a> {
         self.by_folder.get_or_load(folder, || {
             let mut files = Vec::new();
             if disk.kind(folder).map_or(true, Kind::exists) {
-                for name in self.present.in_folder(folder) {
+                for name in self.present.in_folder(folder, disk) {
                     files.extend(self.load(folder.join(name), disk)?);
                 }
             }

@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use cap_std::fs::Dir;
 
-use super::disk::Kind;
+use super::disk::{Disk, Kind};
 use super::folder_cache::FolderCache;
 use super::lists;
 
@@ -20,9 +20,9 @@ pub struct IgnoreNames(FolderCache<Vec<&'static str>>);
 
 impl IgnoreNames {
     /// The names that may be there. One that can't be looked up is among them.
-    pub fn in_folder(&self, folder: &Path) -> Vec<&'static str> {
-        self.0.get_or_find(folder, |metadata| {
-            let is_small = metadata.is_some_and(|metadata| metadata.len() <= MAX_SMALL_SIZE);
+    pub fn in_folder(&self, folder: &Path, disk: &Disk) -> Vec<&'static str> {
+        self.0.get_or_find(folder, disk, || {
+            let is_small = disk.stamp(folder).is_some_and(|stamp| stamp.size <= MAX_SMALL_SIZE);
             let listed = if is_small { dot_files(folder) } else { None };
             let Some(listed) = listed else { return look_up(folder) };
             lists::ignore_file_names().filter(|name| listed.iter().any(|it| it.eq_ignore_ascii_case(name))).collect()
@@ -66,9 +66,9 @@ mod tests {
     fn a_new_ignore_file_in_a_folder_at_rest_is_seen_at_once() {
         let (folder, names) = (tempfile::tempdir().unwrap(), IgnoreNames::default());
         fs::File::open(&folder).unwrap().set_modified(SystemTime::now() - 10 * LONGEST_TICK).unwrap();
-        assert!(names.in_folder(folder.path()).is_empty());
+        assert!(names.in_folder(folder.path(), &Disk::default()).is_empty());
         fs::write(folder.path().join(".rooignore"), "").unwrap();
-        assert_eq!(names.in_folder(folder.path()), [".rooignore"]);
+        assert_eq!(names.in_folder(folder.path(), &Disk::default()), [".rooignore"]);
     }
 
     #[test]
@@ -76,10 +76,13 @@ mod tests {
         let crowd = (0..2 * MAX_SMALL_ENTRIES).map(|number| number.to_string()).collect();
         for others in [vec![], vec!["é.txt".to_owned()], crowd] {
             let folder = tempfile::tempdir().unwrap();
-            for name in others.iter().map(String::as_str).chain(lists::ignore_file_names()) {
+            for name in others.into_iter().chain(lists::ignore_file_names().map(str::to_owned)) {
                 fs::write(folder.path().join(name), "").unwrap();
             }
-            assert_eq!(IgnoreNames::default().in_folder(folder.path()), Vec::from_iter(lists::ignore_file_names()));
+            assert_eq!(
+                IgnoreNames::default().in_folder(folder.path(), &Disk::default()),
+                Vec::from_iter(lists::ignore_file_names())
+            );
         }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use foldhash::HashSet;
 
-use super::disk::Disk;
+use super::disk::{Disk, Kind};
 use super::folder_cache::FolderCache;
 use super::lists;
 use super::resolve::real_path_on;
@@ -21,6 +21,7 @@ const MAX_LOOKS: usize = 8;
 /// The listed paths as a tree, so that a missing folder costs one look.
 #[derive(Default)]
 struct Node {
+    lower_case_name: String,
     is_listed: bool,
     children: BTreeMap<&'static str, Node>,
 }
@@ -47,13 +48,13 @@ pub struct ListedLinks(Vec<(PathBuf, Vec<String>)>);
 
 impl ListedLinks {
     pub fn find(home: &Path, folders: &[PathBuf], searched: &SearchedFolders, disk: &Disk) -> Self {
-        let mut links = Vec::new();
-        IN_HOME.collect_links(home, false, searched, &mut links);
+        let mut search = Search { searched, disk, links: Vec::new() };
+        search.among_listed(&IN_HOME, home, false);
         for folder in folders {
-            IN_WORKSPACE.collect_links(folder, false, searched, &mut links);
+            search.among_listed(&IN_WORKSPACE, folder, false);
         }
         let mut found = Vec::new();
-        for link in links {
+        for link in search.links {
             let target = fold_names(&real_path_on(&link, disk), fold_loosely);
             found.push((link, target));
         }
@@ -77,50 +78,54 @@ impl Node {
             let mut node = &mut root;
             for name in entry.split('/') {
                 node = node.children.entry(name).or_default();
+                node.lower_case_name = name.to_ascii_lowercase();
             }
             node.is_listed = true;
         }
         root
     }
-
-    fn collect_links(&self, folder: &Path, is_behind_link: bool, searched: &SearchedFolders, links: &mut Vec<PathBuf>) {
-        // One listing of a small folder is quicker than a look for each name.
-        let entries = (self.children.len() > MAX_LOOKS).then(|| searched.entries(folder));
-        let may_be_present = |name: &str| match entries.as_ref().and_then(|entries| entries.all_names.as_ref()) {
-            None => true,
-            Some(names) if name.bytes().any(|byte| byte.is_ascii_uppercase()) => {
-                names.contains(&name.to_ascii_lowercase())
-            }
-            Some(names) => names.contains(name),
-        };
-        for (name, child) in self.children.iter().filter(|(name, _)| is_behind_link || may_be_present(name)) {
-            let path = folder.join(name);
-            let metadata = fs::symlink_metadata(&path);
-            let is_link = is_behind_link || metadata.as_ref().is_ok_and(fs::Metadata::is_symlink);
-            if child.is_listed && is_link {
-                links.push(path.clone());
-            }
-            if child.is_listed && metadata.is_ok() {
-                searched.collect_links_within(&path, links);
-            }
-            if metadata.is_ok() || is_link {
-                child.collect_links(&path, is_link, searched, links);
-            }
-        }
-    }
 }
 
-impl SearchedFolders {
-    fn entries(&self, folder: &Path) -> Arc<Entries> {
-        self.0.get_or_find(folder, |_| Arc::new(Entries::of(folder)))
+struct Search<'a> {
+    searched: &'a SearchedFolders,
+    disk: &'a Disk,
+    links: Vec<PathBuf>,
+}
+
+impl Search<'_> {
+    fn among_listed(&mut self, node: &Node, folder: &Path, is_behind_link: bool) {
+        // One listing of a small folder is quicker than a look for each name.
+        let entries = (node.children.len() > MAX_LOOKS && !is_behind_link).then(|| self.entries(folder));
+        let present = entries.as_ref().and_then(|entries| entries.all_names.as_ref());
+        for (name, child) in &node.children {
+            if present.is_some_and(|present| !present.contains(&child.lower_case_name)) {
+                continue;
+            }
+            let path = folder.join(name);
+            let kind = self.disk.kind_on_disk(&path).unwrap_or(Kind::Absent);
+            let is_link = is_behind_link || kind == Kind::Link;
+            if child.is_listed && is_link {
+                self.links.push(path.clone());
+            }
+            if child.is_listed && kind.exists() {
+                self.within(&path);
+            }
+            if kind.exists() || is_link {
+                self.among_listed(child, &path, is_link);
+            }
+        }
     }
 
-    fn collect_links_within(&self, folder: &Path, links: &mut Vec<PathBuf>) {
+    fn within(&mut self, folder: &Path) {
         let entries = self.entries(folder);
-        links.extend_from_slice(&entries.links);
+        self.links.extend_from_slice(&entries.links);
         for subfolder in &entries.searched_subfolders {
-            links.extend_from_slice(&self.entries(subfolder).links);
+            self.links.extend_from_slice(&self.entries(subfolder).links);
         }
+    }
+
+    fn entries(&self, folder: &Path) -> Arc<Entries> {
+        self.searched.0.get_or_find(folder, self.disk, || Arc::new(Entries::of(folder)))
     }
 }
 

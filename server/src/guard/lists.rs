@@ -4,6 +4,7 @@
 //! other entry holds in every folder. A name may have one `*`.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use super::spelling::{fold_loosely, fold_names};
 
@@ -245,7 +246,8 @@ pub fn entries() -> impl Iterator<Item = &'static str> {
 }
 
 pub fn ignore_file_names() -> impl Iterator<Item = &'static str> {
-    IGNORE_FILES.split(',').map(str::trim)
+    static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| IGNORE_FILES.split(',').map(str::trim).collect());
+    NAMES.iter().copied()
 }
 
 /// Every file and folder name that the lists mention.

@@ -10,7 +10,7 @@ use crate::policy::{Covers, Grant, TASK_GRANT_IDLE};
 impl Ledger {
     /// Those that have not expired, oldest first.
     pub fn grants(&self) -> Result<Vec<Grant>, Error> {
-        let connection = self.reader();
+        let connection = self.for_quick_read();
         let mut statement = connection
             .prepare_cached("SELECT record, expires FROM grants WHERE expires IS NULL OR expires > ? ORDER BY rowid")?;
         let mut rows = statement.query([Timestamp::now().as_microsecond()])?;

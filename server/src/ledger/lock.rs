@@ -66,11 +66,12 @@ pub(super) fn of_format_1(places: &Places, patience: Duration) -> Result<File, E
 }
 
 fn open(path: &Path) -> io::Result<File> {
-    let open = || File::options().read(true).write(true).create(true).truncate(false).open(path);
-    match open() {
+    // An open that may create is slower, and nearly always the file is there.
+    let open = |may_create| File::options().read(true).write(true).create(may_create).truncate(false).open(path);
+    match open(false) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             fs::create_dir_all(path.with_file_name(""))?;
-            open()
+            open(true)
         }
         file => file,
     }

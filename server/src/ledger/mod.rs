@@ -68,7 +68,10 @@ impl Ledger {
 
     /// False once a newer writegate has upgraded it. Every write checks that for itself.
     pub fn has_our_format(&self) -> bool {
-        schema::known_version(&self.reader()).is_ok_and(|version| version == schema::VERSION)
+        let is_ours = |connection: &Connection| schema::known_version(connection).is_ok_and(|it| it == schema::VERSION);
+        let seems_ours = is_ours(&self.for_quick_read());
+        // The reader has to learn of a newer format, since it is closed last.
+        seems_ours || is_ours(&self.reader())
     }
 
     /// Makes a write that changes nothing, to find out whether a real one would work.
@@ -80,6 +83,11 @@ impl Ledger {
 
     fn reader(&self) -> MutexGuard<'_, Connection> {
         self.reader.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The writer if it is free, since every write empties the reader's cache.
+    fn for_quick_read(&self) -> MutexGuard<'_, Connection> {
+        self.writer.try_lock().unwrap_or_else(|_| self.reader())
     }
 
     fn writer(&self) -> MutexGuard<'_, Connection> {
