@@ -46,16 +46,34 @@ impl Kind {
     }
 }
 
-/// What shows that a folder's entries have changed, and roughly how many they are.
+/// What shows that a folder's entries have changed, or that it is another folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
-    pub modified: SystemTime,
+    /// Of the inode. `tar` and `cp -a` set the time of modification back, and can't do that to this one.
+    pub changed: SystemTime,
     pub size: u64,
+    modified: SystemTime,
+    /// Folders that are made together have the same times.
+    device_and_inode: (u64, u64),
 }
 
 impl Stamp {
+    #[cfg(unix)]
     fn of(metadata: &fs::Metadata) -> Option<Self> {
-        Some(Self { modified: metadata.modified().ok()?, size: metadata.len() })
+        use std::os::unix::fs::MetadataExt;
+        let since_1970 = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+        Some(Self {
+            changed: SystemTime::UNIX_EPOCH.checked_add(since_1970)?,
+            size: metadata.len(),
+            modified: metadata.modified().ok()?,
+            device_and_inode: (metadata.dev(), metadata.ino()),
+        })
+    }
+
+    /// Rust's metadata has neither an inode nor its time there, and the rest is too little to go by.
+    #[cfg(windows)]
+    fn of(_metadata: &fs::Metadata) -> Option<Self> {
+        None
     }
 }
 

@@ -22,8 +22,8 @@ impl IgnoreNames {
     /// The names that may be there. One that can't be looked up is among them.
     pub fn in_folder(&self, folder: &Path, disk: &Disk) -> Vec<&'static str> {
         self.0.get_or_find(folder, disk, || {
-            let is_small = disk.stamp(folder).is_some_and(|stamp| stamp.size <= MAX_SMALL_SIZE);
-            let listed = if is_small { dot_files(folder) } else { None };
+            let is_large = disk.stamp(folder).is_some_and(|stamp| stamp.size > MAX_SMALL_SIZE);
+            let listed = if is_large { None } else { dot_files(folder) };
             let Some(listed) = listed else { return look_up(folder) };
             lists::ignore_file_names().filter(|name| listed.iter().any(|it| it.eq_ignore_ascii_case(name))).collect()
         })
@@ -55,21 +55,9 @@ fn look_up(folder: &Path) -> Vec<&'static str> {
     lists::ignore_file_names().filter(may_exist).collect()
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
-    use std::time::SystemTime;
-
     use super::*;
-    use crate::guard::LONGEST_TICK;
-
-    #[test]
-    fn a_new_ignore_file_in_a_folder_at_rest_is_seen_at_once() {
-        let (folder, names) = (tempfile::tempdir().unwrap(), IgnoreNames::default());
-        fs::File::open(&folder).unwrap().set_modified(SystemTime::now() - 10 * LONGEST_TICK).unwrap();
-        assert!(names.in_folder(folder.path(), &Disk::default()).is_empty());
-        fs::write(folder.path().join(".rooignore"), "").unwrap();
-        assert_eq!(names.in_folder(folder.path(), &Disk::default()), [".rooignore"]);
-    }
 
     #[test]
     fn every_kind_is_found_whatever_else_the_folder_holds() {

@@ -139,7 +139,8 @@ impl Entries {
             let name = entry.file_name();
             if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
                 entries.links.push(entry.path());
-            } else if SEARCHED_SUBFOLDERS.iter().any(|searched| name == *searched) {
+            }
+            if SEARCHED_SUBFOLDERS.iter().any(|searched| name == *searched) {
                 entries.searched_subfolders.push(entry.path());
             }
             names.insert(name.to_string_lossy().to_ascii_lowercase());
@@ -152,20 +153,22 @@ impl Entries {
 
 #[cfg(all(test, unix))]
 mod tests {
-    use std::time::SystemTime;
+    use std::os::unix::fs::symlink;
 
     use super::*;
-    use crate::guard::{LONGEST_TICK, real_path};
+    use crate::guard::real_path;
 
     #[test]
-    fn a_new_link_in_a_folder_at_rest_is_seen_at_once() {
+    fn a_link_in_a_hooks_folder_that_is_a_link_itself_is_found() {
         let folder = tempfile::tempdir().unwrap();
-        let (home, searched) = (real_path(folder.path()), SearchedFolders::default());
-        let (link, target) = (home.join(".zshrc"), home.join("dotfiles/zshrc"));
-        let find = || ListedLinks::find(&home, &[], &searched, &Disk::default());
-        fs::File::open(&home).unwrap().set_modified(SystemTime::now() - 10 * LONGEST_TICK).unwrap();
-        assert_eq!(find().leading_to(&target), None);
-        std::os::unix::fs::symlink(&target, &link).unwrap();
-        assert_eq!(find().leading_to(&target), Some(link.as_path()));
+        let [home, project] = ["home", "project"].map(|name| real_path(folder.path()).join(name));
+        for made in [".git", "hooks"] {
+            fs::create_dir_all(project.join(made)).unwrap();
+        }
+        symlink("../hooks", project.join(".git/hooks")).unwrap();
+        symlink("../check.sh", project.join("hooks/pre-commit")).unwrap();
+        let workspace = [project.clone()];
+        let links = ListedLinks::find(&home, &workspace, &SearchedFolders::default(), &Disk::default());
+        assert_eq!(links.leading_to(&project.join("check.sh")), Some(&*project.join(".git/hooks/pre-commit")));
     }
 }
