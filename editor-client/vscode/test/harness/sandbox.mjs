@@ -87,7 +87,7 @@ export function write(name, content) {
 export const read = (name, encoding = "utf8") => fs.readFileSync(path.resolve(project, name), encoding);
 export const exists = (name) => fs.existsSync(path.resolve(project, name));
 
-/** Runs a command that proposes something. `outcome()` waits for the result. */
+/** Runs a command that has `--json`. `outcome()` waits for the result. */
 export function run(args, input) {
   const command = start(writegate, [...args, "--json"]);
   command.child.stdin.end(input);

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { command, inEditor, page, restoreSettings } from "./editor.mjs";
-import { project, propose, until } from "./sandbox.mjs";
+import { project, propose, run, until } from "./sandbox.mjs";
 
 export const ACCEPT_KEY = "ControlOrMeta+Alt+Enter";
 export const REJECT_KEY = "ControlOrMeta+Shift+Backspace";
@@ -199,7 +199,9 @@ export async function reset() {
       return false;
     }
     await command("workbench.action.revertAndCloseActiveEditor");
-    return (await tabLabels()).length === 0;
+    if ((await tabLabels()).length > 0) return false;
+    // The status bar lags, so that may have closed a proposal, which would wait on into the next test.
+    return (await run(["status"]).outcome()).pending.length === 0;
   });
   const steps = ["terminal.killAll", "closeAllGroups", "closePanel", "closeSidebar"];
   await command("runCommands", {
