@@ -48,7 +48,7 @@ impl Kind {
 
 /// What shows that a folder's entries have changed, or that it is another folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stamp {
+pub struct FolderStamp {
     /// Of the inode. `tar` and `cp -a` set the time of modification back, and can't do that to this one.
     pub changed: SystemTime,
     pub size: u64,
@@ -57,7 +57,7 @@ pub struct Stamp {
     device_and_inode: (u64, u64),
 }
 
-impl Stamp {
+impl FolderStamp {
     #[cfg(unix)]
     fn of(metadata: &fs::Metadata) -> Option<Self> {
         use std::os::unix::fs::MetadataExt;
@@ -99,7 +99,7 @@ impl<T: Clone> PathCache<T> {
 
 #[derive(Default)]
 pub struct Disk {
-    entries: PathCache<(Kind, Option<Stamp>)>,
+    entries: PathCache<(Kind, Option<FolderStamp>)>,
     /// Links that count as files, so that nothing lies below them.
     dead_ends: RefCell<HashSet<PathBuf>>,
 }
@@ -115,23 +115,23 @@ impl Disk {
         self.kind_on_disk(path)
     }
 
-    /// Whatever links a set is about to remove.
+    /// As `kind`, but a link that a set is about to remove still counts as a link.
     pub fn kind_on_disk(&self, path: &Path) -> io::Result<Kind> {
         Ok(self.entry(path)?.0)
     }
 
     /// A link is followed.
-    pub fn stamp(&self, folder: &Path) -> Option<Stamp> {
+    pub fn stamp(&self, folder: &Path) -> Option<FolderStamp> {
         match self.entry(folder).ok()? {
-            (Kind::Link, _) => Stamp::of(&fs::metadata(folder).ok()?),
+            (Kind::Link, _) => FolderStamp::of(&fs::metadata(folder).ok()?),
             (_, stamp) => stamp,
         }
     }
 
-    fn entry(&self, path: &Path) -> io::Result<(Kind, Option<Stamp>)> {
+    fn entry(&self, path: &Path) -> io::Result<(Kind, Option<FolderStamp>)> {
         self.entries.get_or_load(path, || {
             let metadata = fs::symlink_metadata(path);
-            let stamp = metadata.as_ref().ok().and_then(Stamp::of);
+            let stamp = metadata.as_ref().ok().and_then(FolderStamp::of);
             Ok((Kind::from_lookup(metadata)?, stamp))
         })
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use super::disk::{Disk, LONGEST_TICK, Stamp};
+use super::disk::{Disk, FolderStamp, LONGEST_TICK};
 
 /// Not every file system gives a folder a new time when a file appears in it.
 const KEPT_FOR: Duration = Duration::from_secs(1);
@@ -18,7 +18,7 @@ pub struct FolderCache<T>(Mutex<HashMap<PathBuf, Answer<T>>>);
 
 struct Answer<T> {
     found: T,
-    stamp: Stamp,
+    stamp: FolderStamp,
     asked: Instant,
 }
 

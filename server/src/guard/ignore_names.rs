@@ -60,6 +60,15 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_new_ignore_file_in_a_folder_at_rest_is_seen_at_once() {
+        let (folder, names) = (tempfile::tempdir().unwrap(), IgnoreNames::default());
+        std::thread::sleep(crate::guard::LONGEST_TICK);
+        assert!(names.in_folder(folder.path(), &Disk::default()).is_empty());
+        fs::write(folder.path().join(".rooignore"), "").unwrap();
+        assert_eq!(names.in_folder(folder.path(), &Disk::default()), [".rooignore"]);
+    }
+
+    #[test]
     fn every_kind_is_found_whatever_else_the_folder_holds() {
         let crowd = (0..2 * MAX_SMALL_ENTRIES).map(|number| number.to_string()).collect();
         for others in [vec![], vec!["é.txt".to_owned()], crowd] {
