@@ -90,6 +90,17 @@ impl<'a> Matcher<'a> {
         }
     }
 
+    /// The line that a hunk's heading names. `None` unless the file has it just once.
+    pub fn only_place_of(&self, heading: &str) -> Option<usize> {
+        if heading.is_empty() {
+            return None;
+        }
+        match self.places_of(heading, Strictness::IgnoreOuterSpace) {
+            [line] => Some(*line),
+            _ => None,
+        }
+    }
+
     fn index(&self, strictness: Strictness) -> &Index<'a> {
         self.indexes[strictness as usize].get_or_init(|| Index::new(self.lines, strictness))
     }

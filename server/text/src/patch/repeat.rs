@@ -1,8 +1,12 @@
 //! Notices a patch that the file has already, where its old lines would match once more.
 
+use std::cell::LazyCell;
+
+use foldhash::HashSet;
+
 use super::matcher::{Matcher, Strictness};
 use super::miss::{HunkName, Miss};
-use super::types::{BlobIds, HunkLine, LineKind, new_side, old_side};
+use super::types::{BlobIds, HunkLine, LineKind, UnifiedHunk, new_side, old_side};
 use crate::outcome::{Reason, Refusal};
 use crate::text::GitHash;
 
@@ -94,6 +98,42 @@ pub fn check_block(
         return Err(already_there(name));
     }
     Ok(())
+}
+
+/// Refuses a hunk that only removes lines and has no context, unless it is where it says. Such a hunk leaves nothing
+/// to be recognised by, so equal lines in another place may be all that is left of an earlier try.
+pub fn check_bare_removals(file: &str, matcher: &Matcher, hunks: &[UnifiedHunk], starts: &[usize]) -> Result<(), Miss> {
+    let placed = || hunks.iter().zip(starts.iter().copied());
+    let offset = |hunk: &UnifiedHunk, start: usize| Some(start.wrapping_sub(hunk.line_hint?.saturating_sub(1)));
+    // A hunk whose new lines are nowhere in the file was not applied before, so it shows how far the lines have moved.
+    let proven_offsets = LazyCell::new(|| {
+        let is_absent = |new: &[&str]| matcher.find(new, 0, 1, Strictness::Exact).is_ok_and(|found| found.is_empty());
+        let is_new = |lines| has_both_sides(lines) && is_absent(&new_side(lines));
+        let new_hunks = placed().filter(|(hunk, _)| is_new(&hunk.lines));
+        HashSet::from_iter(new_hunks.filter_map(|(hunk, start)| offset(hunk, start)))
+    });
+    for (index, (hunk, start)) in placed().enumerate().filter(|(_, (hunk, _))| is_bare_removal(&hunk.lines)) {
+        let place = match (hunk.line_hint, offset(hunk, start)) {
+            (Some(line), Some(offset)) if offset != 0 && !proven_offsets.contains(&offset) => format!("at line {line}"),
+            (None, _) if matcher.only_place_of(&hunk.heading).is_some_and(|heading| start < heading) => {
+                "below its @@ heading".to_owned()
+            }
+            _ => continue,
+        };
+        let problem = format!("has no context, and the lines that it removes are not {place}");
+        let advice = "The file may have this change already. Read it, and if not, give the hunk lines of context.";
+        return Err(HunkName { file, number: index + 1 }.miss(Reason::NoMatch, &problem, advice));
+    }
+    Ok(())
+}
+
+fn is_bare_removal(lines: &[HunkLine]) -> bool {
+    let has = |kind| lines.iter().any(|line| line.kind == kind);
+    has(LineKind::Removed) && !has(LineKind::Context) && !adds_text(lines)
+}
+
+fn has_both_sides(lines: &[HunkLine]) -> bool {
+    lines.iter().any(HunkLine::is_old) && lines.iter().any(HunkLine::is_new)
 }
 
 fn adds_text(lines: &[HunkLine]) -> bool {

@@ -50,7 +50,7 @@ fn apply_to_lines(name: &str, hunks: &[UnifiedHunk], file: &[Line], is_its_file:
                 repeat::check_line_number(name, &placer.matcher, &hunk.lines, line, start)?;
             }
             if named_line != Some(start)
-                && let Some(heading) = placer.line_of_heading(hunk)
+                && let Some(heading) = placer.matcher.only_place_of(&hunk.heading)
             {
                 repeat::check_block(name, &placer.matcher, &hunk.lines, heading, start)?;
             }
@@ -58,6 +58,9 @@ fn apply_to_lines(name: &str, hunks: &[UnifiedHunk], file: &[Line], is_its_file:
         starts.push(start);
     }
     let hunks = &hunks;
+    if !is_its_file {
+        repeat::check_bare_removals(name, &placer.matcher, hunks, &starts)?;
+    }
     let mut replacements = Vec::new();
     for (index, (hunk, &start)) in hunks.iter().zip(&starts).enumerate() {
         replacements.extend(applier::replacements(index + 1, &hunk.lines, start));
@@ -172,20 +175,9 @@ impl Placer<'_> {
         Ok(Some(start))
     }
 
-    /// `None` unless the file has the hunk's heading just once.
-    fn line_of_heading(&self, hunk: &UnifiedHunk) -> Option<usize> {
-        if hunk.heading.is_empty() {
-            return None;
-        }
-        match self.matcher.places_of(&hunk.heading, Strictness::IgnoreOuterSpace) {
-            [line] => Some(*line),
-            _ => None,
-        }
-    }
-
     /// Those of the starts that follow the previous hunk and the hunk's heading, where any do.
     fn plausible<'s>(&self, mut starts: &'s [usize], hunk: &UnifiedHunk) -> &'s [usize] {
-        let heading = self.line_of_heading(hunk);
+        let heading = self.matcher.only_place_of(&hunk.heading);
         for earliest in [self.previous_start.map(|start| start + 1), heading].into_iter().flatten() {
             let later = &starts[starts.partition_point(|&start| start < earliest)..];
             if !later.is_empty() {
