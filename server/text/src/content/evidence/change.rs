@@ -15,6 +15,8 @@ pub struct Change<'a> {
     pub old: &'a str,
     pub new: &'a str,
     pub hunks: &'a [Hunk],
+    /// The new lines of all hunks, joined.
+    added_in_lower_case: String,
 }
 
 pub struct AddedLine<'a> {
@@ -28,6 +30,17 @@ pub struct AddedLine<'a> {
 }
 
 impl<'a> Change<'a> {
+    pub fn new(name: &'a str, old: &'a str, new: &'a str, hunks: &'a [Hunk]) -> Self {
+        let mut added_in_lower_case: String = hunks.iter().map(|hunk| &new[hunk.new.bytes.clone()]).collect();
+        added_in_lower_case.make_ascii_lowercase();
+        Self { name, kind: FileType::of(name), old, new, hunks, added_in_lower_case }
+    }
+
+    /// Of the new lines, in bytes.
+    pub fn added_size(&self) -> usize {
+        self.added_in_lower_case.len()
+    }
+
     pub fn removed(&self, hunk: &Hunk) -> &'a str {
         &self.old[hunk.old.bytes.clone()]
     }
@@ -44,9 +57,8 @@ impl<'a> Change<'a> {
     /// The same, among the lines that have one of these lower-case phrases, in any case. One search of all the new
     /// lines for each phrase is much quicker than building a matcher for a small change, or running it on a large one.
     pub(crate) fn added_lines_with(&self, phrases: &[&str], test: impl Fn(&str) -> bool) -> Vec<AddedLine<'a>> {
-        let mut added: String = self.hunks.iter().map(|hunk| self.added(hunk)).collect();
-        added.make_ascii_lowercase();
-        let mut starts: Vec<_> = phrases.iter().flat_map(|it| memmem::find_iter(added.as_bytes(), it)).collect();
+        let added = self.added_in_lower_case.as_bytes();
+        let mut starts: Vec<_> = phrases.iter().flat_map(|it| memmem::find_iter(added, it)).collect();
         if starts.is_empty() {
             return Vec::new();
         }

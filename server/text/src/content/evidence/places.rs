@@ -46,6 +46,10 @@ const SOURCE: &Delimiters = &[
 const MARKDOWN: &Delimiters =
     &[("```", "```", Place::Sample), ("~~~", "~~~", Place::Sample), ("`", "`", Place::Sample)];
 
+/// A bit for each opener, and one for the escape.
+type OpenerSet = u32;
+const _: () = assert!(SOURCE.len() < OpenerSet::BITS as usize && MARKDOWN.len() < OpenerSet::BITS as usize);
+
 /// How far the end of an expression in a string is looked for.
 const MAX_EXPRESSION_LENGTH: usize = 200;
 
@@ -56,9 +60,9 @@ const MAX_INDENT: usize = 80;
 pub struct Places<'a> {
     text: &'a [u8],
     delimiters: &'static Delimiters,
-    /// By byte, with a bit for each opener and the escape: those that start with it, and those that may have it next.
-    by_first_byte: [u32; 256],
-    by_second_byte: [u32; 256],
+    /// By byte, the openers that start with it, and those that may have it next.
+    by_first_byte: [OpenerSet; 256],
+    by_second_byte: [OpenerSet; 256],
     /// What ends a line, and so a line comment.
     line_end: &'static str,
     offset: usize,

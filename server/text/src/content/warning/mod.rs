@@ -15,7 +15,6 @@ use std::thread;
 pub(crate) use loss::truncation;
 
 use super::evidence::change::Change;
-use super::evidence::kind::FileType;
 use crate::outcome::{Warning, WarningCode};
 use crate::text::Hunk;
 
@@ -24,8 +23,8 @@ const SIZE_WORTH_A_THREAD: usize = 1 << 20;
 
 /// The warnings that any change can earn. `old` is empty for a new file, and `hunks` is `text::diff(old, new)`.
 pub fn warnings(name: &str, old: &str, new: &str, hunks: &[Hunk]) -> Vec<Warning> {
-    let change = Change { name, kind: FileType::of(name), old, new, hunks };
-    let is_large = hunks.iter().map(|hunk| hunk.new.bytes.len()).sum::<usize>() >= SIZE_WORTH_A_THREAD;
+    let change = Change::new(name, old, new, hunks);
+    let is_large = change.added_size() >= SIZE_WORTH_A_THREAD;
     let find_others = || all_but_omissions(&change);
     thread::scope(|scope| {
         // If the system has no thread to give, this one does all the work.

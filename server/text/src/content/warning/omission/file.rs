@@ -6,7 +6,6 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::likeness::telling_words;
 use crate::content::evidence::change::Change;
-use crate::content::evidence::kind::FileType;
 use crate::content::evidence::places::{Place, Places};
 
 pub struct File<'a> {
@@ -45,10 +44,13 @@ impl<'a> File<'a> {
     }
 }
 
-/// How many more brackets the text opens than it closes, outside its strings and comments.
-pub fn depth_of_code(text: &str, kind: FileType) -> isize {
-    let outside_code: isize = Places::new(text, kind).strings_and_comments().map(depth_of).sum();
-    depth_of(text.as_bytes()) - outside_code
+/// Whether the code's brackets, outside strings and comments, add up differently after the change.
+pub fn unbalances_brackets(change: &Change) -> bool {
+    let depth = |text: &str| depth_of(text.as_bytes());
+    let in_all: isize = change.hunks.iter().map(|hunk| depth(change.added(hunk)) - depth(change.removed(hunk))).sum();
+    // Telling strings and comments from code takes a slow read of both whole texts.
+    let outside_code = |text| Places::new(text, change.kind).strings_and_comments().map(depth_of).sum::<isize>();
+    in_all != 0 && in_all != outside_code(change.new) - outside_code(change.old)
 }
 
 /// How many more brackets the text opens than it closes.

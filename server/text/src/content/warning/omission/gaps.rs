@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::file::{depth_of, depth_of_code};
+use super::file::{depth_of, unbalances_brackets};
 use super::remark::Remark;
 use crate::content::evidence::change::Change;
 use crate::content::evidence::kind::FileType;
@@ -52,7 +52,7 @@ struct Tally {
 }
 
 pub fn for_each(change: &Change, mut visit: impl FnMut(Gap)) {
-    let &Change { kind, old, new, hunks, .. } = change;
+    let &Change { old, new, hunks, .. } = change;
     let (mut old_lines, mut new_lines, mut regions) = (Vec::new(), Vec::new(), Vec::new());
     for near in hunks.chunk_by(|a, b| b.old.lines.start - a.old.lines.end <= NEAR) {
         let (first, last) = (&near[0], &near[near.len() - 1]);
@@ -62,10 +62,7 @@ pub fn for_each(change: &Change, mut visit: impl FnMut(Gap)) {
     }
     let tallies = compare(&mut old_lines, &mut new_lines);
     let largest_loss = regions.iter().map(|(old, ..)| count_changed(&old_lines[old.clone()])).max().unwrap_or(0);
-    let imbalance = LazyCell::new(|| {
-        // The first count is quick, but it includes the brackets in strings and comments.
-        depth_of(old.as_bytes()) != depth_of(new.as_bytes()) && depth_of_code(old, kind) != depth_of_code(new, kind)
-    });
+    let imbalance = LazyCell::new(|| unbalances_brackets(change));
     let is_unbalanced = &|| *imbalance;
 
     for (old, new, first_line) in regions {
