@@ -1,22 +1,24 @@
 //! Finds the lines that two texts keep, by `similar`'s Myers diff of their hashes.
 
 use std::convert::Infallible;
-use std::hash::BuildHasher;
+use std::ops::Range;
 
-use foldhash::quality::FixedState;
 use similar::algorithms::{DiffHook, myers};
 
 use super::anchors::{anchors, run_hashes};
-use super::lines::Lines;
+use super::lines::{HashedLines, Lines};
 
 /// Lines are counted on both sides together. Up to this many, one Myers diff is quick and finds the best match.
 const MAX_SMALL_LINES: usize = 1_000;
 /// Beyond this many, a scrambled stretch is diffed a window at a time.
 const MIN_LARGE_LINES: usize = 20_000;
 const WINDOW_LINES: usize = 64;
+/// Up to this many lines are compared one by one.
+const FEW_LINES: usize = 8;
 
-pub fn mark_kept_lines(old: &mut Lines, new: &mut Lines) {
-    let (mut old_hashes, mut new_hashes) = (hashes(old), hashes(new));
+pub fn mark_kept_lines<'a>(old: HashedLines<'a>, new: HashedLines<'a>) -> (Lines<'a>, Lines<'a>) {
+    let HashedLines { lines: mut old, hashes: mut old_hashes } = old;
+    let HashedLines { lines: mut new, hashes: mut new_hashes } = new;
     // Most changed lines are on one side only. Without them the diff has little left to search for.
     let old_numbers = keep_shared(&mut old_hashes, &new_hashes);
     let new_numbers = keep_shared(&mut new_hashes, &old_hashes);
@@ -28,31 +30,48 @@ pub fn mark_kept_lines(old: &mut Lines, new: &mut Lines) {
     for (old_end, new_end) in cuts {
         let (old_part, new_part) = (&old_hashes[old_at..old_end], &new_hashes[new_at..new_end]);
         let (old_numbers, new_numbers) = (&old_numbers[old_at..old_end], &new_numbers[new_at..new_end]);
-        let all_lines = lines_spanned(old_numbers).min(lines_spanned(new_numbers));
+        let all_lines = lines_spanned(old_numbers).len().min(lines_spanned(new_numbers).len()).saturating_sub(1);
         let runs = if size > MIN_LARGE_LINES && is_scrambled(old_part, new_part, all_lines) {
             equal_runs_by_window(old_part, new_part)
         } else {
             equal_runs(old_part, new_part)
         };
         for run in runs {
-            for offset in 0..run.len {
-                keep_if_equal(old, old_numbers[run.old + offset], new, new_numbers[run.new + offset]);
-            }
+            keep_equal_lines(
+                &mut old,
+                &old_numbers[run.old..][..run.len],
+                &mut new,
+                &new_numbers[run.new..][..run.len],
+            );
         }
         (old_at, new_at) = (old_end, new_end);
     }
+    (old, new)
 }
 
-/// Different lines can have the same hash.
-fn keep_if_equal(old: &mut Lines, old_line: u32, new: &mut Lines, new_line: u32) {
-    if old.line(old_line as usize) == new.line(new_line as usize) {
-        old.is_changed[old_line as usize] = false;
-        new.is_changed[new_line as usize] = false;
+/// Keeps each pair of these lines that is really equal, as different lines can have the same hash.
+fn keep_equal_lines(old: &mut Lines, old_numbers: &[u32], new: &mut Lines, new_numbers: &[u32]) {
+    let count = old_numbers.len();
+    if count <= FEW_LINES {
+        for (&old_line, &new_line) in old_numbers.iter().zip(new_numbers) {
+            if old.line(old_line as usize) == new.line(new_line as usize) {
+                old.is_changed[old_line as usize] = false;
+                new.is_changed[new_line as usize] = false;
+            }
+        }
+        return;
     }
-}
-
-fn hashes(lines: &Lines) -> Vec<u32> {
-    (0..lines.len()).map(|index| FixedState::default().hash_one(lines.line(index)) as u32).collect()
+    // Lines that stand together on both sides take one comparison.
+    let (old_lines, new_lines) = (lines_spanned(old_numbers), lines_spanned(new_numbers));
+    let stand_together = old_lines.len() == count && new_lines.len() == count;
+    if stand_together && old.bytes_of(&old_lines) == new.bytes_of(&new_lines) {
+        old.is_changed[old_lines].fill(false);
+        new.is_changed[new_lines].fill(false);
+    } else {
+        let half = count / 2;
+        keep_equal_lines(old, &old_numbers[..half], new, &new_numbers[..half]);
+        keep_equal_lines(old, &old_numbers[half..], new, &new_numbers[half..]);
+    }
 }
 
 /// Drops the hashes that `other` lacks, and gives the line numbers of the rest.
@@ -69,10 +88,10 @@ fn keep_shared(hashes: &mut Vec<u32>, other: &[u32]) -> Vec<u32> {
     numbers
 }
 
-fn lines_spanned(numbers: &[u32]) -> usize {
-    match numbers {
-        [first, .., last] => (last - first) as usize,
-        _ => 0,
+fn lines_spanned(numbers: &[u32]) -> Range<usize> {
+    match (numbers.first(), numbers.last()) {
+        (Some(&first), Some(&last)) => first as usize..last as usize + 1,
+        _ => 0..0,
     }
 }
 

@@ -77,7 +77,9 @@ pub fn longest_rising_chain(pairs: &[(usize, usize)]) -> Vec<(usize, usize)> {
     let mut ends: Vec<usize> = Vec::new();
     let mut previous = Vec::with_capacity(pairs.len());
     for (index, pair) in pairs.iter().enumerate() {
-        let length = ends.partition_point(|&end| pairs[end].1 < pair.1);
+        let is_lower = |&end: &usize| pairs[end].1 < pair.1;
+        // Most pairs are in order, and need no search.
+        let length = if ends.last().is_some_and(is_lower) { ends.len() } else { ends.partition_point(is_lower) };
         previous.push(ends[..length].last().copied());
         if length == ends.len() {
             ends.push(index);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::align::mark_kept_lines;
-use super::lines::Lines;
+use super::lines::{HashedLines, Lines};
 use super::newlines;
 use super::slide::slide_hunks;
 
@@ -31,9 +31,9 @@ pub fn diff(old: &str, new: &str) -> Vec<Hunk> {
         return Vec::new();
     }
     let (head, tail) = skippable_ends(old, new);
-    let mut old_lines = Lines::all_changed(&old[head..old.len() - tail]);
-    let mut new_lines = Lines::all_changed(&new[head..new.len() - tail]);
-    mark_kept_lines(&mut old_lines, &mut new_lines);
+    let old_side = HashedLines::of(&old[head..old.len() - tail]);
+    let new_side = HashedLines::of_revision(&new[head..new.len() - tail], &old_side);
+    let (mut old_lines, mut new_lines) = mark_kept_lines(old_side, new_side);
     slide_hunks(&mut old_lines, &new_lines);
     slide_hunks(&mut new_lines, &old_lines);
 
@@ -44,14 +44,15 @@ pub fn diff(old: &str, new: &str) -> Vec<Hunk> {
     };
     let mut hunks = Vec::new();
     let (mut old_at, mut new_at) = (0, 0);
-    while old_at <= old_lines.len() {
-        let (removed, added) = (old_lines.changed_from(old_at), new_lines.changed_from(new_at));
-        if !removed.is_empty() || !added.is_empty() {
-            hunks.push(Hunk { old: span(&old_lines, &removed), new: span(&new_lines, &added) });
+    loop {
+        let kept = old_lines.kept_with(old_at, &new_lines, new_at);
+        let (removed, added) = (old_lines.changed_from(old_at + kept), new_lines.changed_from(new_at + kept));
+        if removed.is_empty() && added.is_empty() {
+            return hunks;
         }
-        (old_at, new_at) = (removed.end + 1, added.end + 1);
+        hunks.push(Hunk { old: span(&old_lines, &removed), new: span(&new_lines, &added) });
+        (old_at, new_at) = (removed.end, added.end);
     }
-    hunks
 }
 
 /// `old` with some of the hunks of `diff(old, new)` applied, or some pieces of them.
@@ -114,7 +115,7 @@ pub fn common_suffix(a: &[u8], b: &[u8]) -> usize {
 }
 
 /// The size of the whole lines that both texts start with.
-fn common_start(a: &[u8], b: &[u8]) -> usize {
+pub(super) fn common_start(a: &[u8], b: &[u8]) -> usize {
     let same = common_prefix(a, b);
     if same == a.len() && same == b.len() {
         return same;

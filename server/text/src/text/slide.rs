@@ -20,8 +20,9 @@ pub fn slide_hunks(lines: &mut Lines, other: &Lines) {
         if hunk.run.end == hunk.lines.len() {
             return;
         }
-        hunk.run = hunk.lines.changed_from(hunk.run.end + 1);
-        hunk.other_run = other.changed_from(hunk.other_run.end + 1);
+        let kept = hunk.lines.kept_with(hunk.run.end, other, hunk.other_run.end);
+        hunk.run = hunk.lines.changed_from(hunk.run.end + kept);
+        hunk.other_run = other.changed_from(hunk.other_run.end + kept);
     }
 }
 
