@@ -3,6 +3,7 @@
 local message = require('writegate.message')
 local queue = require('writegate.queue')
 local requests = require('writegate.requests')
+local showing = require('writegate.showing')
 local status = require('writegate.status')
 
 local M = {}
@@ -19,17 +20,17 @@ local function decide(view, decision, words, rest)
   if words then
     draft.comment = draft.comment and draft.comment .. '\n' .. words or words
   end
-  queue.decide(decision, rest)
+  showing.decide(decision, rest)
 end
 
 ---@param words? string
 function M.accept(words)
-  decide(queue.decidable(), 'accepted', words)
+  decide(showing.decidable(), 'accepted', words)
 end
 
 ---@param words? string
 function M.accept_task(words)
-  local view = queue.decidable()
+  local view = showing.decidable()
   if view and not view.proposal:current().review.can_allow_task then
     message.warn('nothing more can come in this task. Use :Writegate accept')
   elseif view then
@@ -39,7 +40,7 @@ end
 
 ---@param words? string
 function M.accept_conversation(words)
-  local view = queue.decidable()
+  local view = showing.decidable()
   if view and not view.proposal:current().review.can_allow_conversation then
     message.warn('this proposal belongs to no conversation. Use :Writegate accept')
   elseif view then
@@ -49,7 +50,7 @@ end
 
 ---@param words? string
 function M.accept_folder(words)
-  local view = queue.decidable()
+  local view = showing.decidable()
   local glob = view and view.proposal:current().review.folder_glob
   if view and not glob then
     message.warn("no one folder's grant could cover this. Use :Writegate accept")
@@ -59,22 +60,22 @@ function M.accept_folder(words)
 end
 
 local function accept_and_review_afterwards()
-  decide(queue.decidable(), 'accepted', nil, { allow = { glob = status.ALL_FILES } })
+  decide(showing.decidable(), 'accepted', nil, { allow = { glob = status.ALL_FILES } })
 end
 
 ---@param words? string
 function M.reject(words)
-  decide(queue.decidable(), 'rejected', words)
+  decide(showing.decidable(), 'rejected', words)
 end
 
 ---@param words? string
 function M.reject_rest(words)
-  decide(queue.decidable(), 'rejected', words, { reject = 'task' })
+  decide(showing.decidable(), 'rejected', words, { reject = 'task' })
 end
 
 function M.later()
-  if queue.in_sight() then
-    queue.decide('later')
+  if showing.in_sight() then
+    showing.decide('later')
   end
 end
 
@@ -87,7 +88,7 @@ local function with_words(proposal, words, prompt, set)
   local function take(typed)
     if typed then
       set(vim.trim(typed) ~= '' and typed or nil)
-      queue.refresh()
+      showing.refresh()
       if not proposal:is_open() then
         message.warn('this review has ended here. :Writegate drafts has your comment.')
       end
@@ -103,7 +104,7 @@ end
 ---Sets the words that go to the agent with the decision.
 ---@param words? string
 function M.comment(words)
-  local view = queue.in_sight()
+  local view = showing.in_sight()
   if not view then
     return
   end
@@ -117,7 +118,7 @@ end
 
 ---@param words? string
 function M.line_comment(words)
-  local view = queue.in_sight()
+  local view = showing.in_sight()
   if not view then
     return
   end
@@ -130,18 +131,18 @@ end
 
 ---Leaves the file on show out of its set, or puts it back.
 function M.leave_out()
-  local view = queue.in_sight()
+  local view = showing.in_sight()
   if view and view.proposal.count == 1 then
     message.warn('this is the only file. Use :Writegate reject')
   elseif view then
     view.proposal:current():toggle_left_out()
-    queue.refresh()
+    showing.refresh()
   end
 end
 
 ---@param step integer
 local function move(step)
-  local view = queue.in_sight()
+  local view = showing.in_sight()
   if view and view.proposal.drafts[view.proposal.index + step] then
     view:show_file(view.proposal.index + step)
   elseif view then
@@ -158,7 +159,7 @@ function M.previous_file()
 end
 
 function M.as_sent()
-  local view = queue.in_sight()
+  local view = showing.in_sight()
   if not view then
     return
   end
@@ -170,7 +171,7 @@ function M.as_sent()
     message.warn('that would replace your edits. :edit! drops them first.')
   else
     draft:replace(draft.review.as_sent)
-    queue.refresh()
+    showing.refresh()
   end
 end
 
@@ -216,14 +217,14 @@ local function label_of(item)
 end
 
 function M.menu()
-  local view = queue.in_sight()
+  local view = showing.in_sight()
   if not view then
     return
   end
   local draft = view.proposal:current()
   vim.ui.select(choices(view.proposal), { prompt = view.proposal:title(), format_item = label_of }, function(choice)
     -- Another proposal may have taken its place while the menu was open.
-    if choice and queue.in_sight() == view and view.proposal:current() == draft then
+    if choice and showing.in_sight() == view and view.proposal:current() == draft then
       choice[2]()
     end
   end)
@@ -245,7 +246,7 @@ function M.list()
   end
   vim.ui.select(items, { prompt = 'Proposals', format_item = label_of }, function(item)
     if item then
-      queue.go_to(item[2])
+      showing.go_to(item[2])
     end
   end)
 end

@@ -7,6 +7,7 @@ local navigation = require('writegate.unread.navigation')
 local queue = require('writegate.queue')
 local quickfix = require('writegate.unread.quickfix')
 local server = require('writegate.server')
+local showing = require('writegate.showing')
 local unread = require('writegate.unread')
 local unread_actions = require('writegate.unread.actions')
 local unread_list = require('writegate.unread.list')
@@ -18,7 +19,7 @@ local function open()
   if queue.pending() == 0 and #unread_list.files() > 0 then
     navigation.next()
   else
-    queue.open()
+    showing.open()
   end
 end
 

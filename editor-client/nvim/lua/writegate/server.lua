@@ -9,6 +9,7 @@ local problems = require('writegate.problems')
 local queue = require('writegate.queue')
 local reload = require('writegate.reload')
 local requests = require('writegate.requests')
+local showing = require('writegate.showing')
 local status = require('writegate.status')
 local unread = require('writegate.unread')
 local workspace = require('writegate.workspace')
@@ -54,18 +55,18 @@ local ROUTES = {
       return { applied = false }
     end
     return async.await(function(answer)
-      queue.add(Draft.new(params, answer))
+      showing.add(Draft.new(params, answer))
     end)
   end,
   ['writegate/closeReview'] = function(params)
-    queue.withdraw(params.id, params.message)
+    showing.withdraw(params.id, params.message)
   end,
   ['writegate/didChangeReview'] = function(params)
-    queue.set_notes(params.id, params.notes)
+    showing.set_notes(params.id, params.notes)
   end,
   ['writegate/didChangeStatus'] = function(params)
     status.set(params)
-    queue.refresh()
+    showing.refresh()
   end,
   ['writegate/didChangeUnread'] = function()
     unread.refresh()
@@ -125,7 +126,7 @@ local function disconnect()
   requests.connect(nil)
   documents.disconnect()
   status.set({ pending = {}, grants = {} })
-  queue.abandon()
+  showing.abandon()
   unread.refresh()
 end
 
@@ -177,7 +178,7 @@ end
 function M.restart()
   local client = client_id and vim.lsp.get_client_by_id(client_id)
   if client then
-    queue.save()
+    showing.save()
     client:stop()
   end
   disconnect()
@@ -197,14 +198,14 @@ end
 function M.start()
   workspace.on_change(follow_directory)
   local group = vim.api.nvim_create_augroup('writegate.server', {})
-  vim.api.nvim_create_autocmd({ 'ExitPre', 'VimSuspend', 'FocusLost' }, { group = group, callback = queue.save })
+  vim.api.nvim_create_autocmd({ 'ExitPre', 'VimSuspend', 'FocusLost' }, { group = group, callback = showing.save })
   vim.api.nvim_create_autocmd({ 'FocusGained', 'VimResume', 'TermEnter' }, {
     group = group,
     callback = function()
       requests.notify('writegate/didFocus')
     end,
   })
-  vim.api.nvim_create_autocmd('TabEnter', { group = group, callback = vim.schedule_wrap(queue.refresh) })
+  vim.api.nvim_create_autocmd('TabEnter', { group = group, callback = vim.schedule_wrap(showing.refresh) })
   M.launch()
 end
 

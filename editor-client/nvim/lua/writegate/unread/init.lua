@@ -6,10 +6,10 @@ local documents = require('writegate.documents')
 local keys = require('writegate.unread.keys')
 local list = require('writegate.unread.list')
 local marks = require('writegate.unread.marks')
-local queue = require('writegate.queue')
 local quickfix = require('writegate.unread.quickfix')
 local reload = require('writegate.reload')
 local requests = require('writegate.requests')
+local showing = require('writegate.showing')
 local stand_in = require('writegate.unread.stand_in')
 
 local M = {}
@@ -97,7 +97,7 @@ local function ask_and_draw()
   if not vim.deep_equal(before, list.files()) then
     keys.map_moves()
     quickfix.update()
-    queue.refresh()
+    showing.refresh()
   end
 end
 
