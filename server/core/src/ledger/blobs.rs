@@ -18,6 +18,8 @@ pub const MIN_SIZE_FOR_DELTA: usize = 2048;
 /// Reading a blob copies it once for each difference on the way. These bound that.
 const MAX_DEPTH: usize = 128;
 const MAX_BYTES_COPIED: usize = 256 << 20;
+/// Each difference on the way also costs two queries, so a small text is stored whole again sooner.
+const BYTES_PER_DIFFERENCE: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Blob {
@@ -191,7 +193,8 @@ pub fn delete_pieces(connection: &Connection, seq: i64) -> Result<(), Error> {
 
 impl Blob {
     pub fn has_room_below(self, size: usize) -> bool {
-        (self.depth as usize) < (MAX_BYTES_COPIED / size.max(1)).clamp(4, MAX_DEPTH)
+        let depth_worth_reading = (size / BYTES_PER_DIFFERENCE).min(MAX_BYTES_COPIED / size.max(1));
+        (self.depth as usize) < depth_worth_reading.clamp(4, MAX_DEPTH)
     }
 }
 
