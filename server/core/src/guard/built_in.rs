@@ -7,7 +7,7 @@ use std::{env, fmt};
 use super::disk::Disk;
 use super::lists::{CONTROLS_WRITEGATE, LISTS, Level, List, MOVED_BY, SYSTEM_ROOTS};
 use super::resolve::real_path_on;
-use super::spelling::{fold_loosely, fold_names, folded_forms};
+use super::spelling::{fold_loosely, fold_names, folded_forms, key_of};
 use crate::places::Places;
 
 /// The entry of a list that a path falls under.
@@ -189,11 +189,6 @@ fn has_ends(name: &str, start: &str, end: &str) -> bool {
     name.len() >= start.len() + end.len()
         && name[..start.len()].eq_ignore_ascii_case(start.as_bytes())
         && name[name.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes())
-}
-
-/// The same for names that differ only in the case of ASCII letters.
-fn key_of(name: &str) -> u32 {
-    name.bytes().fold(0, |key, byte| key.wrapping_mul(31).wrapping_add(byte.to_ascii_lowercase().into()))
 }
 
 /// Drops a start that is only another way to the root.

@@ -12,6 +12,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::checkouts::is_checkout;
 use super::listing::FolderListing;
+use super::spelling::key_of;
 
 /// The coarsest clock of a file system in use, FAT's. What changed within it may change again unnoticed.
 pub const LONGEST_TICK: Duration = Duration::from_secs(2);
@@ -133,8 +134,8 @@ impl Disk {
     }
 
     /// False if a listing that this pass has made shows that the name is not in the folder.
-    pub fn may_hold(&self, folder: &Path, lower_case_name: &str) -> bool {
-        self.listings.get(folder).is_none_or(|listing| !listing.is_ascii || listing.has(lower_case_name))
+    pub fn may_hold(&self, folder: &Path, name: &str) -> bool {
+        self.listings.get(folder).is_none_or(|listing| !listing.is_ascii || listing.may_hold(key_of(name)))
     }
 
     pub fn stop_at_link(&self, real: &Path) {

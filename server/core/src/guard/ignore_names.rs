@@ -8,11 +8,14 @@ use cap_std::fs::Dir;
 
 use super::disk::{Disk, DiskKind};
 use super::lists;
+use super::spelling::key_of;
 
 /// The names that may be there. One that can't be looked up is among them.
 pub fn in_folder(folder: &Path, disk: &Disk) -> Vec<&'static str> {
     match disk.list_if_quicker(folder, lists::ignore_file_names().count()) {
-        Some(listing) if listing.is_ascii => lists::ignore_file_names().filter(|name| listing.has(name)).collect(),
+        Some(listing) if listing.is_ascii => {
+            lists::ignore_file_names().filter(|name| listing.may_hold(key_of(name))).collect()
+        }
         _ => look_up(folder),
     }
 }

@@ -9,15 +9,15 @@ use super::disk::{Disk, DiskKind};
 use super::listing::FolderListing;
 use super::lists;
 use super::resolve::real_path_on;
-use super::spelling::{fold_loosely, fold_names};
+use super::spelling::{fold_loosely, fold_names, key_of};
 
 /// Within a listed folder, links are looked for among its own entries, and among those of these.
 const SEARCHED_SUBFOLDERS: &[&str] = &["hooks", "conf.d", "functions", "user", "User", "rules", "lua"];
 const MAX_LOOKS: usize = 8;
 
-static IN_HOME: LazyLock<Vec<&str>> =
+static IN_HOME: LazyLock<Vec<Listed>> =
     LazyLock::new(|| plain_paths(lists::entries().map(|entry| entry.strip_prefix("~/").unwrap_or(entry))));
-static IN_WORKSPACE: LazyLock<Vec<&str>> = LazyLock::new(|| plain_paths(lists::entries()));
+static IN_WORKSPACE: LazyLock<Vec<Listed>> = LazyLock::new(|| plain_paths(lists::entries()));
 
 /// The listed paths that are links, each with the folded names of where it leads.
 pub struct ListedLinks(Vec<(PathBuf, Vec<String>)>);
@@ -51,8 +51,22 @@ impl ListedLinks {
     }
 }
 
-fn plain_paths(entries: impl Iterator<Item = &'static str>) -> Vec<&'static str> {
-    entries.filter(|entry| !entry.starts_with(['~', '/']) && !entry.contains('*')).collect()
+/// A listed path, split after its first name.
+struct Listed {
+    name: &'static str,
+    key: u32,
+    rest: &'static str,
+}
+
+impl Listed {
+    fn of(path: &'static str) -> Self {
+        let (name, rest) = path.split_once(['/']).unwrap_or((path, ""));
+        Self { name, key: key_of(name), rest }
+    }
+}
+
+fn plain_paths(entries: impl Iterator<Item = &'static str>) -> Vec<Listed> {
+    entries.filter(|entry| !entry.starts_with(['~', '/']) && !entry.contains('*')).map(Listed::of).collect()
 }
 
 struct Search<'a> {
@@ -62,20 +76,16 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// `entries` start at `folder`. They are taken by their first name, so that a missing folder costs one look.
-    fn among_listed(&mut self, entries: &[&str], folder: &Path, is_behind_link: bool) {
+    fn among_listed(&mut self, entries: &[Listed], folder: &Path, is_behind_link: bool) {
         let is_worth_listing = entries.len() > MAX_LOOKS && !is_behind_link;
         let listing = if is_worth_listing { self.disk.list_if_quicker(folder, entries.len()) } else { None };
         let mut by_first_name = BTreeMap::<_, Vec<_>>::new();
-        let mut lower_case_name = String::new();
-        for entry in entries {
-            let (name, rest) = entry.split_once(['/']).unwrap_or((entry, ""));
-            name.clone_into(&mut lower_case_name);
-            lower_case_name.make_ascii_lowercase();
-            if listing.as_ref().is_none_or(|listing| listing.has(&lower_case_name)) {
+        for &Listed { name, key, rest } in entries {
+            if listing.as_ref().is_none_or(|listing| listing.may_hold(key)) {
                 by_first_name.entry(name).or_default().push(rest);
             }
         }
-        for (name, mut below) in by_first_name {
+        for (name, below) in by_first_name {
             let (path, is_listed) = (folder.join(name), below.contains(&""));
             let kind = self.disk.kind_on_disk(&path).unwrap_or(DiskKind::Absent);
             let is_link = is_behind_link || kind == DiskKind::Link;
@@ -86,7 +96,7 @@ impl Search<'_> {
                 self.within(&path);
             }
             if kind == DiskKind::Folder || is_link {
-                below.retain(|rest| !rest.is_empty());
+                let below: Vec<_> = below.into_iter().filter(|rest| !rest.is_empty()).map(Listed::of).collect();
                 self.among_listed(&below, &path, is_link);
             }
         }

@@ -7,11 +7,13 @@ use std::{fs, io};
 
 use foldhash::HashSet;
 
+use super::spelling::key_of;
+
 pub struct FolderListing {
     pub entries: Vec<FolderEntry>,
     /// Beyond ASCII, only the file system knows which spellings are one name.
     pub is_ascii: bool,
-    lower_case_names: OnceCell<HashSet<OsString>>,
+    keys: OnceCell<HashSet<u32>>,
 }
 
 pub struct FolderEntry {
@@ -29,12 +31,11 @@ impl FolderListing {
             entries.push(FolderEntry { name: entry.file_name(), is_link });
         }
         let is_ascii = entries.iter().all(|entry| entry.name.is_ascii());
-        Ok(Self { entries, is_ascii, lower_case_names: OnceCell::new() })
+        Ok(Self { entries, is_ascii, keys: OnceCell::new() })
     }
 
-    /// Whether it has this name, in any letter case.
-    pub fn has(&self, lower_case_name: &str) -> bool {
-        let collect = || self.entries.iter().map(|entry| entry.name.to_ascii_lowercase()).collect();
-        self.lower_case_names.get_or_init(collect).contains(std::ffi::OsStr::new(lower_case_name))
+    /// False only if no name in it has this `key_of`.
+    pub fn may_hold(&self, key: u32) -> bool {
+        self.keys.get_or_init(|| self.entries.iter().map(|entry| key_of(&entry.name)).collect()).contains(&key)
     }
 }

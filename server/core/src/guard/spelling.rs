@@ -1,6 +1,7 @@
 //! The ways in which a path can be spelled, on any platform. Pure.
 
 use std::borrow::Cow;
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
@@ -9,6 +10,12 @@ use writegate_text::text::printable;
 
 /// No system takes a longer one.
 const MAX_PATH_BYTES: usize = 4096;
+
+/// The same for names that differ only in the case of ASCII letters, and rarely for others.
+pub fn key_of(name: impl AsRef<OsStr>) -> u32 {
+    let bytes = name.as_ref().as_encoded_bytes().iter();
+    bytes.fold(0, |key, byte| key.wrapping_mul(31).wrapping_add(byte.to_ascii_lowercase().into()))
+}
 
 /// Reads a caller's path. The result may be relative, and keeps its `..`.
 pub fn parse(spelled: &str, home: &Path, on_windows: bool) -> Result<PathBuf, Refusal> {
