@@ -86,15 +86,15 @@ impl Broker {
         end: impl FnOnce(&Host, &Editors) -> Result<Option<Settled>, Refusal> + Send + 'static,
     ) -> Result<Option<Outcome>, Refusal> {
         let (host, caller) = (self.host().clone(), caller.clone());
-        let (settled, caller) = blocking(move || {
-            let roster = Roster::read(&host.places);
+        let end = move |roster| {
             let caller = with_workspace(&host, &roster, caller, None);
             Ok::<_, Refusal>((end(&host, &Editors::new(&host, roster, &caller.scope.folders, None))?, caller))
-        })
-        .await?;
+        };
+        let (settled, caller) = self.with_roster(true, end).await?;
         let Some(settled) = settled else { return Ok(None) };
         let caller = Caller { scope: settled.entry.record.origin.caller.scope.clone(), ..caller };
-        Ok(Some(self.report(self.bus.conclude(settled).await, caller).await))
+        let entry = self.bus.conclude(settled).await;
+        Ok(Some(self.outcome_of(entry.record.has_persons_yes, entry, caller).await))
     }
 
     /// Withdraws the caller's waiting reviews that `is_over` picks. An agent may move on without ending its hooks.

@@ -58,17 +58,21 @@ struct Finished {
 impl Broker {
     pub(super) async fn run(self: &Arc<Self>, call: IncomingCall) -> Outcome {
         let broker = self.clone();
-        self.track(async move { Ok(broker.outcome_of(broker.run_to_end(call).await?).await) }).await
+        self.track(async move {
+            let Finished { entry, caller, has_waited, .. } = broker.run_to_end(call).await?;
+            Ok(broker.outcome_of(has_waited, entry, caller).await)
+        })
+        .await
     }
 
     /// For a call whose writer is an agent.
     pub(super) async fn run_for_agent(self: &Arc<Self>, call: IncomingCall) -> Handed {
         let broker = self.clone();
         self.track(async move {
-            let finished = broker.run_to_end(call).await?;
-            Ok(match finished.entry.record.state() {
-                State::AwaitingAgent => Handed::ToAgent(finished.entry.record.id().to_owned(), finished.handover),
-                _ => broker.outcome_of(finished).await.into(),
+            let Finished { entry, caller, has_waited, handover } = broker.run_to_end(call).await?;
+            Ok(match entry.record.state() {
+                State::AwaitingAgent => Handed::ToAgent(entry.record.id().to_owned(), handover),
+                _ => broker.outcome_of(has_waited, entry, caller).await.into(),
             })
         })
         .await
@@ -93,13 +97,14 @@ impl Broker {
         let (broker, news) = (self.clone(), self.bus.subscribe());
         let has_returned = CancellationToken::new();
         let _returns = has_returned.clone().drop_guard();
-        let (call, recovered, begun) = blocking(move || {
+        let is_hook = call.writer != Writer::Writegate;
+        let begin = move |roster| {
             // A file that a killed process left half written is no base for a proposal.
             let recovered = writegate_core::apply::recover(broker.host(), None).unwrap_or_default();
-            let begun = broker.begin(&mut call);
+            let begun = broker.begin(&mut call, roster);
             (call, recovered, begun)
-        })
-        .await;
+        };
+        let (call, recovered, begun) = self.with_roster(is_hook, begin).await;
         self.bus.publish_all(&recovered).await;
 
         let (id, waiter, ends_review) = match begun? {
@@ -126,9 +131,27 @@ impl Broker {
         Ok(Finished { entry: wait.run().await?, caller, has_waited: true, handover: None })
     }
 
-    fn begin(&self, call: &mut IncomingCall) -> Result<Begun, Refusal> {
+    /// Runs work that blocks, and that needs this thread free when it asks a reviewer. A hook has no other use for
+    /// this thread, so with nobody to ask it starts no second one.
+    pub(super) async fn with_roster<T: Send + 'static>(
+        &self,
+        is_hook: bool,
+        work: impl FnOnce(Roster) -> T + Send + 'static,
+    ) -> T {
+        let host = self.host().clone();
+        match is_hook.then(|| Roster::read(&host.places)) {
+            Some(roster) if roster.reviewers.is_empty() => {
+                let done = work(roster);
+                // Lets in the news of a cancel that came meanwhile.
+                tokio::task::yield_now().await;
+                done
+            }
+            roster => blocking(move || work(roster.unwrap_or_else(|| Roster::read(&host.places)))).await,
+        }
+    }
+
+    fn begin(&self, call: &mut IncomingCall, roster: Roster) -> Result<Begun, Refusal> {
         let host = self.host();
-        let roster = Roster::read(&host.places);
         let (tool, first_path) = match &call.work {
             Work::Proposal(proposal) => (proposal.tool.as_str(), proposal.steps.first().map(|step| step.path.as_str())),
             Work::Undo(_) => ("undo", None),
@@ -239,9 +262,9 @@ impl Broker {
         Finished { entry, caller, has_waited: false, handover }
     }
 
-    async fn outcome_of(&self, Finished { entry, caller, has_waited, .. }: Finished) -> Outcome {
+    pub(super) async fn outcome_of(&self, may_have_waited: bool, entry: Arc<Entry>, caller: Caller) -> Outcome {
         // Nobody has edited it, so only new errors could be quoted.
-        if !has_waited && entry.record.is_written() && !entry.record.has_problems {
+        if !may_have_waited && entry.record.is_written() && !entry.record.has_problems {
             return report::bare_outcome(&entry);
         }
         self.report(entry, caller).await

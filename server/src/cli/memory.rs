@@ -22,7 +22,7 @@ pub fn return_large_blocks() {}
 #[expect(unsafe_code, reason = "neither call has a safe form")]
 pub fn prepare_for_one_edit() {
     /// About what a hook needs for a small edit.
-    const HEAP_SIZE: usize = 640 << 10;
+    const HEAP_SIZE: usize = 512 << 10;
     const PAGE_SIZE: usize = 4096;
     // SAFETY: `mallopt` takes plain numbers, and no other thread has started.
     unsafe {

@@ -11,7 +11,7 @@ use writegate_core::change::{Caller, FileChange, Writer};
 use writegate_core::commands::Event as Heard;
 use writegate_core::guard::real_path;
 use writegate_core::host::Host;
-use writegate_core::ledger::{Record, prompts};
+use writegate_core::ledger::{Record, turns};
 use writegate_core::notes::Notes;
 use writegate_core::presence::id_from;
 use writegate_core::report;
@@ -127,10 +127,7 @@ impl<'a> Gate<'a> {
             has_reported: false,
         };
         // An agent that is set up both for the user and for the project runs this hook twice for one call.
-        let turn = {
-            let (places, key) = (self.host().places.clone(), id_from(&(&self.caller.id, &writer)));
-            crate::blocking::blocking(move || prompts::take_turn(&places, &key)).await
-        };
+        let turn = turns::take_turn(&self.host().places, &id_from(&(&self.caller.id, &writer)));
         let turn = turn.map_err(|error| Refusal::io("wait for the agent's other hook", error))?;
         for earlier in self.handovers_of(&paths)? {
             if earlier.origin.writer.batch() == Some(batch) {
@@ -159,6 +156,11 @@ impl<'a> Gate<'a> {
             Handed::ToAgent(id, handed) => (id, handed),
             Handed::Ended(outcome) => return Ok(Reply::Deny(self.summary(&outcome))),
         };
+        // Nobody has spent time on a call that was allowed on arrival, so it ends if its agent has left.
+        if handed.is_some() && self.limits.cancel.is_cancelled() {
+            self.broker.confirm(id, When::AgentHasGoneOn, self.caller).await?;
+            return Ok(Reply::Deny("The call was cancelled.".to_owned()));
+        }
         let handed = handed.map_or_else(|| handover::read(self.host(), &id), Ok)?;
         let is_stale =
             self.traits.refuses_stale_files && !matches!(call, ToolCall::Edit { .. }) && last_change() != as_read;
@@ -215,8 +217,8 @@ impl<'a> Gate<'a> {
                 news.insert(0, report::summary(&outcome));
             }
             if let Some(entry) = entry.filter(|entry| entry.record.is_written()) {
-                let paths = entry.accepted().map(|(_, file)| file.facts.place.path.clone()).collect();
-                news.extend(self.conversation.record(Heard::Wrote { paths }).await);
+                let files = self.host().ledger()?.written_files(&entry)?;
+                news.extend(self.conversation.record(Heard::Wrote { files }).await);
             }
         }
         Ok(self.conversation.tell(news))

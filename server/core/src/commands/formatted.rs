@@ -20,19 +20,29 @@ pub const COMMAND: &str = "a formatter or hook, after the write";
 pub const FORMATTED_WITHIN: i64 = 60 * SECOND;
 
 pub fn find(host: &Host, config: &Config, root: &Path, written: &JustWritten) -> Result<Vec<Finding>, Error> {
-    let Ok(ledger) = host.ledger() else { return Ok(Vec::new()) };
-    let (pass, writes) = (host.guard.pass(&written.caller.scope, config), Writes::new(&ledger));
-    let (saves, mut findings) = (Saves::of(&host.places, root), Vec::new());
-    for file in &written.files {
-        if let Ok(stamp) = Stamp::at(file)
-            && stamp.changed <= written.time + FORMATTED_WITHIN
-            && let Some(last) = writes.of(file, written.time - WRITE_LANDS_WITHIN)?.pop()
+    let (pass, saves) = (host.guard.pass(&written.caller.scope, config), Saves::of(&host.places, root));
+    let earliest = written.time - WRITE_LANDS_WITHIN;
+    let mut changed = written
+        .files
+        .iter()
+        .filter_map(|file| {
+            let stamp = Stamp::at(&file.path).ok().filter(|it| it.changed <= written.time + FORMATTED_WITHIN)?;
+            let checked = look::admit(&pass, &file.path).ok()?;
+            let stored = store::read(&checked, config.max_file_size).ok()??;
+            let is_untouched =
+                file.is_still(stored.kind, stored.mode, &stored.bytes) && saves.since(earliest, &file.path).is_empty();
+            (!is_untouched).then_some((&file.path, stamp, checked, stored))
+        })
+        .peekable();
+    // Mostly nothing has changed, and the hook need not open history.
+    let Some(Ok(ledger)) = changed.peek().map(|_| host.ledger()) else { return Ok(Vec::new()) };
+    let (writes, mut findings) = (Writes::new(&ledger), Vec::new());
+    for (file, stamp, checked, stored) in changed {
+        if let Some(last) = writes.of(file, earliest)?.pop()
             && let Some(write) = writes.load(&pass, file, &last)?
             && write.origin.caller.id == written.caller.id
             && !write.is_under_way
             && let Some(left) = write.after
-            && let Ok(checked) = look::admit(&pass, file)
-            && let Ok(Some(stored)) = store::read(&checked, config.max_file_size)
         {
             let encoding = left.content.text().map(|text| text.charset.encoding);
             let now = stored.state(Content::of(stored.kind, &stored.bytes, encoding));

@@ -17,7 +17,7 @@ use super::watch::{Command, Coverage, JustWritten, Phase, UNHEARD_COUNTS_FOR, Un
 use super::{Event, Heard, RUN_VARIABLE, findings, formatted};
 use crate::change::{Caller, NotKept, Place};
 use crate::host::Host;
-use crate::ledger::{self, Entry, WriteLock};
+use crate::ledger::{self, Entry, WriteLock, WrittenFile};
 use crate::look::{self, Stale, Workspace};
 use crate::places::Places;
 use crate::{git, report};
@@ -111,6 +111,7 @@ impl<'a> Hearing<'a> {
         let (all, now, news) = (self.watch.written.clone(), self.now, self.news);
         let is_next_hook = |written: &JustWritten| news.is_some_and(|(caller, _)| caller.id == written.caller.id);
         self.watch.written.retain(|it| !is_next_hook(it) && now <= it.time + formatted::FORMATTED_WITHIN);
+        self.watch.written.iter_mut().flat_map(|it| &mut it.files).for_each(WrittenFile::forget_state);
         for written in all {
             let findings = formatted::find(self.host, &*self.host.config()?, &self.watch.root, &written)?;
             let (caller, command) = (&written.caller, formatted::COMMAND);
@@ -199,8 +200,8 @@ impl<'a> Hearing<'a> {
         }
 
         let Some((caller, event)) = self.news else { return Ok(()) };
-        if let Event::Wrote { paths } = event {
-            let files: Vec<_> = paths.iter().filter(|path| path.starts_with(&self.watch.root)).cloned().collect();
+        if let Event::Wrote { files } = event {
+            let files: Vec<_> = files.iter().filter(|file| file.path.starts_with(&self.watch.root)).cloned().collect();
             let is_any = !files.is_empty();
             self.watch.written.extend(is_any.then(|| JustWritten { caller: caller.clone(), files, time: self.now }));
         }

@@ -25,7 +25,7 @@ use crate::change::{Caller, NotKept};
 use crate::checkout::Checkout;
 use crate::guard::{Scope, is_no_workspace, overlap, real_path};
 use crate::host::Host;
-use crate::ledger::{Entry, Filter, Selection};
+use crate::ledger::{Entry, Filter, Selection, WrittenFile};
 use crate::places::Places;
 use crate::roster::Roster;
 
@@ -56,9 +56,9 @@ pub enum Event {
     /// A new prompt of the person's.
     Prompt,
     ConversationEnded,
-    /// The agent's own tool has written these real paths.
+    /// The agent's own tool has written these.
     Wrote {
-        paths: Vec<PathBuf>,
+        files: Vec<WrittenFile>,
     },
     Other,
 }
@@ -137,6 +137,7 @@ pub fn erase(places: &Places) -> io::Result<()> {
         let _lock = hearing::lock(places, &watch.root, hearing::LOCK_TIMEOUT).map_err(io::Error::other)?;
         watch = Watch::of(places, &watch.root);
         watch.commands.iter_mut().for_each(|command| command.text = "a command".to_owned());
+        watch.written.clear();
         watch.untold.clear();
         watch.erase(places)?;
         watch.save(places, crate::look::now())?;

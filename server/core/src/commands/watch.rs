@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Event;
 use crate::change::Caller;
 use crate::ids::ReviewId;
+use crate::ledger::WrittenFile;
 use crate::look::{SECOND, key_of};
 use crate::places::{Places, create_private_folder};
 
@@ -18,6 +19,8 @@ pub const UNHEARD_COUNTS_FOR: i64 = 3600 * SECOND;
 /// One that has stopped counting is remembered this long, in case its end is heard after all.
 const REMEMBERED_FOR: i64 = 24 * 3600 * SECOND;
 const MAX_COMMANDS: usize = 64;
+/// The extension of an empty file that is not in use.
+const SPARE: &str = "spare";
 
 /// Times are nanoseconds since 1970.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -71,7 +74,7 @@ pub enum Coverage {
 pub struct JustWritten {
     #[serde(with = "crate::ledger::StoredCaller")]
     pub caller: Caller,
-    pub files: Vec<PathBuf>,
+    pub files: Vec<WrittenFile>,
     pub time: i64,
 }
 
@@ -129,10 +132,12 @@ impl Watch {
         if is_empty { self.erase(places) } else { self.store(places) }
     }
 
+    /// The emptied file is put aside for the next time, since making one can take a millisecond.
     pub fn erase(&self, places: &Places) -> io::Result<()> {
-        match fs::remove_file(file_for(places, &self.root)) {
+        let file = file_for(places, &self.root);
+        match fs::File::options().write(true).truncate(true).open(&file).map(drop) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            removed => removed,
+            emptied => emptied.and_then(|()| fs::rename(&file, file.with_extension(SPARE))),
         }
     }
 
@@ -148,7 +153,9 @@ impl Watch {
                 return fs::rename(temporary, file);
             }
             Ok(_) => {}
-            Err(_) => create_private_folder(&folder(places))?,
+            Err(_) => {
+                fs::rename(file.with_extension(SPARE), &file).or_else(|_| create_private_folder(&folder(places)))?
+            }
         }
         io::Write::write_all(&mut fs::File::options().create(true).append(true).open(file)?, &line)
     }

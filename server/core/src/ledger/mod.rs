@@ -13,7 +13,6 @@ mod listing;
 mod lock;
 mod migrate;
 mod mistakes;
-pub mod prompts;
 mod prune;
 mod query;
 mod record;
@@ -26,16 +25,16 @@ mod tasks;
 #[cfg(test)]
 mod tests;
 mod texts;
+pub mod turns;
 mod unread;
 mod unseen;
 mod waiting;
 
-use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 pub use error::{Error, MAX_PENDING_REVIEWS};
-pub use found::WriteOfPath;
+pub use found::{WriteOfPath, WrittenFile};
 pub use listing::Listing;
 pub use lock::WriteLock;
 pub use query::{Filter, Selection};
@@ -53,9 +52,9 @@ use crate::places::Places;
 pub struct Ledger {
     writer: Mutex<Connection>,
     /// So that a large write holds up no read. It is closed last, so it has to know if the format is no longer ours.
-    spare: Mutex<Connection>,
-    spare_cache_limit: Once,
-    file: PathBuf,
+    spare: OnceLock<Option<Mutex<Connection>>>,
+    places: Places,
+    timeout: Duration,
     identity: schema::FileIdentity,
 }
 
@@ -73,21 +72,20 @@ impl Ledger {
         if schema::known_version(&writer)? < schema::VERSION {
             migrate::to_current_format(&mut writer, places, timeout)?;
         }
-        let (spare, file) = (schema::connect(places, timeout)?, places.history_file());
-        let identity = schema::identity(&file)?;
-        Ok(Self { writer: writer.into(), spare: spare.into(), spare_cache_limit: Once::new(), identity, file })
+        let identity = schema::identity(&places.history_file())?;
+        Ok(Self { writer: writer.into(), spare: OnceLock::new(), places: places.clone(), timeout, identity })
     }
 
     /// False once the database has been deleted.
     pub(crate) fn is_on_disk(&self) -> bool {
-        schema::identity(&self.file).is_ok_and(|identity| identity == self.identity)
+        schema::identity(&self.places.history_file()).is_ok_and(|identity| identity == self.identity)
     }
 
     /// False once a newer writegate has upgraded it. Every write checks that for itself.
     pub(crate) fn has_our_format(&self) -> bool {
         let is_ours = |connection: &Connection| schema::known_version(connection).is_ok_and(|it| it == schema::VERSION);
         let seems_ours = is_ours(&self.reader());
-        seems_ours || is_ours(&self.spare())
+        seems_ours || is_ours(&locked(self.spare.get().and_then(Option::as_ref).unwrap_or(&self.writer)))
     }
 
     /// Closing the last connection moves SQLite's log into the file, at the cost of five syncs with the next log's start.
@@ -95,7 +93,8 @@ impl Ledger {
     pub(crate) fn has_short_log(&self) -> bool {
         // The next process to open the history reads all of the log.
         const MAX_LOG_BYTES: u64 = 1 << 19;
-        std::fs::metadata(self.file.with_extension("db-wal")).is_ok_and(|log| log.len() <= MAX_LOG_BYTES)
+        std::fs::metadata(self.places.history_file().with_extension("db-wal"))
+            .is_ok_and(|log| log.len() <= MAX_LOG_BYTES)
     }
 
     /// Makes a write that changes nothing, to find out whether a real one would work.
@@ -107,21 +106,20 @@ impl Ledger {
 
     /// The writer if it is free. The spare would first read the schema, and each write empties its cache.
     fn reader(&self) -> MutexGuard<'_, Connection> {
-        self.writer.try_lock().unwrap_or_else(|_| {
-            let spare = self.spare();
-            // With the default cache, a long read leaves 2 MB of holes in its thread's heap. Setting it takes the schema
-            // too, so that waits until now.
-            self.spare_cache_limit.call_once(|| _ = spare.pragma_update(None, "cache_size", -256));
-            spare
-        })
+        let spare = || self.spare.get_or_init(|| self.open_spare()).as_ref().unwrap_or(&self.writer);
+        self.writer.try_lock().unwrap_or_else(|_| locked(spare()))
     }
 
-    fn spare(&self) -> MutexGuard<'_, Connection> {
-        self.spare.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Without it, a read waits for the writer.
+    fn open_spare(&self) -> Option<Mutex<Connection>> {
+        let spare = self.is_on_disk().then(|| schema::connect(&self.places, self.timeout))?.ok()?;
+        // With the default cache, a long read leaves 2 MB of holes in its thread's heap.
+        let _ = spare.pragma_update(None, "cache_size", -256);
+        Some(spare.into())
     }
 
     fn writer(&self) -> MutexGuard<'_, Connection> {
-        self.writer.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.writer)
     }
 
     fn write<T>(
@@ -141,4 +139,8 @@ impl Ledger {
         transaction.commit()?;
         Ok(result)
     }
+}
+
+fn locked(connection: &Mutex<Connection>) -> MutexGuard<'_, Connection> {
+    connection.lock().unwrap_or_else(PoisonError::into_inner)
 }

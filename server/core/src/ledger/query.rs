@@ -10,6 +10,7 @@ use super::Ledger;
 use super::error::Error;
 use super::record::{Entry, FileRecord, Record, Revision};
 use super::sql::Sql;
+use super::state::State;
 use super::stored::Json;
 use super::tasks::{TITLE_OF_REVIEW, stored_title};
 use crate::change::Resolution;
@@ -99,8 +100,8 @@ impl Ledger {
 
     /// The approved writes that this caller's own tool is to make, oldest first.
     pub(crate) fn awaiting_agent(&self, caller_id: &str) -> Result<Vec<Record>, Error> {
-        let mut records = select(&self.reader(), "WHERE state = 'awaiting_agent'", [], usize::MAX)?;
-        records.retain(|record| record.origin.caller.id == caller_id);
+        let mut records = self.unfinished(Timestamp::UNIX_EPOCH)?;
+        records.retain(|record| *record.state() == State::AwaitingAgent && record.origin.caller.id == caller_id);
         records.sort_by_key(|record| record.origin.time);
         Ok(records)
     }

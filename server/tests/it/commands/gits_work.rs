@@ -161,6 +161,17 @@ fn a_clean_file_is_not_copied() {
 }
 
 #[test]
+fn forget_erases_the_name_of_a_file_that_was_just_written() {
+    let sandbox = repository("auto_approve = ['**']", &[("name-8c1f", "1\n")]);
+    Turn::new(&sandbox).edit("name-8c1f", "1", "2");
+    let is_stored =
+        || sandbox.program("grep").args(["-rq", "name-8c1f"]).arg(&sandbox.state).status().unwrap().success();
+    assert!(is_stored());
+    sandbox.run(&["forget", "--yes"], "");
+    assert!(!is_stored());
+}
+
+#[test]
 fn a_file_that_went_with_its_repository_is_named() {
     let sandbox = repository("", &[("clean", "1\n")]);
     sandbox.put("new", "mine\n");

@@ -220,6 +220,40 @@ fn a_formatters_change_after_a_write_is_unsure() {
 }
 
 #[test]
+fn a_formatters_change_is_found_however_small_and_early() {
+    for (formatter, found) in [("true", &[][..]), ("echo FAST > a", &["a?"]), ("chmod +x a", &["a?"])] {
+        let sandbox = repository(AUTO, &[("a", "slow\n")]);
+        let turn = Turn::new(&sandbox);
+        turn.edit("a", "slow", "fast");
+        sh(&sandbox, formatter);
+        turn.end();
+        assert_eq!(names(&sandbox), found, "{formatter}");
+    }
+
+    // An agent runs all its hooks after a write at once, so the formatter's can end first.
+    let sandbox = repository(AUTO, &[("a", "slow\n2\n3\n4\n5\n6\n")]);
+    let turn = Turn::new(&sandbox);
+    let call =
+        turn.call("Edit", json!({"file_path": sandbox.ws.join("a"), "old_string": "slow", "new_string": "fast"}));
+    turn.hook("PreToolUse", &call);
+    sandbox.put("a", "fast\n2\n3\n4\n5\nsix\n");
+    turn.finish(&call).end();
+    assert_eq!(names(&sandbox), ["a?"]);
+}
+
+#[test]
+fn a_formatters_change_that_is_recorded_and_then_taken_back_is_recorded_twice() {
+    let sandbox = repository(AUTO, &[("a", "slow\n")]);
+    let turn = Turn::new(&sandbox);
+    turn.edit("a", "slow", "fast");
+    sandbox.put("a", "fast\nmore\n");
+    sandbox.run(&["log"], "");
+    sandbox.put("a", "fast\n");
+    turn.end();
+    assert_eq!(names(&sandbox), ["a?", "a?"]);
+}
+
+#[test]
 fn a_look_that_fails_stops_no_command_and_is_recorded() {
     let sandbox = repository("", &[("a", "1\n")]);
     let turn = Turn::new(&sandbox);

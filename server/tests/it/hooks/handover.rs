@@ -196,6 +196,24 @@ fn a_review_ends_with_its_hook_or_when_the_agent_has_gone_on() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_call_whose_agent_has_left_is_not_written_in_its_place() {
+    let sandbox = Sandbox::unattended();
+    let utf16: Vec<_> = "\u{feff}one\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let file = sandbox.put("a.txt", &utf16);
+    let (agents_end, output) = std::os::unix::net::UnixStream::pair().unwrap();
+    agents_end.shutdown(std::net::Shutdown::Both).unwrap();
+    let message = json!({
+        "session_id": "s", "cwd": sandbox.ws, "hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_use_id": "1",
+        "tool_input": {"file_path": file, "old_string": "one", "new_string": "1"},
+    });
+    let mut hook = sandbox.command(&["hook", "claude"]);
+    crate::support::Running::start(hook.stdout(std::os::fd::OwnedFd::from(output)), message.to_string()).output();
+    assert_eq!(fs::read(file).unwrap(), utf16);
+    assert_eq!(statuses(&sandbox), ["cancelled"]);
+}
+
 #[test]
 fn a_cancel_that_only_the_agents_log_shows_withdraws_the_review() {
     for (name, line) in [
