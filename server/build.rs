@@ -1,5 +1,5 @@
-//! Gives the linker the script that `.cargo/config.toml` names, for a release build for Linux on x86-64. There Rust
-//! links with lld. GNU's linker is very slow over the script.
+//! Links a release build for Linux on x86-64 for a quick start, with the script that `.cargo/config.toml` names. There
+//! Rust links with lld. GNU's linker is very slow over the script.
 
 use std::env;
 
@@ -9,6 +9,9 @@ fn main() {
         ["WRITEGATE_LINKER_SCRIPT", "TARGET", "PROFILE"].map(|name| env::var(name).unwrap_or_default());
     if !script.is_empty() && target == "x86_64-unknown-linux-gnu" && profile == "release" {
         println!("cargo::rerun-if-changed={script}");
-        println!("cargo::rustc-link-arg-bins=-T{script}");
+        // The unwinder goes into the binary, as it does in the packages, so that a start loads one library less.
+        for argument in [&format!("-T{script}"), "-Wl,--whole-archive", "-lgcc_eh", "-Wl,--no-whole-archive"] {
+            println!("cargo::rustc-link-arg-bins={argument}");
+        }
     }
 }
