@@ -8,12 +8,12 @@ projects=@PROJECTS@
 mark=@MARK@
 failed=@FAILED@
 approval=@APPROVAL@
-carriage_return=$(printf '\r')
-byte_order_mark=$(printf '\357\273\277')
+byte_order_mark=@BOM@
 
+# [[:cntrl:]] stands for a carriage return, here and below. Asking printf for one would start a process on every hook.
 is_listed() {
   while IFS= read -r project || [ -n "$project" ]; do
-    project=${project%"$carriage_return"}
+    project=${project%[[:cntrl:]]}
     project=${project#"$byte_order_mark"}
     if [ "$project" = '*' ] || [ "$folder/" -ef "$project" ] || [ "$git" -ef "$project/.git" ]; then return 0; fi
   done <"$projects"
@@ -28,7 +28,7 @@ is_set_up() {
     if [ -f "$git" ]; then
       IFS= read -r git <"$git"
       git=${git#gitdir: }
-      git=${git%"$carriage_return"}
+      git=${git%[[:cntrl:]]}
       case $git in /*) ;; *) git=$folder/$git ;; esac
     fi
     if [ -f "$git/commondir" ]; then git=$git/../..; fi

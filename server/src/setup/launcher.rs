@@ -61,6 +61,7 @@ pub fn script(shell: Shell, agent: Agent, machine: &Machine, approval: &str) -> 
         ("@MARK@", projects::mark_name(agent)),
         ("@FAILED@", format!("writegate failed, so nothing was written. {}", advice(agent, machine))),
         ("@APPROVAL@", approval.to_owned()),
+        ("@BOM@", "\u{feff}".to_owned()),
     ];
     let fill = |line: &str| match values.iter().find(|(name, _)| line.ends_with(name)) {
         Some((name, value)) => format!("{}{}\n", line.trim_end_matches(name), shell.quote(value)),
