@@ -16,7 +16,7 @@ pub fn return_large_blocks() {
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 pub fn return_large_blocks() {}
 
-/// A second thread's own heap grows by one system call a page, so the threads share one, which is never trimmed.
+/// A second thread's own heap grows by one system call a page, so the threads share one, which keeps what it frees.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[expect(unsafe_code, reason = "glibc has no safe way to set this")]
 pub fn prepare_for_one_edit() {

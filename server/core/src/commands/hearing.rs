@@ -111,6 +111,7 @@ impl<'a> Hearing<'a> {
         let (all, now, news) = (self.watch.written.clone(), self.now, self.news);
         let is_next_hook = |written: &JustWritten| news.is_some_and(|(caller, _)| caller.id == written.caller.id);
         self.watch.written.retain(|it| !is_next_hook(it) && now <= it.time + formatted::FORMATTED_WITHIN);
+        // This hearing may record changes to the files that stay, and the next has to start from those.
         self.watch.written.iter_mut().flat_map(|it| &mut it.files).for_each(WrittenFile::forget_state);
         for written in all {
             let findings = formatted::find(self.host, &*self.host.config()?, &self.watch.root, &written)?;

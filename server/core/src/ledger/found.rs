@@ -46,18 +46,15 @@ impl WrittenFile {
 }
 
 impl Ledger {
-    /// It reads no text.
+    /// From the stored hashes, so it reads no text.
     pub fn written_files(&self, entry: &Entry) -> Result<Vec<WrittenFile>, Error> {
         let sql = "SELECT position, hash FROM reviews JOIN texts ON review = reviews.seq JOIN blobs ON blobs.seq = blob
              WHERE id = ? AND part = 'after'";
         let hashes = HashMap::<u32, _>::from_iter(self.reader().rows(sql, [entry.record.id()])?);
-        let written = entry.accepted().map(|(position, file)| WrittenFile {
-            path: file.facts.place.path.clone(),
-            as_left: file
-                .new
-                .as_ref()
-                .zip(hashes.get(&(position as u32)))
-                .map(|(new, &hash)| (new.kind, new.mode, hash)),
+        let written = entry.accepted().map(|(position, file)| {
+            let (form, hash) = (file.new.as_ref(), hashes.get(&(position as u32)));
+            let as_left = form.zip(hash).map(|(form, &hash)| (form.kind, form.mode, hash));
+            WrittenFile { path: file.facts.place.path.clone(), as_left }
         });
         Ok(written.collect())
     }

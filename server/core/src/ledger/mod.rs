@@ -107,7 +107,7 @@ impl Ledger {
     /// The writer if it is free. The spare would first read the schema, and each write empties its cache.
     fn reader(&self) -> MutexGuard<'_, Connection> {
         let spare = || self.spare.get_or_init(|| self.open_spare()).as_ref().unwrap_or(&self.writer);
-        self.writer.try_lock().unwrap_or_else(|_| locked(spare()))
+        self.writer.try_lock().ok().unwrap_or_else(|| locked(spare()))
     }
 
     /// Without it, a read waits for the writer.
