@@ -4,6 +4,9 @@
 windows_target=x86_64-pc-windows-gnu
 export WINEPREFIX=$tools/wine-prefix WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe="
 export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine
+# Debian's Wine can't start a process whose heap Linux has put on Windows' shared page, as it does now and then. So
+# addresses are not randomised, where the system allows that.
+if setarch -R true 2>/dev/null; then CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER="setarch -R wine"; fi
 
 # shellcheck disable=SC2034 # scripts/test uses it.
 skipped_under_wine=(
@@ -12,7 +15,7 @@ skipped_under_wine=(
   # Wine starts a process slowly, and these start hundreds or test nothing that differs on Windows.
   every_other_case durability::kills:: durability::load:: durability::model:: small_edits_of_a_large_file a_call_cut_off_anywhere
   secrets:: tasks:: waiting:: routing:: plain_editor:: parameters:: hooks::adapters:: hooks::notes::
-  the_exact_bytes_come_back a_write_that_never_happens copilots_parallel_edits hooks_for_the_user no_reply_holds
+  the_exact_bytes_come_back a_write_that_never_happens copilots_parallel_edits no_reply_holds
   # These answer a question on a pseudo-console, which stays blank under Wine.
   setup:: doctor::
 )
