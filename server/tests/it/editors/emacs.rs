@@ -105,7 +105,8 @@ fn forty_files_are_read_trimmed_and_accepted_at_once() {
     emacs.send("\x18o\x13f02.txt\r");
     run_code_action(&mut emacs, "Leave out: f02.txt");
     emacs.wait_for("f02.txt, LEFT OUT");
-    emacs.send("\x1b:(format \"colours: %s\" font-lock-mode)\r");
+    // In the mode line, since the server's message about the redrawn diff may yet replace one in the echo area.
+    emacs.send("\x1b:(setq global-mode-string (format \"colours: %s\" font-lock-mode))\r");
     emacs.wait_for("colours: t");
     run_code_action(&mut emacs, "Accept: 39 of 40 files");
     expect_set_without_second_file(&sandbox, call);
