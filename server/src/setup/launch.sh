@@ -10,10 +10,10 @@ failed=@FAILED@
 approval=@APPROVAL@
 byte_order_mark=@BOM@
 
-# [[:cntrl:]] stands for a carriage return, here and below. Asking printf for one would start a process on every hook.
+# Asking printf for a carriage return starts a process. So here and below, it is asked only if a line may end in one.
 is_listed() {
   while IFS= read -r project || [ -n "$project" ]; do
-    project=${project%[[:cntrl:]]}
+    case $project in *[[:cntrl:]]) project=${project%"$(printf '\r')"} ;; esac
     project=${project#"$byte_order_mark"}
     if [ "$project" = '*' ] || [ "$folder/" -ef "$project" ] || [ "$git" -ef "$project/.git" ]; then return 0; fi
   done <"$projects"
@@ -28,7 +28,7 @@ is_set_up() {
     if [ -f "$git" ]; then
       IFS= read -r git <"$git"
       git=${git#gitdir: }
-      git=${git%[[:cntrl:]]}
+      case $git in *[[:cntrl:]]) git=${git%"$(printf '\r')"} ;; esac
       case $git in /*) ;; *) git=$folder/$git ;; esac
     fi
     if [ -f "$git/commondir" ]; then git=$git/../..; fi

@@ -146,6 +146,16 @@ fn a_list_that_was_saved_with_a_bom_still_holds() {
 }
 
 #[test]
+fn only_a_carriage_return_is_dropped_from_the_end_of_a_listed_folder() {
+    let sandbox = Sandbox::new();
+    set_up(&sandbox, "claude --user");
+    let root = sandbox.root.display();
+    sandbox.put("../home/.claude/writegate/projects", format!("{root}/tab\t\n{root}/plain\r\n"));
+    assert_gated(&sandbox, "tab\t, plain", true);
+    assert_gated(&sandbox, "tab", false);
+}
+
+#[test]
 fn the_set_ups_for_a_project_and_for_all_are_removed_one_by_one_or_together() {
     let sandbox = Sandbox::new();
     repository(&sandbox, "ws");
