@@ -67,7 +67,7 @@ pub async fn answer(agent: Agent, input: &Input, broker: &Arc<Broker>, cancel: C
     let reply = match &event.moment {
         Moment::Write(write) => {
             let answered = Gate::new(&conversation, write, cancel).answer().await;
-            answered.unwrap_or_else(|refusal| Reply::Deny(refusal.to_string()))
+            answered.unwrap_or_else(|refusal| failure(agent, input, &refusal))
         }
         _ => turn::follow(&mut conversation).await,
     };
@@ -83,6 +83,17 @@ pub fn is_about_write(agent: Agent, input: &Input) -> bool {
 /// The reply when writegate can't do its work. It denies what may be a write, and lets all else go on.
 fn refuse(agent: Agent, input: &Input, refusal: &Refusal) -> Value {
     let adapter = agent.adapter();
-    let reply = if adapter.may_be_write(&input.value) { Reply::Deny(refusal.to_string()) } else { Reply::Pass };
+    let reply = if adapter.may_be_write(&input.value) { failure(agent, input, refusal) } else { Reply::Pass };
     adapter.reply(&input.value, reply)
+}
+
+/// Once the tool has run, a refusal's "Nothing was written" may be false, and its advice would repeat the write.
+fn failure(agent: Agent, input: &Input, refusal: &Refusal) -> Reply {
+    if !agent.adapter().is_after_call(&input.value) {
+        return Reply::Deny(refusal.to_string());
+    }
+    Reply::Tell(format!(
+        "writegate could not check or record what this call wrote. {} Tell the user. Your tool's own result still holds.",
+        refusal.cause
+    ))
 }

@@ -20,6 +20,9 @@ pub trait Adapter: Sync {
     /// Whether input that can't be read might be about a write tool, and so has to be denied.
     fn may_be_write(&self, input: &Value) -> bool;
 
+    /// Whether the agent's tool has run already, even if `read` could not read the input.
+    fn is_after_call(&self, input: &Value) -> bool;
+
     /// Whether the agent would make an edit without asking the person. It may have to read the agent's log.
     fn accepts_edits(&self, _input: &Fields) -> bool {
         false

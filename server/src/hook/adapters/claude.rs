@@ -9,7 +9,7 @@ use writegate_core::notes::NoteFolders;
 use writegate_text::notebook::{CellChange, CellEdit};
 
 use super::adapter::{Adapter, Traits, may_name, path_variable};
-use super::claude_events::{accepts_edits, read_event, write_reply};
+use super::claude_events::{accepts_edits, is_after_call, read_event, write_reply};
 use super::fields::{Fields, Unreadable};
 use crate::hook::call::ToolCall;
 use crate::hook::event::{Event, Mode, Project, Reply};
@@ -50,6 +50,10 @@ impl Adapter for Claude {
 
     fn may_be_write(&self, input: &Value) -> bool {
         may_name(&input["tool_name"], WRITE_TOOLS)
+    }
+
+    fn is_after_call(&self, input: &Value) -> bool {
+        is_after_call(input)
     }
 
     fn accepts_edits(&self, input: &Fields) -> bool {

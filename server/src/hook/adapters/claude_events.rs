@@ -90,11 +90,15 @@ pub fn write_reply(input: &Value, reply: Reply, write_call: fn(ToolCall) -> Valu
             json!({"permissionDecision": "allow", "updatedInput": with_fields(&input["tool_input"], write_call(call))})
         }
         (_, Reply::SkipPrompt) => json!({"decision": {"behavior": "allow"}}),
-        (_, Reply::Tell(text)) | ("PostToolUse" | "PostToolUseFailure", Reply::Deny(text)) => {
+        (_, Reply::Tell(text)) => {
             json!({"additionalContext": text})
         }
         _ => return json!({}),
     };
     output["hookEventName"] = event.into();
     json!({"hookSpecificOutput": output})
+}
+
+pub fn is_after_call(input: &Value) -> bool {
+    matches!(input["hook_event_name"].as_str(), Some("PostToolUse" | "PostToolUseFailure"))
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::adapter::{Adapter, Traits, may_name};
-use super::claude_events::{accepts_edits, read_event, write_reply};
+use super::claude_events::{accepts_edits, is_after_call, read_event, write_reply};
 use super::fields::{Fields, Unreadable};
 use crate::hook::call::ToolCall;
 use crate::hook::event::{Event, Moment, Project, Reply};
@@ -44,6 +44,10 @@ impl Adapter for Codex {
 
     fn may_be_write(&self, input: &Value) -> bool {
         may_name(&input["tool_name"], &["apply_patch"])
+    }
+
+    fn is_after_call(&self, input: &Value) -> bool {
+        is_after_call(input)
     }
 
     /// A hook is not told of the sandbox, in which Codex edits without asking. The conversation's log has it.

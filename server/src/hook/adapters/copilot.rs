@@ -50,13 +50,17 @@ impl Adapter for Copilot {
         may_name(&input["toolName"], &["create", "edit", "str_replace", "str_replace_editor", "apply_patch"])
     }
 
+    fn is_after_call(&self, input: &Value) -> bool {
+        matches!(event_name(input), "postToolUse" | "postToolUseFailure")
+    }
+
     fn reply(&self, input: &Value, reply: Reply) -> Value {
         match (event_name(input), reply) {
             ("preToolUse", Reply::Deny(reason)) => {
                 json!({"permissionDecision": "deny", "permissionDecisionReason": reason})
             }
             (_, Reply::Allow(call)) => json!({"permissionDecision": "allow", "modifiedArgs": write_call(input, call)}),
-            (_, Reply::Tell(text)) | ("postToolUse" | "postToolUseFailure", Reply::Deny(text)) => {
+            (_, Reply::Tell(text)) => {
                 json!({"additionalContext": text})
             }
             _ => json!({}),

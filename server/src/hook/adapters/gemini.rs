@@ -54,13 +54,17 @@ impl Adapter for Gemini {
         may_name(&input["tool_name"], WRITE_TOOLS)
     }
 
+    fn is_after_call(&self, input: &Value) -> bool {
+        input["hook_event_name"] == "AfterTool"
+    }
+
     fn reply(&self, input: &Value, reply: Reply) -> Value {
         match (input["hook_event_name"].as_str().unwrap_or("BeforeTool"), reply) {
             ("BeforeTool", Reply::Deny(reason)) => json!({"decision": "deny", "reason": reason}),
             (event, Reply::Allow(call)) => json!({"decision": "allow", "hookSpecificOutput": {
                 "hookEventName": event, "tool_input": allowed_input(input, call),
             }}),
-            (event, Reply::Tell(text)) | (event @ "AfterTool", Reply::Deny(text)) => {
+            (event, Reply::Tell(text)) => {
                 json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
             }
             _ => json!({}),

@@ -42,6 +42,10 @@ impl Adapter for Plugin {
         may_name(&input["event"], &["locate", "write"])
     }
 
+    fn is_after_call(&self, _: &Value) -> bool {
+        false
+    }
+
     fn reply(&self, _: &Value, reply: Reply) -> Value {
         match reply {
             Reply::Deny(error) => json!({"error": error}),

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::stand_in::{AGENTS, StandIn, statuses};
+use super::stand_in::{AGENTS, Call, StandIn, statuses};
 use crate::support::{Editor, Sandbox, accept};
 
 const TEN: &str = "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\nten\n";
@@ -72,6 +72,28 @@ fn other_text_after_the_agents_write_is_left_as_it_is_and_only_a_person_can_undo
     let id = sandbox.json(&["log"], "").as_array().unwrap().last().unwrap()["id"].clone();
     Editor::start(&sandbox).call_reviewing("writegate/undo", json!({"id": id}), |_| accept());
     assert_eq!(sandbox.read("a.txt"), TEN);
+}
+
+#[test]
+fn a_hook_that_fails_after_the_write_does_not_deny_that_it_happened() {
+    type Failure = fn(&Sandbox, &mut Call);
+    let failures: [(&str, Failure); 3] = [
+        ("blocked by .cursorignore", |sandbox, _| drop(sandbox.put(".cursorignore", "a.txt\n"))),
+        ("config", |sandbox, _| drop(std::fs::write(sandbox.state.join("config.toml"), "["))),
+        ("can't read this call", |_, call| call.input = json!(7)),
+    ];
+    for name in AGENTS {
+        for (cause, fail) in failures {
+            let sandbox = with_ten(Sandbox::unattended());
+            let agent = StandIn::new(&sandbox, name);
+            let mut allowed = agent.ask(&agent.edit("a.txt", "one", "1")).unwrap();
+            agent.write(&allowed);
+            fail(&sandbox, &mut allowed);
+            let told = agent.after(&allowed).json().to_string();
+            assert!(told.contains("could not check or record") && told.contains(cause), "{name}: {told}");
+            assert!(!told.contains("Nothing was written"), "{name}: {told}");
+        }
+    }
 }
 
 #[test]
