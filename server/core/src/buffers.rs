@@ -8,6 +8,7 @@ use writegate_text::text::Encoding;
 
 use crate::change::ChangeSet;
 use crate::ids::ProcessId;
+use crate::ledger::Entry;
 use crate::review::Buffer;
 
 /// Answers are remembered, so make a new value, or call `forget`, for each look at the files.
@@ -19,6 +20,9 @@ pub trait OpenBuffers {
 
     /// Called under the write lock, so that the next write knows which of a buffer's text is saved.
     fn note_write(&self, set: &ChangeSet) -> Updates;
+
+    /// The same for a write by an agent's own tool. A hook has no editor of its own, so it needs no texts.
+    fn note_agents_write(&self, entry: &Entry) -> Updates;
 }
 
 /// What the editors have of one file.
@@ -66,6 +70,10 @@ impl OpenBuffers for NoBuffers {
     fn forget(&self) {}
 
     fn note_write(&self, _: &ChangeSet) -> Updates {
+        Updates::default()
+    }
+
+    fn note_agents_write(&self, _: &Entry) -> Updates {
         Updates::default()
     }
 }

@@ -8,7 +8,7 @@ use writegate_core::change::{Caller, Cancellation, Resolution, Way, Writer, spli
 use writegate_core::guard::overlap;
 use writegate_core::host::Host;
 use writegate_core::ids::ReviewId;
-use writegate_core::ledger::{self, State};
+use writegate_core::ledger::{self, Entry, State};
 use writegate_core::policy::Grant;
 use writegate_core::roster::Roster;
 use writegate_core::submit::{Undo, Work, with_workspace};
@@ -71,30 +71,30 @@ impl Broker {
     }
 
     /// Records what the agent made of the set with this id. `None` if there is no news of it.
-    pub async fn confirm(&self, id: ReviewId, when: When, caller: &Caller) -> Result<Option<Outcome>, Refusal> {
-        self.end_handover(caller, move |host, editors| handover::confirm(host, Some(editors), &id, when)).await
+    pub async fn confirm(&self, id: ReviewId, when: When) -> Result<Option<(Arc<Entry>, Outcome)>, Refusal> {
+        self.end_handover(id, move |host, editors, id| handover::confirm(host, Some(editors), id, when)).await
     }
 
     /// Writes a set that awaits the agent. `None` if it does not.
-    pub async fn write_instead(&self, id: ReviewId, caller: &Caller) -> Result<Option<Outcome>, Refusal> {
-        self.end_handover(caller, move |host, editors| handover::write_instead(host, editors, &id)).await
+    pub async fn write_instead(&self, id: ReviewId) -> Result<Option<Outcome>, Refusal> {
+        let ended = self.end_handover(id, |host, editors, id| handover::write_instead(host, editors, id)).await?;
+        Ok(ended.map(|(_, outcome)| outcome))
     }
 
     async fn end_handover(
         &self,
-        caller: &Caller,
-        end: impl FnOnce(&Host, &Editors) -> Result<Option<Settled>, Refusal> + Send + 'static,
-    ) -> Result<Option<Outcome>, Refusal> {
-        let (host, caller) = (self.host().clone(), caller.clone());
+        id: ReviewId,
+        end: impl FnOnce(&Host, &Editors, &ReviewId) -> Result<Option<Settled>, Refusal> + Send + 'static,
+    ) -> Result<Option<(Arc<Entry>, Outcome)>, Refusal> {
+        let host = self.host().clone();
         let end = move |roster| {
-            let caller = with_workspace(&host, &roster, caller, None);
-            Ok::<_, Refusal>((end(&host, &Editors::new(&host, roster, &caller.scope.folders, None))?, caller))
+            let Some(record) = host.ledger()?.record(&id)? else { return Ok(None) };
+            end(&host, &Editors::new(&host, roster, &record.origin.caller.scope.folders, None), &id)
         };
-        let (settled, caller) = self.with_roster(true, end).await?;
-        let Some(settled) = settled else { return Ok(None) };
-        let caller = Caller { scope: settled.entry.record.origin.caller.scope.clone(), ..caller };
+        let Some(settled) = self.with_roster(true, end).await? else { return Ok(None) };
         let entry = self.bus.conclude(settled).await;
-        Ok(Some(self.outcome_of(entry.record.has_persons_yes, entry, caller).await))
+        let caller = entry.record.origin.caller.clone();
+        Ok(Some((entry.clone(), self.outcome_of(entry.record.has_persons_yes, entry, caller).await)))
     }
 
     /// Withdraws the caller's waiting reviews that `is_over` picks. An agent may move on without ending its hooks.

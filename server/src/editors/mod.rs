@@ -21,6 +21,7 @@ use writegate_core::buffers::{OpenBuffers, Opened, Unsaved, Updates};
 use writegate_core::change::ChangeSet;
 use writegate_core::host::Host;
 use writegate_core::ids::ProcessId;
+use writegate_core::ledger::Entry;
 use writegate_core::review::{Buffer, OpenFile, ReviewerKind};
 use writegate_core::roster::{Roster, Running};
 use writegate_text::outcome::Refusal;
@@ -160,7 +161,16 @@ impl OpenBuffers for Editors<'_> {
     }
 
     fn note_write(&self, set: &ChangeSet) -> Updates {
-        self.tell_of_write(set)
+        let files = || set.accepted().map(|(position, file)| (position, &file.facts));
+        let own_updates = self.own.as_ref().zip(self.own_process.as_ref()).map(|(own, process)| {
+            let texts = |position: usize| Some((set.files[position].proposed(), set.files[position].buffer.clone()));
+            BufferUpdates::note(own.clone(), process, &set.origin, files(), true, texts)
+        });
+        self.tell_others_of_write(&set.origin.id, files().map(|(_, facts)| facts), own_updates)
+    }
+
+    fn note_agents_write(&self, entry: &Entry) -> Updates {
+        self.tell_others_of_write(entry.record.id(), entry.accepted().map(|(_, file)| &file.facts), None)
     }
 }
 

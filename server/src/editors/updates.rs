@@ -8,8 +8,8 @@ use std::time::Duration;
 use futures::future::join_all;
 use tokio::runtime::Handle;
 use writegate_core::buffers::{Problems, Updates};
-use writegate_core::change::{ChangeSet, Facts, Origin};
-use writegate_core::ids::ProcessId;
+use writegate_core::change::{Facts, Origin};
+use writegate_core::ids::{ProcessId, ReviewId};
 use writegate_core::review::{ReviewerKind, Written};
 use writegate_text::outcome::Operation;
 
@@ -30,15 +30,13 @@ pub struct BufferUpdates {
 
 impl Editors<'_> {
     /// What it gives goes on once the write lock is released.
-    pub(super) fn tell_of_write(&self, set: &ChangeSet) -> Updates {
-        let (mut own_updates, mut others) = (None, Vec::new());
-        if let Some((own, process)) = self.own.as_ref().zip(self.own_process.as_ref()) {
-            let files = set.accepted().map(|(position, file)| (position, &file.facts));
-            let texts = |position: usize| Some((set.files[position].proposed(), set.files[position].buffer.clone()));
-            own_updates = Some(BufferUpdates::note(own.clone(), process, &set.origin, files, true, texts));
-        }
-
-        let paths: Vec<_> = set.accepted().flat_map(|(_, file)| file.facts.places()).map(|place| &place.path).collect();
+    pub(super) fn tell_others_of_write<'a>(
+        &self,
+        id: &ReviewId,
+        files: impl Iterator<Item = &'a Facts>,
+        own_updates: Option<BufferUpdates>,
+    ) -> Updates {
+        let paths: Vec<_> = files.flat_map(Facts::places).map(|place| &place.path).collect();
         let mut told: Vec<_> = self.roster.reviewers.iter().filter(|it| !self.is_own(&it.process)).collect();
         told.retain(|it| self.near.contains(&it.process) || paths.iter().any(|path| it.depth(path).is_some()));
         let editors = told.iter().filter(|it| it.about.kind != ReviewerKind::Terminal && self.own.is_none());
@@ -48,12 +46,13 @@ impl Editors<'_> {
             editors.max_by_key(|(it, depth, view)| (it.about.kind == ReviewerKind::Editor, *depth, view.last_used));
         let checker = checker.map(|(it, ..)| it.process.clone());
 
+        let mut others = Vec::new();
         for reviewer in told {
             let is_editor = reviewer.about.kind != ReviewerKind::Terminal;
             let has_one_open =
                 is_editor && self.view(&reviewer.process).is_some_and(|view| paths.iter().any(|path| view.has(path)));
             let checks_closed_files = checker.as_ref() == Some(&reviewer.process);
-            let request = Request::Wrote { id: set.origin.id.clone(), checks_closed_files };
+            let request = Request::Wrote { id: id.clone(), checks_closed_files };
             if has_one_open || checks_closed_files {
                 // After any other reply, no problems follow.
                 if let Ok((Reply::Noted, connection)) = self.ask(&reviewer.process, &request) {

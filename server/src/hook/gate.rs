@@ -13,7 +13,6 @@ use writegate_core::guard::real_path;
 use writegate_core::host::Host;
 use writegate_core::ledger::{Record, turns};
 use writegate_core::notes::Notes;
-use writegate_core::presence::id_from;
 use writegate_core::report;
 use writegate_text::notebook;
 use writegate_text::outcome::{Outcome, Reason, Refusal, Status};
@@ -127,7 +126,7 @@ impl<'a> Gate<'a> {
             has_reported: false,
         };
         // An agent that is set up both for the user and for the project runs this hook twice for one call.
-        let turn = turns::take_turn(&self.host().places, &id_from(&(&self.caller.id, &writer)));
+        let turn = turns::take_turn(&self.host().places, &(&self.caller.id, &writer));
         let turn = turn.map_err(|error| Refusal::io("wait for the agent's other hook", error))?;
         for earlier in self.handovers_of(&paths)? {
             if earlier.origin.writer.batch() == Some(batch) {
@@ -138,7 +137,7 @@ impl<'a> Gate<'a> {
             } else {
                 // An agent makes one batch at a time, but the earlier call may be that of a sub-agent with no name.
                 let when = if self.traits.hides_sub_agents { When::Meanwhile } else { When::AgentHasGoneOn };
-                self.broker.confirm(earlier.id().to_owned(), when, self.caller).await?;
+                self.broker.confirm(earlier.id().to_owned(), when).await?;
             }
         }
         if turn.has_waited {
@@ -158,7 +157,7 @@ impl<'a> Gate<'a> {
         };
         // Nobody has spent time on a call that was allowed on arrival, so it ends if its agent has left.
         if handed.is_some() && self.limits.cancel.is_cancelled() {
-            self.broker.confirm(id, When::AgentHasGoneOn, self.caller).await?;
+            self.broker.confirm(id, When::AgentHasGoneOn).await?;
             return Ok(Reply::Deny("The call was cancelled.".to_owned()));
         }
         let handed = handed.map_or_else(|| handover::read(self.host(), &id), Ok)?;
@@ -174,7 +173,7 @@ impl<'a> Gate<'a> {
             }
             return Ok(Reply::Allow(allowed));
         }
-        let outcome = self.broker.write_instead(id, self.caller).await?;
+        let outcome = self.broker.write_instead(id).await?;
         let outcome = outcome.ok_or_else(|| {
             let cause = "The change was approved, but the file is not yet, or no longer, as it was shown.";
             Refusal::new(Reason::Io, cause, "Once your other calls are done, read the file and make this call alone.")
@@ -209,14 +208,13 @@ impl<'a> Gate<'a> {
                 news.extend(new_cell_note(&handover::read(self.host(), id)?));
             }
             let when = if has_failed { When::AfterFailure } else { When::AfterWrite };
-            let Some(outcome) = self.broker.confirm(id.to_owned(), when, self.caller).await? else {
+            let Some((entry, outcome)) = self.broker.confirm(id.to_owned(), when).await? else {
                 return Ok(Reply::Pass);
             };
-            let entry = self.host().ledger()?.entry(id)?;
-            if has_news(&outcome) || entry.as_ref().is_none_or(report::has_advice) {
+            if has_news(&outcome) || report::has_advice(&entry) {
                 news.insert(0, report::summary(&outcome));
             }
-            if let Some(entry) = entry.filter(|entry| entry.record.is_written()) {
+            if entry.record.is_written() {
                 let files = self.host().ledger()?.written_files(&entry)?;
                 news.extend(self.conversation.record(Heard::Wrote { files }).await);
             }

@@ -154,7 +154,7 @@ impl<'a> Applier<'a> {
     }
 
     fn take_lock(&mut self, set: &ChangeSet) -> Result<(), Refusal> {
-        let folders = locking::folders_to_lock(set);
+        let folders = locking::folders_to_lock(&set.origin, set.files.iter().map(|file| &file.facts));
         if self.lock.as_ref().is_none_or(|lock| lock.folders != folders) {
             self.lock = None;
             self.lock = Some(locking::lock(self.host, folders)?);

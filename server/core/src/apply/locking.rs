@@ -5,20 +5,22 @@ use std::path::PathBuf;
 use writegate_text::outcome::Refusal;
 
 use super::recovery;
-use crate::change::{ChangeSet, Concern};
+use crate::change::{Concern, Facts, Origin, Place};
 use crate::host::Host;
 use crate::ledger::WriteLock;
 
 /// The workspace folder of each file, or for a file outside the workspace its own folder.
-pub fn folders_to_lock(set: &ChangeSet) -> Vec<PathBuf> {
-    let workspace = set.origin.caller.scope.real_folders();
+pub fn folders_to_lock<'a>(origin: &Origin, files: impl Iterator<Item = &'a Facts>) -> Vec<PathBuf> {
+    let workspace = origin.caller.scope.real_folders();
     let mut folders = Vec::new();
-    for path in set.paths() {
-        let holding = workspace.iter().find(|folder| path.starts_with(folder)).map(PathBuf::as_path);
-        folders.extend(holding.or(path.parent()));
-    }
-    if set.files.iter().any(|file| file.facts.access.concerns.contains(&Concern::HardLinked)) {
-        folders.push(WriteLock::HARD_LINKS.as_ref());
+    for facts in files {
+        for Place { path, .. } in facts.places() {
+            let holding = workspace.iter().find(|folder| path.starts_with(folder)).map(PathBuf::as_path);
+            folders.extend(holding.or(path.parent()));
+        }
+        if facts.access.concerns.contains(&Concern::HardLinked) {
+            folders.push(WriteLock::HARD_LINKS.as_ref());
+        }
     }
     folders.sort();
     folders.dedup_by(|inner, outer| inner.starts_with(outer));

@@ -1,10 +1,9 @@
 //! Changes that were found on disk after a command, as against those that were proposed.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use rusqlite::params;
-use serde::{Deserialize, Serialize};
 
 use super::error::Error;
 use super::query::seq_of;
@@ -14,7 +13,7 @@ use super::sql::Sql;
 use super::state::State;
 use super::texts::write_texts;
 use super::{Durability, Ledger};
-use crate::change::{ChangeSet, Kind, Mode, Resolution};
+use crate::change::{ChangeSet, Resolution};
 use crate::ids::ReviewId;
 
 /// An entry that has changed a path, or is approved to.
@@ -26,39 +25,7 @@ pub struct WriteOfPath {
     pub positions: Vec<usize>,
 }
 
-/// A file that an entry has written, with enough to tell whether it is still so.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct WrittenFile {
-    pub path: PathBuf,
-    /// With the hash of its bytes. `None` if there is nothing to compare with.
-    as_left: Option<(Kind, Mode, [u8; 32])>,
-}
-
-impl WrittenFile {
-    pub(crate) fn is_still(&self, kind: Kind, mode: Mode, bytes: &[u8]) -> bool {
-        self.as_left == Some((kind, mode, blake3::hash(bytes).into()))
-    }
-
-    /// For when a later entry may have the file.
-    pub(crate) fn forget_state(&mut self) {
-        self.as_left = None;
-    }
-}
-
 impl Ledger {
-    /// From the stored hashes, so it reads no text.
-    pub fn written_files(&self, entry: &Entry) -> Result<Vec<WrittenFile>, Error> {
-        let sql = "SELECT position, hash FROM reviews JOIN texts ON review = reviews.seq JOIN blobs ON blobs.seq = blob
-             WHERE id = ? AND part = 'after'";
-        let hashes = HashMap::<u32, _>::from_iter(self.reader().rows(sql, [entry.record.id()])?);
-        let written = entry.accepted().map(|(position, file)| {
-            let (form, hash) = (file.new.as_ref(), hashes.get(&(position as u32)));
-            let as_left = form.zip(hash).map(|(form, &hash)| (form.kind, form.mode, hash));
-            WrittenFile { path: file.facts.place.path.clone(), as_left }
-        });
-        Ok(written.collect())
-    }
-
     /// Saves a set that is on disk already. `set.untouched` has the files that can only be named. It is synced, since
     /// the copies of the old bytes are dropped next.
     pub(crate) fn save_found(&self, set: &ChangeSet, excerpts: &[Excerpt]) -> Result<Entry, Error> {

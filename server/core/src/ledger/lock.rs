@@ -60,7 +60,7 @@ pub(super) fn for_format(places: &Places, timeout: Duration) -> Result<File, Err
     lock(open(&places.state.join("create.lock"))?, Access::Exclusive, Instant::now() + timeout)
 }
 
-fn open(path: &Path) -> io::Result<File> {
+pub(super) fn open(path: &Path) -> io::Result<File> {
     // An open that may create is slower, and nearly always the file is there.
     let open = |may_create| File::options().read(true).write(true).create(may_create).truncate(false).open(path);
     match open(false) {

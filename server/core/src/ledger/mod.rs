@@ -29,12 +29,13 @@ pub mod turns;
 mod unread;
 mod unseen;
 mod waiting;
+mod written;
 
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 pub use error::{Error, MAX_PENDING_REVIEWS};
-pub use found::{WriteOfPath, WrittenFile};
+pub use found::WriteOfPath;
 pub use listing::Listing;
 pub use lock::WriteLock;
 pub use query::{Filter, Selection};
@@ -46,6 +47,7 @@ pub(crate) use stored::StoredCaller;
 pub use tasks::Task;
 pub(crate) use unread::{Comment, Keep, KeptFiles, KeptLines, KeptParts};
 pub use waiting::{Retry, WaiterId};
+pub use written::WrittenFile;
 
 use crate::places::Places;
 

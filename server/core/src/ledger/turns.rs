@@ -5,7 +5,9 @@ use std::io;
 use std::rc::Rc;
 
 use file_guard::{FileGuard, Lock};
+use serde::Serialize;
 
+use super::lock;
 use crate::places::{Places, create_private_folder};
 
 /// Held while one hook answers a call.
@@ -17,11 +19,11 @@ pub struct Turn {
 
 /// Blocks while another hook has the same call. Each call locks its own byte of one empty file, since making a file
 /// for it can take a millisecond.
-pub fn take_turn(places: &Places, call: &str) -> io::Result<Turn> {
+pub fn take_turn(places: &Places, call: &impl Serialize) -> io::Result<Turn> {
     create_private_folder(&places.state)?;
-    let file = Rc::new(File::options().create(true).append(true).read(true).open(places.state.join("turns.lock"))?);
+    let file = Rc::new(lock::open(&places.state.join("turns.lock"))?);
     let mut hash = [0; size_of::<usize>()];
-    blake3::Hasher::new().update(call.as_bytes()).finalize_xof().fill(&mut hash);
+    blake3::Hasher::new().update(&serde_json::to_vec(call)?).finalize_xof().fill(&mut hash);
     // An offset is a signed number.
     let byte = usize::from_le_bytes(hash) >> 2;
     match file_guard::try_lock(file.clone(), Lock::Exclusive, byte, 1) {

@@ -75,6 +75,15 @@ fn other_text_after_the_agents_write_is_left_as_it_is_and_only_a_person_can_undo
 }
 
 #[test]
+fn a_move_that_leaves_the_old_file_is_not_taken_for_the_approved_one() {
+    let sandbox = with_ten(Sandbox::unattended());
+    let agent = StandIn::new(&sandbox, "codex");
+    let allowed = agent.ask(&agent.patch("*** Update File: a.txt\n*** Move to: b.txt\n@@\n-one\n+1\n")).unwrap();
+    sandbox.put("b.txt", TEN.replace("one", "1"));
+    assert!(agent.after(&allowed).json().to_string().contains("not what was approved"));
+}
+
+#[test]
 fn a_hook_that_fails_after_the_write_does_not_deny_that_it_happened() {
     type Failure = fn(&Sandbox, &mut Call);
     let failures: [(&str, Failure); 3] = [

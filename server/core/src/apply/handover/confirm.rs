@@ -14,14 +14,15 @@ use crate::apply::commit::Settled;
 use crate::apply::ending::finish;
 use crate::apply::locking;
 use crate::approval::Permit;
-use crate::buffers::{OpenBuffers, Updates};
+use crate::buffers::OpenBuffers;
 use crate::change::{
-    Cancellation, ChangeSet, Content, Fate, FileChange, FolderChange, Origin, ProposedFile, Resolution, Version, Writer,
+    Cancellation, ChangeSet, Content, Facts, Fate, FileChange, FolderChange, Origin, ProposedFile, Resolution, Version,
+    Writer,
 };
 use crate::guard::Pass;
 use crate::host::Host;
 use crate::ids::ReviewId;
-use crate::ledger::{Entry, Extras, Record, State};
+use crate::ledger::{Entry, Extras, Ledger, Record, State, WrittenFile};
 use crate::store::{self, Plan};
 
 /// When the files are looked at.
@@ -54,27 +55,26 @@ pub fn confirm(
         ledger.save_state(&mut entry.record)?;
         return Ok(Some(entry.into()));
     }
-    let pass = host.guard.pass(&entry.record.origin.caller.scope, &config);
-    let set = ledger.change_set(&entry, &pass)?;
-    let lock = locking::lock(host, locking::folders_to_lock(&set))?;
+    let accepted = entry.accepted().map(|(_, file)| &file.facts);
+    let lock = locking::lock(host, locking::folders_to_lock(&entry.record.origin, accepted))?;
     if ledger.record(id)?.is_none_or(|now| now.revision != entry.record.revision) {
         drop(lock);
         return confirm(host, editors, id, when);
     }
 
+    let pass = host.guard.pass(&entry.record.origin.caller.scope, &config);
+    if is_just_as_approved(&ledger, &pass, &entry)? {
+        return Ok(Some(end_as_written(host, editors, entry)));
+    }
+    let set = ledger.change_set(&entry, &pass)?;
     let later = later_in_batch(host, &pass, &set.origin)?;
     let found = find(&pass, &set, &later, when == When::AfterWrite)?;
-    let mut updates = Updates::default();
     if found.iter().all(|it| it.progress.has_approved_change()) && set_exact_bytes(id, &found) {
         let has_other_changes = found.iter().any(|it| it.progress == AgentsResult::NewAndMore);
         if has_other_changes {
             note_other_changes(host, &mut entry, &found)?;
         }
-        finish(host, &mut entry, Resolution::Written);
-        // An editor reads the write from the ledger, so it is told last.
-        if let Some(editors) = editors.filter(|_| !has_other_changes) {
-            updates = editors.note_write(&set);
-        }
+        return Ok(Some(end_as_written(host, editors.filter(|_| !has_other_changes), entry)));
     } else if when == When::Meanwhile {
         return Ok(None);
     } else if found.iter().any(|it| is_agents_work(it.progress, when)) {
@@ -88,7 +88,26 @@ pub fn confirm(
         let cancellation = if is_certain { Cancellation::NeverWritten } else { Cancellation::Unconfirmed };
         finish(host, &mut entry, Resolution::Cancelled(cancellation));
     }
-    Ok(Some(Settled { updates, ..entry.into() }))
+    Ok(Some(entry.into()))
+}
+
+/// The usual case, which the hashes show without a text being read from history.
+fn is_just_as_approved(ledger: &Ledger, pass: &Pass, entry: &Entry) -> Result<bool, Refusal> {
+    entry.stop_at_links(pass);
+    let holds = |file: &WrittenFile| {
+        let now = pass.check_entry(&file.path).and_then(|path| store::read(&path, u64::MAX));
+        now.is_ok_and(|now| now.is_some_and(|now| file.is_still(now.kind, now.mode, &now.bytes)))
+    };
+    // A move, or a write through a link, has a second path to check.
+    let has_one_path = |facts: &Facts| facts.from.is_none() && facts.requested.is_none();
+    Ok(entry.accepted().all(|(_, file)| has_one_path(&file.facts)) && ledger.written_files(entry)?.iter().all(holds))
+}
+
+fn end_as_written(host: &Host, editors: Option<&dyn OpenBuffers>, mut entry: Entry) -> Settled {
+    finish(host, &mut entry, Resolution::Written);
+    // An editor reads the write from the ledger, so it is told last.
+    let updates = editors.map(|editors| editors.note_agents_write(&entry)).unwrap_or_default();
+    Settled { updates, ..entry.into() }
 }
 
 /// Notes the agent's report, if this is one, and says whether there is anything to do. A write that had been given up
