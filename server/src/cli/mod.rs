@@ -23,6 +23,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use tokio::runtime::Runtime;
 use writegate_core::change::{Caller, Way};
 use writegate_core::commands;
 use writegate_core::guard::Scope;
@@ -252,42 +253,51 @@ fn run(cli: Cli) -> Result {
     let host = Arc::new(Host::new(Places::from_env()?, cli.command.timeout()));
     let context = Context { host, workspace: cli.workspace, json: cli.json };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(32).build()?;
-    let result = runtime.block_on(async {
-        // Past a limit on file size, the write then fails as on a full disk, where it would end the process.
-        #[cfg(unix)]
-        let _ = tokio::signal::unix::signal(rustix::process::Signal::XFSZ.as_raw().into())?;
-        if cli.command.reads_history() {
+    // Past a limit on file size, the write then fails as on a full disk, where it would end the process.
+    #[cfg(unix)]
+    let _ = runtime.block_on(async { tokio::signal::unix::signal(rustix::process::Signal::XFSZ.as_raw().into()) })?;
+    let result = match cli.command {
+        Command::Hook(args) => runtime.block_on(hook::run(args, &context)),
+        command => run_command(command, &context, &runtime),
+    };
+    runtime.shutdown_background();
+    result
+}
+
+/// Its stack is large, so it is kept out of a hook's way.
+#[inline(never)]
+fn run_command(command: Command, context: &Context, runtime: &Runtime) -> Result {
+    runtime.block_on(async {
+        if command.reads_history() {
             Broker::new(context.host.clone()).recover().await;
         }
-        if cli.command.needs_fresh_look() {
+        if command.needs_fresh_look() {
             context.look_again().await;
         }
-        match cli.command {
-            Command::Setup(args) => setup::run(args, &context),
-            Command::Doctor(_) => doctor::run(&context).await,
-            Command::Review => serve::review(&context).await,
-            Command::Status(args) => status::run(args, &context),
-            Command::Allow(args) => allow::run(args, &context).await,
-            Command::Apply(args) => propose::apply(args, &context).await,
-            Command::Diff(args) => diff::run(args, &context),
-            Command::Write(args) => propose::write(args, &context).await,
-            Command::Call(args) => propose::call(args, &context).await,
-            Command::Run(args) => run::run(args, &context).await,
-            Command::Check(args) => check::run(args, &context),
-            Command::Log(args) => log::log(args, &context),
-            Command::Show(args) => show::run(args, &context),
-            Command::Undo(args) => undo::run(args, &context).await,
-            Command::Forget(args) => log::forget(args, &context),
-            Command::Lsp { .. } => serve::lsp(&context).await,
-            Command::Hook(args) => hook::run(args, &context).await,
-            Command::Mcp(args) => serve::mcp(args, &context).await,
+        match command {
+            Command::Setup(args) => setup::run(args, context),
+            Command::Doctor(_) => doctor::run(context).await,
+            Command::Review => serve::review(context).await,
+            Command::Status(args) => status::run(args, context),
+            Command::Allow(args) => allow::run(args, context).await,
+            Command::Apply(args) => propose::apply(args, context).await,
+            Command::Diff(args) => diff::run(args, context),
+            Command::Write(args) => propose::write(args, context).await,
+            Command::Call(args) => propose::call(args, context).await,
+            Command::Run(args) => run::run(args, context).await,
+            Command::Check(args) => check::run(args, context),
+            Command::Log(args) => log::log(args, context),
+            Command::Show(args) => show::run(args, context),
+            Command::Undo(args) => undo::run(args, context).await,
+            Command::Forget(args) => log::forget(args, context),
+            Command::Lsp { .. } => serve::lsp(context).await,
+            Command::Hook(_) => unreachable!("`run` takes it"),
+            Command::Mcp(args) => serve::mcp(args, context).await,
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "writegate", &mut script);
                 output::print_bytes(&script).map(|()| ExitCode::SUCCESS)
             }
         }
-    });
-    runtime.shutdown_background();
-    result
+    })
 }

@@ -110,15 +110,16 @@ impl<'a> IgnoreFiles<'a> {
         let is_project = |folder: &Path| {
             roots.iter().any(|root| root == folder) || (folder != self.home && disk.is_git_checkout(folder))
         };
-        let twins: Vec<_> = spellings.iter().flat_map(|path| self.in_main_checkouts(path, disk)).collect();
-        for path in spellings.iter().chain(&twins) {
+        // These come last, so that the folders' listings spare most of the looks for a `.git`.
+        let twins = spellings.iter().flat_map(|path| self.in_main_checkouts(path, disk));
+        for path in spellings.iter().cloned().chain(twins) {
             for folder in path.ancestors().skip(1) {
                 for file in self.in_folder(folder, disk)?.iter() {
-                    file.check(real, path, folder, is_folder)?;
+                    file.check(real, &path, folder, is_folder)?;
                 }
                 if !global.is_empty() && is_project(folder) {
                     for file in global.iter() {
-                        file.check(real, path, folder, is_folder)?;
+                        file.check(real, &path, folder, is_folder)?;
                     }
                 }
             }
