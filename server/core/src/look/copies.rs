@@ -88,8 +88,10 @@ impl Copies {
 
     fn open(&self) -> rusqlite::Result<Connection> {
         let connection = Connection::open(&self.file)?;
+        // Each page that is written or moved costs some system calls, so the pages are large.
         connection.execute_batch(
-            "PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE; PRAGMA auto_vacuum = FULL;
+            "PRAGMA page_size = 16384; PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE;
+             PRAGMA auto_vacuum = FULL;
              CREATE TABLE IF NOT EXISTS copies (hash BLOB NOT NULL UNIQUE, bytes BLOB NOT NULL);",
         )?;
         Ok(connection)
