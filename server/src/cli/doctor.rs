@@ -8,6 +8,7 @@ use serde::Serialize;
 use strum::IntoEnumIterator;
 use writegate_core::config::Config;
 use writegate_core::host::Host;
+use writegate_core::ledger::attendance;
 use writegate_core::places::create_private_folder;
 use writegate_core::review::ReviewerKind;
 use writegate_core::roster::{Announcement, Roster, Running};
@@ -84,10 +85,14 @@ async fn examine(context: &Context, machine: &Machine) -> Result<Report> {
             format!("{} is not a project, so no editor reviews it.", machine.folder.display()),
             "Run this in your project's folder.",
         )),
-        None => problems.push(Finding::new(
-            "No editor reviews this folder, so an agent's writes that need a review are refused.",
-            "Open it in an editor that has writegate, or run `writegate review` here.",
-        )),
+        None => {
+            let is_expected = attendance::is_reviewer_expected(places, std::slice::from_ref(&machine.folder));
+            let fate = if is_expected { "wait until one does" } else { "are refused" };
+            problems.push(Finding::new(
+                format!("No editor reviews this folder, so an agent's writes that need a review {fate}."),
+                "Open it in an editor that has writegate, or run `writegate review` here.",
+            ));
+        }
     }
     let is_other = |running: &&Running| chosen.as_ref().is_none_or(|it| it.process != running.process);
     let other_reviewers = roster.reviewers.iter().filter(is_other).map(|it| it.about.clone()).collect();

@@ -37,6 +37,14 @@ fn a_new_user_is_told_what_is_missing() {
 }
 
 #[test]
+fn it_says_whether_a_write_would_wait_for_a_reviewer() {
+    let sandbox = Sandbox::new();
+    assert_problems(&problems(&sandbox, &[]), &["are refused", "No agent"]);
+    Editor::start(&sandbox).sync();
+    assert_problems(&problems(&sandbox, &[]), &["wait until one does", "No agent"]);
+}
+
+#[test]
 fn a_working_machine_shows_its_config_editor_and_agents() {
     let sandbox = Sandbox::with_config("auto_approve = ['docs/**']");
     let editor = Editor::start(&sandbox);
