@@ -48,6 +48,9 @@ struct UnreadRow {
     added: usize,
     removed: usize,
     is_unsure: bool,
+    /// Why history has no text of it, if so. Its lines can't be counted then.
+    #[serde(skip)]
+    why_only_named: Option<String>,
 }
 
 pub fn run(args: Args, context: &Context) -> Result {
@@ -99,7 +102,9 @@ pub fn run(args: Args, context: &Context) -> Result {
 impl UnreadRow {
     fn of(file: UnreadFile) -> Self {
         let ((added, removed), is_unsure) = (file.line_counts(), file.is_unsure());
-        Self { path: file.place.name, operation: file.operation, hunks: file.hunks.len(), added, removed, is_unsure }
+        let why_only_named = file.obstacle.filter(|_| file.baseline.is_none() && file.now.is_none());
+        let (path, operation, hunks) = (file.place.name, file.operation, file.hunks.len());
+        Self { path, operation, hunks, added, removed, is_unsure, why_only_named }
     }
 }
 
@@ -126,12 +131,11 @@ impl Report<'_> {
                 printable(&format!("{}{summary}", review.title))
             ));
         }
-        for UnreadRow { path, operation, added, removed, is_unsure, .. } in self.unread.iter().take(MAX_LISTED) {
-            let unsure = if *is_unsure { ", may be yours" } else { "" };
-            lines.push(format!(
-                "{BOLD}{:10}{BOLD:#}  {path}  {DIM}{operation}, +{added} -{removed}{unsure}{DIM:#}",
-                "unread"
-            ));
+        for row @ UnreadRow { path, operation, added, removed, .. } in self.unread.iter().take(MAX_LISTED) {
+            let unsure = if row.is_unsure { ", may be yours" } else { "" };
+            let counts = || format!("{operation}, +{added} -{removed}{unsure}");
+            let change = row.why_only_named.as_deref().map_or_else(counts, printable);
+            lines.push(format!("{BOLD}{:10}{BOLD:#}  {path}  {DIM}{change}{DIM:#}", "unread"));
         }
         for (worktree, files) in &self.unread_in_worktrees {
             let (files, worktree) = (counted(*files, "unread file"), printable(&worktree.to_string_lossy()));

@@ -88,7 +88,7 @@ fn remarks(set: &ChangeSet, file: &ProposedFile) -> Vec<String> {
 pub fn name_within(place: &Place, folders: &[PathBuf]) -> String {
     let path = match folders {
         [] => return place.name.clone(),
-        [only] => place.path.strip_prefix(only).unwrap_or(&place.path),
+        [only] if *only != place.path => place.path.strip_prefix(only).unwrap_or(&place.path),
         _ => &place.path,
     };
     printable(&with_slashes(path))

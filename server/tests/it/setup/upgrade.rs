@@ -168,3 +168,15 @@ fn an_upgrade_with_no_receipt_turns_the_tools_back_on() {
     let settings: Value = read_json(sandbox.ws.join(".claude/settings.local.json"));
     assert_eq!(settings["permissions"]["deny"], json!(["Read(.env)"]));
 }
+
+#[test]
+fn the_notice_that_an_older_set_up_records_no_commands_names_the_workspace() {
+    let sandbox = machine_with(&read_case("0.2/claude-project.json").after);
+    let event = json!({
+        "hook_event_name": "PreToolUse", "session_id": "s", "prompt_id": "p", "cwd": sandbox.ws, "tool_name": "Write",
+        "tool_use_id": "1", "tool_input": {"file_path": sandbox.ws.join("a.txt"), "content": "x\n"},
+    });
+    sandbox.run(&["hook", "claude"], event.to_string());
+    let (status, ws) = (String::from_utf8(sandbox.run(&["status"], "").stdout).unwrap(), sandbox.ws.display());
+    assert!(status.contains(&format!("{ws}  The agent's commands in {ws} were not recorded")), "{status}");
+}
