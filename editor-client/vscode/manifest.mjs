@@ -139,3 +139,20 @@ addUnfoldedLanguage(contributes);
 for (const plain of [...contributes.languages]) addDraftLanguages(contributes, plain);
 splitButtons(contributes);
 writeJson("package.json", manifest);
+
+const { version, publisher, license, engines } = manifest;
+writeJson("companion/package.json", {
+  name: "writegate-companion",
+  displayName: "writegate companion",
+  description: "Brings writegate's writes into the file that you are typing in, however slow the connection is.",
+  version,
+  publisher,
+  license,
+  engines,
+  main: "./companion.js",
+  browser: "./companion.js",
+  files: ["companion.js"],
+  extensionKind: ["ui"],
+  capabilities: { untrustedWorkspaces: { supported: true }, virtualWorkspaces: true },
+  activationEvents: ["onStartupFinished"],
+});

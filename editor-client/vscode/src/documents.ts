@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
+import { EDIT_WHILE_TYPING, editText, rangeOf, type Edit } from "./edits";
 import { hunksBetween, sharedEnds } from "./lines";
 
 const AFTER_NEWLINE = /(?<=\n)/;
@@ -16,6 +17,11 @@ export function findDocument(uri: vscode.Uri): vscode.TextDocument | undefined {
 
 export function withNewlines(text: string): string {
   return text.replace(/\r\n?/g, "\n");
+}
+
+/** `text` with the document's own line ends. */
+export function withLineEnds({ eol }: vscode.TextDocument, text: string): string {
+  return eol === vscode.EndOfLine.CRLF ? withNewlines(text).replaceAll("\n", "\r\n") : text;
 }
 
 export function textOf(document: vscode.TextDocument): string {
@@ -44,45 +50,42 @@ export function virtualUri(scheme: string, path: string, query: string): vscode.
   return vscode.Uri.from({ scheme, path: `/${path}`.replace(/[\\/]+/g, "/"), query });
 }
 
-/** Changes only the text that differs, so the cursor stays. Returns false if a keystroke got there first. */
-export async function changeText(document: vscode.TextDocument, text: string): Promise<boolean> {
-  const edits = minimalEdits(document, text);
+/**
+ * Changes only the text that differs, so the cursor stays. `text` was worked out from the document as it was at `from`.
+ * Returns false if keys kept the change out.
+ */
+export async function changeText(
+  document: vscode.TextDocument,
+  text: string,
+  from = { version: document.version, text: document.getText() },
+): Promise<boolean> {
+  const edits = minimalEdits(from.text, withLineEnds(document, text));
   if (edits.length === 0) return true;
+  const isCurrent = document.version === from.version;
   const editor = vscode.window.visibleTextEditors.find((other) => other.document === document);
-  // An editor checks the version as it edits. A workspace edit checks earlier, and can undo a keystroke.
-  if (editor) {
-    return editor.edit((builder) => {
-      for (const { range, newText } of edits) {
-        // Replacing nothing at the cursor would select the new text.
-        if (range.isEmpty) builder.insert(range.start, newText);
-        else builder.replace(range, newText);
-      }
-    });
+  if (!editor) {
+    const change = new vscode.WorkspaceEdit();
+    for (const edit of edits) change.replace(document.uri, rangeOf(document, edit), edit.text);
+    return isCurrent && vscode.workspace.applyEdit(change);
   }
-  const edit = new vscode.WorkspaceEdit();
-  edit.set(document.uri, edits);
-  return vscode.workspace.applyEdit(edit);
+  // An editor checks the version as it edits. A workspace edit checks earlier, and can undo a keystroke.
+  const byUs = isCurrent && editText(editor, edits);
+  // Asked at once, to save a round trip. It does nothing if our edit got in, and the call fails if it is not installed.
+  const byCompanion = vscode.commands.executeCommand(EDIT_WHILE_TYPING, document.uri, from.version, edits);
+  const hasCompanionEdited = byCompanion.then(Boolean, () => false);
+  return (await byUs) || hasCompanionEdited;
 }
 
-function minimalEdits(document: vscode.TextDocument, text: string): vscode.TextEdit[] {
-  const edits: vscode.TextEdit[] = [];
-  const current = textOf(document);
-  const [oldLines, newLines] = [current.split(AFTER_NEWLINE), text.split(AFTER_NEWLINE)];
-  for (const { start, end, newStart, newEnd } of hunksBetween(current, text)) {
+function minimalEdits(current: string, wanted: string): Edit[] {
+  const [oldLines, newLines] = [current.split(AFTER_NEWLINE), wanted.split(AFTER_NEWLINE)];
+  let [line, offset] = [0, 0];
+  return hunksBetween(current, wanted).map(({ start, end, newStart, newEnd }) => {
+    for (; line < start; line++) offset += oldLines[line]?.length ?? 0;
     const [oldText, newText] = [oldLines.slice(start, end).join(""), newLines.slice(newStart, newEnd).join("")];
     const { prefix, suffix } = sharedEnds(oldText, newText);
-    const range = new vscode.Range(
-      positionAfter(start, oldText.slice(0, prefix)),
-      positionAfter(start, oldText.slice(0, oldText.length - suffix)),
-    );
-    edits.push(vscode.TextEdit.replace(range, newText.slice(prefix, newText.length - suffix)));
-  }
-  return edits;
-}
-
-/** Where `text` ends, if it starts a line. */
-function positionAfter(line: number, text: string): vscode.Position {
-  return new vscode.Position(line + text.split("\n").length - 1, text.length - text.lastIndexOf("\n") - 1);
+    const text = newText.slice(prefix, newText.length - suffix);
+    return { offset: offset + prefix, length: oldText.length - prefix - suffix, text };
+  });
 }
 
 /** Waits for a round trip to the window, by which every event that it has sent so far has arrived. */

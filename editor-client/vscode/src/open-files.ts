@@ -69,14 +69,15 @@ export class OpenFiles {
   async takeWrite({ id, uri, removed, buffer }: DidWriteParams): Promise<void> {
     const document = findDocument(vscode.Uri.parse(uri));
     if (!document || !buffer || removed) return;
-    this.stale.get(document)?.dispose();
+    const last = this.stale.get(document);
+    last?.dispose();
     const save = (): Promise<void> => {
       const saving = saveActiveTab(document.uri);
       this.saves.set(document, Promise.allSettled([saving]));
       return saving;
     };
     const holdSaveKey = (): void => void this.holdSaveKey(document);
-    const stale = new StaleBuffer(this.server, document, buffer.before, buffer.after, save, holdSaveKey);
+    const stale = new StaleBuffer(this.server, document, buffer.before, buffer.after, save, holdSaveKey, last?.steps);
     this.stale.set(document, stale);
     const wasAcceptedHere = this.writesUnderWay > 0;
     this.writeEnded.fire(id);

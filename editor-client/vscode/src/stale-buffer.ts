@@ -2,7 +2,17 @@
 
 import * as fs from "node:fs/promises";
 import * as vscode from "vscode";
-import { changeText, eventsDelivered, isByHand, nameOf, nextChange, textOf, within, withNewlines } from "./documents";
+import {
+  changeText,
+  eventsDelivered,
+  isByHand,
+  nameOf,
+  nextChange,
+  textOf,
+  within,
+  withLineEnds,
+  withNewlines,
+} from "./documents";
 import { hunksBetween } from "./lines";
 import { reportError, warn } from "./messages";
 import { merge } from "./methods";
@@ -33,7 +43,6 @@ function wasJustSaved(document: vscode.TextDocument): boolean {
 
 export class StaleBuffer {
   private state: State = "behind";
-  private readonly steps = new Steps();
   private hasCursor = false;
   /** Our own edit is reported before the unsaved mark that it sets, and so looks like a reload. */
   private isMerging = false;
@@ -46,6 +55,8 @@ export class StaleBuffer {
     private readonly after: string,
     private readonly save: () => Promise<void>,
     private readonly holdSaveKey: () => void,
+    /** Those of the document's last write, so that no edit is still on its way when the next is worked out. */
+    readonly steps = new Steps(),
   ) {
     const { workspace, window } = vscode;
     this.listeners = vscode.Disposable.from(
@@ -106,7 +117,7 @@ export class StaleBuffer {
     else void this.sync();
   }
 
-  /** Resolves once the buffer has the write, or never will. Keys that come without pause hold that up. */
+  /** Resolves once the buffer has the write, or never will. Without the companion, keys can hold that up. */
   async awaitWrite(): Promise<void> {
     if (this.state === "behind") await this.sync();
   }
@@ -151,16 +162,15 @@ export class StaleBuffer {
   private async mergeIn(): Promise<boolean> {
     const { document, before: base, after: theirs } = this;
     while (!document.isClosed && this.state !== "done") {
-      const { version } = document;
-      const ours = textOf(document);
+      const from = { version: document.version, text: document.getText() };
+      const ours = withNewlines(from.text);
       const isPlain = ours === base || ours === theirs;
       const merged = isPlain ? { text: theirs } : await this.server.client.sendRequest(merge, { base, ours, theirs });
       if (!merged) return false;
-      if (document.version !== version) continue;
-      if (await changeText(document, merged.text)) return true;
-      // A key got in first. The next try needs a gap between keys, so it starts as soon as it can.
-      if (document.version === version) await eventsDelivered();
-      if (document.version === version) return false;
+      if (await changeText(document, merged.text, from)) return true;
+      // A key got in first. Without the companion the next try needs a gap between keys, so it starts at once.
+      if (document.version === from.version) await eventsDelivered();
+      if (document.version === from.version) return false;
     }
     return false;
   }
@@ -187,11 +197,11 @@ export class StaleBuffer {
 
   /** Whether the written text can be saved now, with no formatting, and would leave each byte of the file as it is. */
   private async canSaveUnchanged(): Promise<boolean> {
-    const { uri, encoding, eol } = this.document;
+    const { uri, encoding } = this.document;
     if (!isActiveTextTab(uri)) return false;
     // With the focus in the Open Editors list, Save takes the files that are selected there.
     if (!this.hasCursor && allTabs().some((tab) => tab.isDirty && !tabsOf(uri).includes(tab))) return false;
-    const text = eol === vscode.EndOfLine.CRLF ? this.after.replaceAll("\n", "\r\n") : this.after;
+    const text = withLineEnds(this.document, this.after);
     const onDisk = await fs.readFile(uri.fsPath).catch(() => undefined);
     return onDisk?.equals(await vscode.workspace.encode(text, { encoding })) === true;
   }

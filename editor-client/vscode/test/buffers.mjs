@@ -37,13 +37,20 @@ function addTypeKey() {
   };
 }
 
-/** Types so fast that no edit from an extension finds the buffer as it left it. */
+/** Types so fast that no edit finds the buffer as it left it, and acts as if the companion were not installed. */
 async function typeWithoutPause() {
+  await inEditor((vscode) => {
+    const missing = () => Promise.reject(new Error("command not found"));
+    globalThis.noCompanion = vscode.commands.registerCommand("writegate.companion.editWhileTyping", missing);
+  });
   await page.evaluate(addTypeKey);
   await page.evaluate(() => void (window.typist = setInterval(window.typeKey)));
 }
 
-const stopTyping = () => page.evaluate(() => clearInterval(window.typist));
+async function stopTyping() {
+  await page.evaluate(() => clearInterval(window.typist));
+  await inEditor(() => void globalThis.noCompanion.dispose());
+}
 
 /** Runs in the page, whose messages all pass through a `FileReader`. Types just before it reads one that has `text`. */
 function typeAheadOfMessage(text) {
@@ -69,6 +76,39 @@ function delayMessage({ text, delayMs }) {
     }
     read.call(this, message);
   };
+}
+
+/** Runs in the page. Every message from the window leaves this much later, until `restoreConnection`. */
+function slowConnection(delayMs) {
+  const { prototype } = window.WebSocket;
+  const { send } = prototype;
+  let waiting = 0;
+  let isSlow = true;
+  let last = Promise.resolve();
+  prototype.send = function (data) {
+    if (!isSlow && waiting === 0) return send.call(this, data);
+    const due = isSlow && new Promise((resolve) => setTimeout(resolve, delayMs));
+    waiting++;
+    last = Promise.all([last, due]).then(() => (waiting--, send.call(this, data)));
+  };
+  window.restoreConnection = () => void (isSlow = false);
+}
+
+/** Types lines during `work`, with far less time between keys than the connection takes. Returns what it typed. */
+async function typeFromAfar(work) {
+  await page.evaluate(slowConnection, 300);
+  let [typed, isDone] = ["", false];
+  const typing = (async () => {
+    for (; !isDone; typed += "0123456789\n") await page.keyboard.type("0123456789\n", { delay: 30 });
+  })();
+  try {
+    await work();
+  } finally {
+    isDone = true;
+    await typing;
+    await page.evaluate(() => window.restoreConnection());
+  }
+  return typed;
 }
 
 /** Runs in the page. The message goes as soon as the save is repeated, so one look could miss it. */
@@ -172,6 +212,35 @@ export default function () {
     await page.keyboard.press("ControlOrMeta+s");
     await screen.eventually(() => read("busy.txt"), expected);
   });
+
+  for (const [how, save] of Object.entries({
+    "File > Save": () => command("workbench.action.files.save"),
+    "auto-save": () => setWindowFocus(false).then(() => setWindowFocus(true)),
+  })) {
+    it(`gets a write in between two keys over a slow connection, so that ${how} succeeds`, async () => {
+      await configure({ "files.autoSave": "onWindowChange" });
+      const name = `far-${how.length}.txt`;
+      const changes = { 2: "from the agent\nand more", 19: "nineteen" };
+      await openAndType(name, lines(20), "line 10", " ");
+      const call = propose(name, lines(20, changes));
+      await screen.diffShows(name);
+      await screen.lookItOver();
+      await page.evaluate(watchForFailedSave);
+      const typed = await typeFromAfar(async () => {
+        void command("writegate.accept");
+        const written = await until(() => read(name).match(/[^]*from the agent[^]*/)?.input);
+        await save();
+        await until(() => read(name).length > written.length);
+        assert.match(read(name), /from the agent[^]*nineteen/);
+      });
+      assert.equal((await call.outcome()).status, "written");
+      await screen.eventually(
+        () => screen.texts(`${project}/${name}`),
+        [lines(20, { ...changes, 10: `line 10 ${typed}` })],
+      );
+      assert.ok(await page.evaluate(() => window.sawNoFailedSave()), "VS Code said that it failed to save");
+    });
+  }
 
   it("goes on auto-saving after a save that came while keys kept the write out of the buffer", async () => {
     await configure({ "files.autoSave": "onWindowChange" });

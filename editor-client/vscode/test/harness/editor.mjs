@@ -82,7 +82,8 @@ export async function launch() {
 
   const vsix = process.env.VSIX ?? path.join(packageFolder, `writegate-${process.platform}-${process.arch}.vsix`);
   fs.cpSync(path.join(import.meta.dirname, "driver"), path.join(extensions, "driver"), { recursive: true });
-  await succeeds(codeServer("--install-extension", vsix));
+  const companion = path.join(packageFolder, "writegate-companion.vsix");
+  await succeeds(codeServer("--install-extension", vsix, "--install-extension", companion));
 
   const off = ["telemetry", "update-check", "workspace-trust", "getting-started-override", "proxy"];
   server = codeServer("--auth", "none", "--bind-addr", "127.0.0.1:0", ...off.map((name) => `--disable-${name}`));
