@@ -5,7 +5,7 @@ use std::sync::Arc;
 use writegate_text::outcome::{Reason, Refusal};
 use writegate_text::text::{self, printable};
 
-use crate::change::{Facts, FileState};
+use crate::change::FileState;
 use crate::clearance::Clearance;
 use crate::config::Config;
 use crate::guard::Scope;
@@ -18,11 +18,6 @@ pub enum Audience<'a> {
     Person,
     /// Whoever gets an outcome, from this workspace.
     Caller(&'a Scope),
-}
-
-pub(super) enum Disclosed {
-    Text(Vec<u8>),
-    Private,
 }
 
 /// What the ledger keeps of files.
@@ -60,10 +55,7 @@ impl<'a> Archive<'a> {
 
     /// One part, byte for byte.
     pub fn part(&self, entry: &Entry, position: usize, part: Part) -> Result<Option<Vec<u8>>, Refusal> {
-        Ok(match self.disclose(entry, position, part, Audience::Person)? {
-            Some(Disclosed::Text(bytes)) => Some(bytes),
-            Some(Disclosed::Private) | None => None,
-        })
+        self.disclose(entry, position, part, Audience::Person)
     }
 
     pub fn texts(&self, entry: &Entry, position: usize) -> Result<Texts, Refusal> {
@@ -95,31 +87,28 @@ impl<'a> Archive<'a> {
     }
 
     /// Every text that `report` gives out comes through here. `None` if the file has no such part.
+    /// A caller is refused the text of a file that was private when it was proposed, or is now.
     pub(super) fn disclose(
         &self,
         entry: &Entry,
         position: usize,
         part: Part,
         audience: Audience,
-    ) -> Result<Option<Disclosed>, Refusal> {
+    ) -> Result<Option<Vec<u8>>, Refusal> {
         let (id, Some(file)) = (entry.record.id(), entry.files.get(position)) else { return Ok(None) };
         if !self.ledger.has_text(id, position, part)? {
             return Ok(None);
         }
-        let clearance = match audience {
-            Audience::Person => self.clear(&entry.record.origin.caller.scope, &file.facts, false)?,
-            Audience::Caller(scope) => self.clear(scope, &file.facts, true)?,
+        let (scope, withholds_private) = match audience {
+            Audience::Person => (&entry.record.origin.caller.scope, false),
+            Audience::Caller(scope) => (scope, true),
         };
-        let Some(clearance) = clearance else { return Ok(Some(Disclosed::Private)) };
-        Ok(self.ledger.text(id, position, part, &clearance)?.map(Disclosed::Text))
-    }
-
-    /// With `withholds_private`, it gives `None` for a file that was private when it was proposed, or is now.
-    fn clear(&self, scope: &Scope, facts: &Facts, withholds_private: bool) -> Result<Option<Clearance>, Refusal> {
-        let pass = self.host.guard.pass(scope, &self.config);
+        let (pass, facts) = (self.host.guard.pass(scope, &self.config), &file.facts);
         let clearance = Clearance::for_protected(&pass, facts).map_or_else(|| Clearance::ask(&pass, facts), Ok)?;
-        let is_withheld = withholds_private && (facts.access.is_private || clearance.is_private(&pass));
-        Ok((!is_withheld).then_some(clearance))
+        if withholds_private && (facts.access.is_private || clearance.is_private(&pass)) {
+            return Err(Refusal::new(Reason::Ignored, format!("{} is private.", facts.place.name), "Ask the user."));
+        }
+        Ok(self.ledger.text(id, position, part, &clearance)?)
     }
 }
 

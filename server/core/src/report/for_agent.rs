@@ -35,9 +35,11 @@ pub fn message(entry: &Entry) -> String {
         Resolution::WrittenDifferently => format!(
             "What was written to {subject} is not what was approved. Read it, and tell the user; `writegate undo {id}` takes it back."
         ),
-        Resolution::Unchanged if entry.record.is_partial => rejected(entry),
-        Resolution::Unchanged => unchanged(entry),
-        Resolution::Rejected => rejected(entry),
+        Resolution::Unchanged if !entry.record.is_partial => unchanged(entry),
+        Resolution::Rejected | Resolution::Unchanged => format!(
+            "The user rejected the change to {subject}. {UNWRITTEN} {}; do not make the change another way.",
+            next_step(entry)
+        ),
         Resolution::RejectedWithTask => format!(
             "The user rejected the change to {subject}, and the rest of this task. {UNWRITTEN} Stop, and {}.",
             next_step(entry).to_lowercase()
@@ -78,7 +80,7 @@ pub fn subject(entry: &Entry) -> String {
 }
 
 /// The cause, and the next step.
-pub fn of_conflict(name: &str, conflict: Conflict) -> (String, &'static str) {
+fn of_conflict(name: &str, conflict: Conflict) -> (String, &'static str) {
     let start_again = "Read the file again, and make a new proposal.";
     match conflict {
         Conflict::Overlap => (format!("{name} changed during the review, in the lines that you changed."), start_again),
@@ -150,18 +152,18 @@ pub fn has_advice(entry: &Entry) -> bool {
 fn what_to_keep_in_mind(entry: &Entry) -> String {
     let is_one = entry.files.len() == 1;
     let mut sentences = String::new();
-    if let Some(names) = names(entry, |facts| facts.fate == Fate::Rejected) {
+    if let Some(names) = names(entry, MAX_NAMES, |facts| facts.fate == Fate::Rejected) {
         sentences += &format!(
             " The user rejected the change to {names}, which is left out. {}; do not make it another way.",
             next_step(entry)
         );
     }
-    if let Some(names) = names(entry, |facts| facts.fate == Fate::Accepted && facts.work.is_edited) {
+    if let Some(names) = names(entry, MAX_NAMES, |facts| facts.fate == Fate::Accepted && facts.work.is_edited) {
         let edited = if is_one { "the proposal" } else { &names };
         sentences +=
             &format!(" The user edited {edited} first: their version is the one written, so keep their edits.");
     }
-    if let Some(names) = names(entry, |facts| facts.fate == Fate::Accepted && facts.result.is_merged) {
+    if let Some(names) = names(entry, MAX_NAMES, |facts| facts.fate == Fate::Accepted && facts.result.is_merged) {
         let merged = if is_one { "the file" } else { &names };
         sentences +=
             &format!(" Changes made to {merged} during the review were merged in; read it again before changing it.");
@@ -183,14 +185,6 @@ fn unchanged(entry: &Entry) -> String {
     }
 }
 
-fn rejected(entry: &Entry) -> String {
-    format!(
-        "The user rejected the change to {}. {UNWRITTEN} {}; do not make the change another way.",
-        subject(entry),
-        next_step(entry)
-    )
-}
-
 fn next_step(entry: &Entry) -> &'static str {
     let has_comment =
         entry.files.iter().any(|file| file.facts.work.comment.is_some() || !file.facts.work.line_comments.is_empty());
@@ -198,9 +192,9 @@ fn next_step(entry: &Entry) -> &'static str {
 }
 
 /// "a.rs, b.rs and 3 more", or `None` if no file is such.
-fn names(entry: &Entry, is_such: impl Fn(&Facts) -> bool) -> Option<String> {
+pub fn names(entry: &Entry, limit: usize, is_such: impl Fn(&Facts) -> bool) -> Option<String> {
     let such = entry.files.iter().map(|file| &file.facts).filter(|facts| is_such(facts));
-    list_names(such.map(|facts| facts.place.name.as_str()), MAX_NAMES)
+    list_names(such.map(|facts| facts.place.name.as_str()), limit)
 }
 
 /// Remarks on how the call was read. A private file's are left out, since they would tell of its text.

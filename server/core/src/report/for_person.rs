@@ -72,10 +72,9 @@ pub fn settled(entry: &Entry, folders: &[PathBuf], was_shown: bool) -> Settled {
         file.has_typed_text() && matches!(status, Status::Conflict | Status::Cancelled | Status::Refused)
     };
 
+    let listed = if was_shown || files.len() == 1 { record.headline.files } else { 0 };
     let mut of_files = Vec::new();
-    for (position, file) in
-        files.iter().enumerate().take(if was_shown || files.len() == 1 { record.headline.files } else { 0 })
-    {
+    for (position, file) in files.iter().enumerate().take(listed) {
         let status = match status_of_file(record, file) {
             Status::Pending if file.facts.fate == crate::change::Fate::Rejected => Status::Rejected,
             Status::Pending => status,

@@ -4,7 +4,7 @@ use writegate_text::notebook;
 use writegate_text::outcome::{Operation, PlacedComment};
 use writegate_text::text::{self, line_count, moved_line};
 
-use super::disclose::{Archive, Audience, Disclosed, Texts};
+use super::disclose::{Archive, Audience, Texts};
 use crate::change::Facts;
 use crate::ledger::{Entry, Part};
 
@@ -27,8 +27,7 @@ pub fn placed(
     let Ok(texts) = archive.texts(entry, position) else { return comments };
     let Some((draft, agents)) = draft_and_agents_text(facts, &texts) else { return comments };
     let may_quote = audience.is_some_and(|audience| {
-        let is_disclosed =
-            |part| matches!(archive.disclose(entry, position, part, audience), Ok(Some(Disclosed::Text(_))));
+        let is_disclosed = |part| matches!(archive.disclose(entry, position, part, audience), Ok(Some(_)));
         [Part::Proposed, Part::After, Part::Before].into_iter().any(is_disclosed)
     });
 

@@ -1,11 +1,11 @@
 //! An entry as the outcome of a call.
 
-use writegate_text::outcome::{FileOutcome, Outcome, Problem, Reason, Status};
+use writegate_text::outcome::{FileOutcome, Outcome, Problem, Reason, Refusal, Status};
 use writegate_text::text::line_count;
 
-use super::disclose::{Archive, Audience, Disclosed};
+use super::disclose::{Archive, Audience};
 use super::{for_agent, line_comments};
-use crate::change::{Fate, LeftFile, Resolution, Undone};
+use crate::change::{Fate, Resolution, Undone};
 use crate::host::Host;
 use crate::ledger::{Entry, FileRecord, Part, Record, State};
 
@@ -65,7 +65,10 @@ fn with_excerpts<'a>(archive: Option<Archive<'a>>, entry: &'a Entry, audience: O
     }
     let left = record.origin.undoes.as_ref().map_or(&[][..], |undone| &undone.left);
     if record.origin.is_set || !left.is_empty() {
-        of_files.extend(left.iter().map(left_file_outcome));
+        for file in left {
+            let status = if file.is_conflict { Status::Conflict } else { Status::Refused };
+            of_files.push(FileOutcome { path: file.name.clone(), status, ..FileOutcome::default() });
+        }
         outcome.files = Some(of_files);
     } else if let Some(file) = of_files.pop() {
         (outcome.operation, outcome.warnings, outcome.cleanups) = (file.operation, file.warnings, file.cleanups);
@@ -79,7 +82,7 @@ fn with_excerpts<'a>(archive: Option<Archive<'a>>, entry: &'a Entry, audience: O
         outcome.message.push_str(&format!(" The user's edited text is kept: `writegate show {id}`."));
     }
     if excerpts.stored.contains(&(0, Part::Quote))
-        && let Some(Some(quote)) = excerpts.text(0, Part::Quote)
+        && let Some(Ok(quote)) = excerpts.text(0, Part::Quote)
     {
         outcome.message.push_str(&format!(" {}", excerpts.capped(&quote)));
     }
@@ -151,34 +154,22 @@ fn file_outcome(record: &Record, file: &FileRecord) -> FileOutcome {
     }
 }
 
-fn left_file_outcome(file: &LeftFile) -> FileOutcome {
-    let status = if file.is_conflict { Status::Conflict } else { Status::Refused };
-    FileOutcome { path: file.name.clone(), status, ..FileOutcome::default() }
-}
-
 /// A draft's comments are the person's own until they decide.
 fn add_comments(outcome: &mut Outcome, excerpts: &Excerpts) {
     if matches!(outcome.status, Status::Pending | Status::Cancelled) {
         return;
     }
-    let mut comments: Vec<(&str, &str)> = Vec::new();
+    let (mut comments, mut labelled) = (Vec::new(), Vec::new());
     let Excerpts { archive, entry, audience, .. } = excerpts;
     for (position, FileRecord { facts, .. }) in entry.files.iter().enumerate() {
         // A client may send a comment on the whole set with each of its files.
-        if let Some(comment) =
-            facts.work.comment.as_deref().filter(|comment| comments.iter().all(|(_, seen)| seen != comment))
-        {
-            comments.push((&facts.place.name, comment));
+        if let Some(comment) = facts.work.comment.as_ref().filter(|comment| !comments.contains(comment)) {
+            comments.push(comment);
+            labelled.push(format!("{}: {comment}", facts.place.name));
         }
         outcome.line_comments.extend(line_comments::placed(archive.as_ref(), entry, position, *audience));
     }
-    outcome.comment = match &comments[..] {
-        [] => None,
-        [(_, only)] => Some((*only).to_owned()),
-        several => {
-            Some(several.iter().map(|(name, comment)| format!("{name}: {comment}")).collect::<Vec<_>>().join("\n"))
-        }
-    };
+    outcome.comment = if comments.len() > 1 { Some(labelled.join("\n")) } else { comments.pop().cloned() };
 }
 
 struct Excerpts<'a> {
@@ -197,24 +188,21 @@ impl Excerpts<'_> {
         stored.filter(|&position| position < self.entry.files.len()).collect()
     }
 
-    /// `Some(None)` if there is such a text, but it is withheld.
-    fn text(&self, position: usize, part: Part) -> Option<Option<String>> {
-        match self.archive.as_ref()?.disclose(self.entry, position, part, self.audience?) {
-            Ok(Some(Disclosed::Text(bytes))) => Some(Some(String::from_utf8_lossy(&bytes).into_owned())),
-            Ok(Some(Disclosed::Private)) | Err(_) => Some(None),
-            Ok(None) => None,
-        }
+    /// An error if the text is withheld.
+    fn text(&self, position: usize, part: Part) -> Option<Result<String, Refusal>> {
+        let bytes = self.archive.as_ref()?.disclose(self.entry, position, part, self.audience?).transpose()?;
+        Some(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     }
 
     fn diff(&mut self, position: usize) -> Option<String> {
         let facts = &self.entry.files[position].facts;
         Some(match self.text(position, Part::Diff)? {
-            Some(diff) => self.capped(&diff),
-            None if *self.entry.record.state() == State::Done(Resolution::Preview) => format!(
+            Ok(diff) => self.capped(&diff),
+            Err(_) if *self.entry.record.state() == State::Done(Resolution::Preview) => format!(
                 "The text of {} is withheld. Lines: {} removed, {} added.\n",
                 facts.place.name, facts.removed, facts.added
             ),
-            None => format!("The text of {} is withheld.\n", facts.place.name),
+            Err(_) => format!("The text of {} is withheld.\n", facts.place.name),
         })
     }
 
@@ -224,16 +212,16 @@ impl Excerpts<'_> {
             return Some(format!("The user edited {name}; read the file to see its text.\n"));
         }
         Some(match self.text(position, Part::UserEdits)? {
-            Some(diff) => self.capped(&diff),
-            None => format!("The user edited {name}. Its text is withheld.\n"),
+            Ok(diff) => self.capped(&diff),
+            Err(_) => format!("The user edited {name}. Its text is withheld.\n"),
         })
     }
 
     /// An error's message may quote its line.
     fn problems(&mut self, position: usize) -> Vec<Problem> {
         let mut problems: Vec<Problem> = match self.text(position, Part::Problems) {
-            Some(Some(json)) => serde_json::from_str(&json).unwrap_or_default(),
-            Some(None) => vec![Problem { line: None, message: "[withheld]".to_owned() }],
+            Some(Ok(json)) => serde_json::from_str(&json).unwrap_or_default(),
+            Some(Err(_)) => vec![Problem { line: None, message: "[withheld]".to_owned() }],
             None => Vec::new(),
         };
         problems.truncate(if self.room > 0 { MAX_PROBLEMS } else { 1 });

@@ -3,8 +3,8 @@
 use writegate_text::outcome::{Operation, UNWRITTEN};
 use writegate_text::text::list_names;
 
-use super::for_agent::{subject, written};
-use crate::change::{Conflict, Facts, Resolution, Undone};
+use super::for_agent::{names, subject, written};
+use crate::change::{Conflict, Fate, Resolution, Undone};
 use crate::ledger::Entry;
 use crate::standing::{Obstacle, StandingFile};
 
@@ -48,10 +48,10 @@ pub fn message(entry: &Entry, undone: &Undone, resolution: &Resolution) -> Optio
         _ => return None,
     }];
     if *resolution == Resolution::Written {
-        let rejected = entry.files.iter().filter(|file| file.facts.fate == crate::change::Fate::Rejected);
-        sentences.extend(names(rejected.map(|file| &file.facts)).map(|names| format!("You left out {names}.")));
-        let edited = entry.accepted().map(|(_, file)| &file.facts).filter(|facts| facts.work.is_edited);
-        sentences.extend(names(edited).map(|names| format!("You edited the undo of {names}.")));
+        let rejected = names(entry, MAX_NAMED, |facts| facts.fate == Fate::Rejected);
+        sentences.extend(rejected.map(|names| format!("You left out {names}.")));
+        let edited = names(entry, MAX_NAMED, |facts| facts.fate == Fate::Accepted && facts.work.is_edited);
+        sentences.extend(edited.map(|names| format!("You edited the undo of {names}.")));
     }
     sentences.extend(left_files(undone));
     if *resolution == Resolution::Written {
@@ -103,8 +103,4 @@ pub fn still_in_git(committed: &[&str], staged: &[&str]) -> Vec<String> {
         Some(format!("This undo is not {how}: git still has what it undoes in {files}."))
     };
     sentence(committed, "committed").into_iter().chain(sentence(staged, "staged")).collect()
-}
-
-fn names<'a>(files: impl Iterator<Item = &'a Facts>) -> Option<String> {
-    list_names(files.map(|facts| facts.place.name.as_str()), MAX_NAMED)
 }
