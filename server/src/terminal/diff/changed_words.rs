@@ -1,5 +1,6 @@
 //! Which words of a hunk changed, in bounded time.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -49,14 +50,9 @@ fn compare_paired_lines(old: &str, new: &str) -> Option<[Marks; 2]> {
     let mut unpaired = 0;
     for (old_start, old_line) in lines_with_starts(old) {
         let old_names = names(old_line);
-        let mut best = (None, 0);
-        for (index, (_, _, new_names)) in new_lines.iter().enumerate().skip(unpaired).take(MAX_CANDIDATES) {
-            let likeness = likeness(&old_names, new_names);
-            if likeness > best.0 {
-                best = (likeness, index);
-            }
-        }
-        let (Some(_), index) = best else { continue };
+        let candidates = unpaired..new_lines.len().min(unpaired + MAX_CANDIDATES);
+        let alike = candidates.filter_map(|index| Some((index, likeness(&old_names, &new_lines[index].2)?)));
+        let Some((index, _)) = alike.min_by_key(|&(_, percent)| Reverse(percent)) else { continue };
         let (new_start, new_line, _) = new_lines[index];
         let [in_old, in_new] = compare_whole(old_line, new_line);
         marks[0].extend(in_old.into_iter().map(|mark| old_start + mark.start..old_start + mark.end));

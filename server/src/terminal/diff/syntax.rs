@@ -24,32 +24,22 @@ const MAX_LEAD_IN_LINES: usize = 100;
 static GRAMMARS: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
 
 /// The first of these that matches a scope counts. `None` ends the search with no colour.
-const SCOPE_NAMES: &[(&str, Option<Token>)] = &[
-    ("comment", Some(Token::Comment)),
-    ("string", Some(Token::String)),
-    ("markup.raw.inline", Some(Token::String)),
-    ("meta.interpolation", None),
-    ("meta.template.expression", None),
-    ("keyword.operator.word", Some(Token::Keyword)),
-    ("keyword.operator", None),
-    ("keyword", Some(Token::Keyword)),
-    ("storage", Some(Token::Keyword)),
-    ("markup.heading", Some(Token::Keyword)),
-    ("constant", Some(Token::Constant)),
-    ("variable.language", Some(Token::Constant)),
-    ("entity.name.function", Some(Token::Function)),
-    ("entity.name.tag", Some(Token::Function)),
-    ("variable.function", Some(Token::Function)),
-    ("support.function", Some(Token::Function)),
-    ("support.macro", Some(Token::Function)),
-    ("markup.underline.link", Some(Token::Function)),
-    ("entity", Some(Token::Type)),
-    ("support.type", Some(Token::Type)),
-    ("support.class", Some(Token::Type)),
+const SCOPE_NAMES: &[(Option<Token>, &[&str])] = &[
+    (Some(Token::Comment), &["comment"]),
+    (Some(Token::String), &["string", "markup.raw.inline"]),
+    (Some(Token::Keyword), &["keyword.operator.word"]),
+    (None, &["keyword.operator", "meta.interpolation", "meta.template.expression"]),
+    (Some(Token::Keyword), &["keyword", "storage", "markup.heading"]),
+    (Some(Token::Constant), &["constant", "variable.language"]),
+    (Some(Token::Function), &["entity.name.function", "entity.name.tag", "variable.function"]),
+    (Some(Token::Function), &["support.function", "support.macro", "markup.underline.link"]),
+    (Some(Token::Type), &["entity", "support.type", "support.class"]),
 ];
 
-static SCOPES: LazyLock<Vec<(Scope, Option<Token>)>> =
-    LazyLock::new(|| SCOPE_NAMES.iter().filter_map(|&(name, token)| Some((Scope::new(name).ok()?, token))).collect());
+static SCOPES: LazyLock<Vec<(Scope, Option<Token>)>> = LazyLock::new(|| {
+    let named = SCOPE_NAMES.iter().flat_map(|&(token, names)| names.iter().map(move |name| (name, token)));
+    named.filter_map(|(name, token)| Some((Scope::new(name).ok()?, token))).collect()
+});
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token {
@@ -187,12 +177,8 @@ impl Parser {
 
 /// The innermost scope that is listed decides.
 fn token_of(scopes: &ScopeStack) -> Option<Token> {
-    for &scope in scopes.as_slice().iter().rev() {
-        if let Some(&(_, token)) = SCOPES.iter().find(|(listed, _)| listed.is_prefix_of(scope)) {
-            return token;
-        }
-    }
-    None
+    let listing = |&scope| SCOPES.iter().find(|(listed, _)| listed.is_prefix_of(scope));
+    scopes.as_slice().iter().rev().find_map(listing).and_then(|&(_, token)| token)
 }
 
 #[cfg(test)]
