@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::device::Device;
-use super::editor_file::EditorFile;
+use super::editor::EditorFile;
 use super::inbox::{Event, Inbox, Stop, Wake};
 use super::keys::{Burst, Key};
 use super::screen::Screen;
@@ -51,7 +51,7 @@ impl Console {
     /// Starts to take keys one by one.
     pub fn take(&mut self) -> io::Result<()> {
         if self.read_requests.is_none() {
-            self.screen.device.watch_signals(self.inbox.sender())?;
+            self.screen.device.watch_signals(self.inbox.sender.clone())?;
             self.read_requests = Some(self.start_reader()?);
         }
         if !self.is_taken {
@@ -85,7 +85,7 @@ impl Console {
     }
 
     fn start_reader(&self) -> io::Result<Sender<()>> {
-        let (mut read_keys, events) = (self.screen.device.key_reader()?, self.inbox.sender());
+        let (mut read_keys, events) = (self.screen.device.key_reader()?, self.inbox.sender.clone());
         let (requests, requested) = mpsc::channel();
         thread::Builder::new().spawn(move || {
             for () in requested {
@@ -104,14 +104,12 @@ impl Console {
     pub fn wait(&mut self, deadline: Option<Instant>) -> Result<Wake, Stop> {
         if self.is_taken {
             self.screen.set_title(self.inbox.title());
-            if self.inbox.take_bell() {
+            if std::mem::take(&mut self.inbox.is_bell_due) {
                 self.screen.ring_bell();
             }
         }
         // A diff that could not be shown must not be decided.
-        if self.screen.has_failed {
-            self.inbox.close();
-        }
+        self.inbox.is_closed |= self.screen.has_failed;
         self.inbox.check()?;
         if let Some(requests) = self.read_requests.as_ref().filter(|_| self.is_taken && !self.is_reading) {
             self.is_reading = requests.send(()).is_ok();

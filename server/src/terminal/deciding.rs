@@ -1,6 +1,8 @@
 //! The keys that end a review, be it of one file or of a set.
 
-use writegate_core::review::{Decision, Rest};
+use std::sync::Arc;
+
+use writegate_core::review::{Decision, Rest, ReviewSet};
 
 use super::console::{Console, WORD_GAP};
 use super::inbox::{Mode, Stop};
@@ -39,22 +41,14 @@ pub enum Ending {
 /// What can be decided of one review.
 pub struct Decisions {
     mode: Mode,
-    /// Who sent it, if more can come in its task.
-    task_of: Option<String>,
-    /// The same for its conversation.
-    conversation_of: Option<String>,
-    folder_glob: Option<String>,
+    set: Arc<ReviewSet>,
     folder_label: String,
 }
 
 impl Decisions {
     pub fn of(review: &OpenReview, mode: Mode) -> Self {
-        let set = &review.set;
-        let folder_glob = set.folder_glob.clone();
-        let folder = shortened(folder_glob.as_deref().unwrap_or_default(), MAX_GLOB_COLUMNS);
-        let task_of = set.can_allow_task.then(|| set.caller.clone());
-        let conversation_of = set.can_allow_conversation.then(|| set.caller.clone());
-        Self { mode, task_of, conversation_of, folder_glob, folder_label: format!("always accept {folder}") }
+        let folder = shortened(review.set.folder_glob.as_deref().unwrap_or_default(), MAX_GLOB_COLUMNS);
+        Self { mode, set: review.set.clone(), folder_label: format!("always accept {folder}") }
     }
 
     /// For the prompt, after y and n.
@@ -63,13 +57,13 @@ impl Decisions {
         if self.mode == Mode::Serving {
             choices.push(('s', "skip"));
         }
-        if self.task_of.is_some() {
+        if self.set.can_allow_task {
             choices.extend([('a', "accept the rest of this task"), ('d', "reject the rest")]);
         }
-        if self.conversation_of.is_some() {
+        if self.set.can_allow_conversation {
             choices.push(('w', "accept the whole conversation"));
         }
-        if self.folder_glob.is_some() {
+        if self.set.folder_glob.is_some() {
             choices.extend([('f', self.folder_label.as_str()), ('z', "review afterwards")]);
         }
         choices.push(('?', "help"));
@@ -78,32 +72,24 @@ impl Decisions {
 
     pub fn handle(&self, console: &mut Console, key: Key) -> Result<Option<Ending>, Stop> {
         let Key::Char(key) = key else { return Ok(None) };
-        let (question, decision, rest) = match (key, &self.task_of, &self.folder_glob) {
-            ('y' | 'n', ..) if console.is_typing_on()? => return Ok(None),
-            ('y', ..) => return Ok(Some(Ending::Decided(Decision::Accepted, None))),
-            ('n', ..) => return Ok(Some(Ending::Decided(Decision::Rejected, None))),
-            ('q', ..) => return Err(Stop::Closed),
-            ('s', ..) if self.mode == Mode::Serving => return Ok(Some(Ending::Skipped)),
-            ('o', ..) if self.mode == Mode::Serving => {
-                return Ok(waiting::choose_review(console)?.map(Ending::Switched));
+        let ReviewSet { caller, can_allow_task, can_allow_conversation, folder_glob, .. } = &*self.set;
+        let decision = if matches!(key, 'n' | 'd') { Decision::Rejected } else { Decision::Accepted };
+        let (question, rest) = match key {
+            'y' | 'n' if console.is_typing_on()? => return Ok(None),
+            'y' | 'n' => return Ok(Some(Ending::Decided(decision, None))),
+            'q' => return Err(Stop::Closed),
+            's' if self.mode == Mode::Serving => return Ok(Some(Ending::Skipped)),
+            'o' if self.mode == Mode::Serving => return Ok(waiting::choose_review(console)?.map(Ending::Switched)),
+            'a' if *can_allow_task => (format!("Accept, and the rest of this task by {caller}?"), Rest::AllowTask),
+            'd' if *can_allow_task => (format!("Reject, and the rest of this task by {caller}?"), Rest::RejectTask),
+            'w' if *can_allow_conversation => {
+                (format!("Accept, and the rest of this conversation with {caller}?"), Rest::AllowConversation)
             }
-            ('a', Some(caller), _) => {
-                (format!("Accept, and the rest of this task by {caller}?"), Decision::Accepted, Rest::AllowTask)
+            'z' if folder_glob.is_some() => {
+                ("Accept, and review afterwards in this project?".to_owned(), Rest::AllowGlob("**".to_owned()))
             }
-            ('d', Some(caller), _) => {
-                (format!("Reject, and the rest of this task by {caller}?"), Decision::Rejected, Rest::RejectTask)
-            }
-            ('w', ..) if let Some(caller) = &self.conversation_of => {
-                let question = format!("Accept, and the rest of this conversation with {caller}?");
-                (question, Decision::Accepted, Rest::AllowConversation)
-            }
-            ('z', _, Some(_)) => {
-                let question = "Accept, and review afterwards in this project?".to_owned();
-                (question, Decision::Accepted, Rest::AllowGlob("**".to_owned()))
-            }
-            ('f', _, Some(glob)) => {
-                let question = format!("Accept, and always accept {glob} in this project?");
-                (question, Decision::Accepted, Rest::AllowGlob(glob.clone()))
+            'f' if let Some(glob) = folder_glob => {
+                (format!("Accept, and always accept {glob} in this project?"), Rest::AllowGlob(glob.clone()))
             }
             _ => {
                 explain(console, key);

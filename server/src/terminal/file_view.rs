@@ -46,27 +46,17 @@ impl FileView<'_> {
             let mut pager = Pager::new(heading.into_iter().chain(rows), diff.lines(), "lines");
             pager.open(console, std::mem::take(&mut quiet), &self.prompt(file, columns))?;
 
-            // Each `break` shows the diff anew.
+            // Only a `continue` keeps the pager's place. After any other key, the diff is shown anew.
             loop {
-                let key = match pager.ask(console, &self.prompt(file, columns))? {
-                    Key::Char('r') => break,
-                    Key::Char(key @ ('+' | '=' | '-')) => {
-                        context = changed_context(context, key != '-');
-                        break;
-                    }
-                    Key::Char('u') if file.can_undo() => {
-                        file.undo();
-                        break;
-                    }
-                    Key::Char('t') if let Some(as_sent) = review.as_sent.clone() => {
-                        file.revise(as_sent);
-                        break;
-                    }
+                match pager.ask(console, &self.prompt(file, columns))? {
+                    Key::Char('r') => {}
+                    Key::Char(key @ ('+' | '=' | '-')) => context = changed_context(context, key != '-'),
+                    Key::Char('u') if file.can_undo() => file.undo(),
+                    Key::Char('t') if let Some(as_sent) = review.as_sent.clone() => drop(file.revise(as_sent)),
                     Key::Char('e') if review.is_editable => {
-                        if edit(console, file)? {
-                            break;
+                        if !edit(console, file)? {
+                            continue;
                         }
-                        continue;
                     }
                     Key::Char('c') => {
                         edit_comment(console, file)?;
@@ -75,34 +65,27 @@ impl FileView<'_> {
                     Key::Char('p') if can_pick(file) => {
                         let picked = pick(console, file, &remarks)?;
                         // A rename or a new mode is still a change with no hunk kept.
-                        if picked.as_ref() == Some(&review.base)
-                            && review.from.is_none()
-                            && review.form_change.is_none()
-                        {
-                            Key::Char('n')
-                        } else {
-                            if let Some(picked) = picked {
-                                file.revise(Arc::new(picked));
-                            }
-                            quiet = KEY_REPEAT;
-                            break;
+                        let changes_only_text = review.from.is_none() && review.form_change.is_none();
+                        if changes_only_text && picked.as_ref() == Some(&review.base) {
+                            let Some(result) = other_key(console, Key::Char('n'))? else { continue };
+                            return Ok(result);
                         }
+                        if let Some(picked) = picked {
+                            file.revise(Arc::new(picked));
+                        }
+                        quiet = KEY_REPEAT;
                     }
-                    key => key,
-                };
-                if let Some(result) = other_key(console, key)? {
-                    return Ok(result);
+                    key if let Some(result) = other_key(console, key)? => return Ok(result),
+                    _ => continue,
                 }
+                break;
             }
         }
     }
 
     fn heading(&self, file: &FileInReview, remarks: &[Remark], columns: usize) -> Vec<Row> {
         let (removed, added) = text::changed_lines(file.hunks());
-        let mut rows = paragraph(BOLD, &format!("{}  +{added} -{removed}", self.title), columns);
-        if let Some(summary) = self.summary {
-            rows.extend(summary_rows(summary, columns));
-        }
+        let mut rows = title_rows(&format!("{}  +{added} -{removed}", self.title), self.summary, columns);
         rows.extend(remarks.iter().flat_map(|remark| remark.summary(columns)));
         rows
     }
@@ -121,9 +104,10 @@ impl FileView<'_> {
     }
 }
 
-/// Labelled, so that it can't pose as writegate's own words.
-pub fn summary_rows(summary: &str, columns: usize) -> Vec<Row> {
-    paragraph(anstyle::Style::new(), &format!("Summary: {summary}"), columns)
+/// The agent's summary is labelled, so that it can't pose as writegate's own words.
+pub fn title_rows(title: &str, summary: Option<&str>, columns: usize) -> Vec<Row> {
+    let summary = summary.map(|summary| paragraph(anstyle::Style::new(), &format!("Summary: {summary}"), columns));
+    paragraph(BOLD, title, columns).into_iter().chain(summary.unwrap_or_default()).collect()
 }
 
 pub fn comment_line(file: &FileInReview) -> String {

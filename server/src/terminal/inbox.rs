@@ -61,11 +61,11 @@ pub struct Inbox {
     /// The last line printed on why a review left the screen. Its result may say the same.
     pub last_reason: Option<String>,
     pub is_editing: bool,
-    sender: Sender<Event>,
+    pub is_bell_due: bool,
+    pub is_closed: bool,
+    pub sender: Sender<Event>,
     receiver: Receiver<Event>,
     last_arrival: Option<Instant>,
-    is_bell_due: bool,
-    is_closed: bool,
 }
 
 impl Inbox {
@@ -82,16 +82,12 @@ impl Inbox {
             has_unread_changed: false,
             last_reason: None,
             is_editing: false,
+            is_bell_due: false,
+            is_closed: false,
             sender,
             receiver,
             last_arrival: None,
-            is_bell_due: false,
-            is_closed: false,
         }
-    }
-
-    pub fn sender(&self) -> Sender<Event> {
-        self.sender.clone()
     }
 
     /// Takes the first review in the queue to show it.
@@ -105,14 +101,6 @@ impl Inbox {
         let first = self.on_show.as_ref().or(self.queue.reviews.front())?;
         let count = self.queue.reviews.len() + usize::from(self.on_show.is_some());
         Some(format!("writegate ({count}): {}", first.set.title()))
-    }
-
-    pub fn take_bell(&mut self) -> bool {
-        std::mem::take(&mut self.is_bell_due)
-    }
-
-    pub fn close(&mut self) {
-        self.is_closed = true;
     }
 
     /// Whether to go on.
@@ -133,12 +121,12 @@ impl Inbox {
         };
         match event {
             None => return Wake::TimedOut,
-            Some(Event::Keys(burst)) if burst.keys.contains(&Key::Leave) => self.close(),
+            Some(Event::Keys(burst)) if burst.keys.contains(&Key::Leave) => self.is_closed = true,
             Some(Event::Keys(burst)) => return Wake::Keys(burst),
             Some(Event::EditorExited(status)) => return Wake::EditorExited(status),
             Some(Event::Update(update)) => self.take_update(update),
             Some(Event::Interrupted) if self.is_editing => {}
-            Some(Event::Interrupted | Event::Closed) => self.close(),
+            Some(Event::Interrupted | Event::Closed) => self.is_closed = true,
         }
         Wake::Changed
     }

@@ -7,7 +7,6 @@ mod deciding;
 mod device;
 mod diff;
 mod editor;
-mod editor_file;
 mod file_view;
 mod hunk_picker;
 mod inbox;
@@ -18,7 +17,6 @@ mod pager;
 mod screen;
 mod session;
 mod set_view;
-mod split;
 mod style;
 mod unread;
 mod waiting;
@@ -32,11 +30,10 @@ use std::thread::{self, JoinHandle};
 use tokio::sync::mpsc::unbounded_channel;
 use tokio_util::sync::CancellationToken;
 use writegate_core::review::ReviewerKind;
-use writegate_text::text;
 
 use self::console::Console;
 use self::device::Device;
-use self::diff::{Diff, Palette};
+use self::diff::Palette;
 use self::inbox::{Event, Inbox, Mode};
 use self::keys::Key;
 use self::screen::Screen;
@@ -62,12 +59,14 @@ impl Terminal {
     pub fn serving(unread: UnreadChanges, requests: ReviewerRequests) -> io::Result<Self> {
         let mut console = Console::open(Inbox::new(Mode::Serving, requests))?;
         console.take()?;
-        console.print(&session::greeting(&unread.caller.scope.folders));
+        let folders: Vec<_> =
+            unread.caller.scope.folders.iter().map(|it| styled(BOLD, &it.to_string_lossy())).collect();
+        console.print(&format!("Reviewing writes to {}", folders.join(", ")));
         Self::start(console, Some(unread))
     }
 
     fn start(console: Console, unread: Option<UnreadChanges>) -> io::Result<Self> {
-        let (events, closed) = (console.inbox.sender(), CancellationToken::new());
+        let (events, closed) = (console.inbox.sender.clone(), CancellationToken::new());
         let close_when_done = closed.clone().drop_guard();
         let runtime = tokio::runtime::Handle::current();
         let session = thread::Builder::new().name("terminal".into()).spawn(move || {
@@ -107,9 +106,7 @@ pub fn paint_diff(name: &str, old: &str, new: &str) -> String {
         Ok(device) if io::stdout().is_terminal() => Screen::new(device).palette(),
         _ => Palette::BASIC,
     });
-    let hunks = text::diff(old, new);
-    let diff = Diff::new(name, [old, new], &hunks, diff::CONTEXT);
-    diff.rows(usize::MAX, *PALETTE, Vec::new()).map(|row| row.text + "\n").collect()
+    diff::paint(name, *PALETTE, old, new)
 }
 
 /// Prints `shown` as it is and asks `question` on the controlling terminal, ignoring earlier keys. Leaving is a no.

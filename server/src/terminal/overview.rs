@@ -4,8 +4,8 @@ use anstyle::Style;
 use writegate_text::outcome::Operation;
 use writegate_text::text;
 
-use super::file_view::{remarks, summary_rows};
-use super::style::{ADDED, BOLD, DIM, INFO, REMOVED, Row, WARNING, paragraph, shortened, styled};
+use super::file_view::{remarks, title_rows};
+use super::style::{ADDED, DIM, INFO, REMOVED, Row, WARNING, paragraph, shortened, styled};
 use crate::reviewer::{FileInReview, OpenReview};
 
 /// The most warnings that stand above the list. Each is also under its file.
@@ -44,42 +44,31 @@ pub fn rows(review: &OpenReview, columns: usize) -> impl Iterator<Item = Row> {
 
 /// The list may be longer than a page, so whatever needs care is counted or named here.
 fn heading(review: &OpenReview, columns: usize) -> Vec<Row> {
-    let (set, files) = (&review.set, &review.files);
-    let mut rows = paragraph(BOLD, &format!("{}  {}", set.title(), review.counts()), columns);
-    if let Some(summary) = &set.summary {
-        rows.extend(summary_rows(summary, columns));
-    }
-    let mut tally = Vec::new();
+    let set = &review.set;
+    let mut rows = title_rows(&format!("{}  {}", set.title(), review.counts()), set.summary.as_deref(), columns);
+    let (mut tally, mut named) = (Vec::new(), Vec::new());
     for name in KINDS {
-        let count = review.kept().filter(|file| kind(file).0 == name).count();
-        if count > 0 {
-            tally.push(format!("{count} {name}"));
+        let of_kind: Vec<_> = review.kept().filter(|file| kind(file).0 == name).collect();
+        let Some(first) = of_kind.first() else { continue };
+        tally.push(format!("{} {name}", of_kind.len()));
+        if review.files.len() > MAX_SHORT_LIST && matches!(name, "renamed" | "deleted") {
+            let listed: Vec<_> = of_kind.iter().map(|file| names(file)).collect();
+            let line = shortened(&format!("{name}: {}", listed.join(", ")), columns);
+            named.extend(paragraph(kind(first).1, &line, columns));
         }
     }
     rows.extend(paragraph(INFO, &tally.join(", "), columns));
-    if files.len() > MAX_SHORT_LIST {
-        for name in ["renamed", "deleted"] {
-            let of_kind: Vec<_> = review.kept().filter(|file| kind(file).0 == name).collect();
-            if let Some(first) = of_kind.first() {
-                let listed: Vec<_> = of_kind.iter().map(|file| names(file)).collect();
-                let line = shortened(&format!("{name}: {}", listed.join(", ")), columns);
-                rows.extend(paragraph(kind(first).1, &line, columns));
-            }
-        }
-    }
+    rows.extend(named);
 
-    let mut warned = 0;
+    let mut warnings = Vec::new();
     for file in review.kept() {
         let messages = file.review.warnings.iter().map(|warning| &warning.message).chain(&file.review.remarks);
-        for message in messages {
-            warned += 1;
-            if warned <= MAX_WARNINGS {
-                rows.extend(paragraph(WARNING, &format!("{}: {message}", file.review.name), columns));
-            }
-        }
+        warnings.extend(messages.map(|message| format!("{}: {message}", file.review.name)));
     }
-    if warned > MAX_WARNINGS {
-        rows.extend(paragraph(WARNING, &format!("{warned} warnings in all. Each is under its file."), columns));
+    rows.extend(warnings.iter().take(MAX_WARNINGS).flat_map(|warning| paragraph(WARNING, warning, columns)));
+    if warnings.len() > MAX_WARNINGS {
+        let total = format!("{} warnings in all. Each is under its file.", warnings.len());
+        rows.extend(paragraph(WARNING, &total, columns));
     }
     rows
 }

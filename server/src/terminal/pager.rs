@@ -11,8 +11,7 @@ use super::waiting;
 
 pub struct Pager<Rows: Iterator> {
     unread: Peekable<Rows>,
-    /// Each row that was reached, with the number of items that end by then.
-    reached: Vec<(String, usize)>,
+    reached: Vec<Row>,
     /// The row below the last one on the screen.
     bottom: usize,
     items: usize,
@@ -58,11 +57,8 @@ impl<Rows: Iterator<Item = Row>> Pager<Rows> {
 
     fn forward(&mut self, count: usize) -> String {
         let top = self.bottom;
-        while self.reached.len() < top + count {
-            let Some(row) = self.unread.next() else { break };
-            let items = self.reached.last().map_or(0, |&(_, items)| items) + usize::from(row.ends_item);
-            self.reached.push((row.text, items));
-        }
+        let missing = (top + count).saturating_sub(self.reached.len());
+        self.reached.extend(self.unread.by_ref().take(missing));
         self.bottom = self.reached.len().min(top + count);
         self.text_from(top)
     }
@@ -74,12 +70,12 @@ impl<Rows: Iterator<Item = Row>> Pager<Rows> {
     }
 
     fn text_from(&self, top: usize) -> String {
-        let rows: Vec<_> = self.reached[top..self.bottom].iter().map(|(text, _)| text.as_str()).collect();
+        let rows: Vec<_> = self.reached[top..self.bottom].iter().map(|row| row.text.as_str()).collect();
         rows.join("\n")
     }
 
     fn progress(&self) -> String {
-        let shown = self.reached[..self.bottom].last().map_or(0, |&(_, items)| items);
+        let shown = self.reached[..self.bottom].iter().filter(|row| row.ends_item).count();
         styled(NOTICE, &format!(" {shown} of {} {} shown. Space shows more. ", self.items, self.unit)) + "\n"
     }
 }

@@ -1,7 +1,5 @@
 //! The terminal's thread: one review after another, with results between them, until the person leaves.
 
-use std::path::PathBuf;
-
 use writegate_core::review::Settled;
 use writegate_text::outcome::Status;
 
@@ -10,7 +8,7 @@ use super::deciding::{Decisions, Ending};
 use super::file_view::FileView;
 use super::inbox::{Mode, Stop, Wake};
 use super::keys::Key;
-use super::style::{ADDED, BOLD, DIM, INFO, REMOVED, WARNING, counted, styled};
+use super::style::{ADDED, DIM, INFO, REMOVED, WARNING, counted, styled};
 use super::unread::UnreadReader;
 use super::{set_view, waiting};
 use crate::reviewer::OpenReview;
@@ -118,7 +116,7 @@ fn finish(console: &mut Console, mut review: OpenReview, ending: Result<Ending, 
             console.inbox.queue.open(id);
         }
         Err(Stop::Closed) => {
-            console.inbox.close();
+            console.inbox.is_closed = true;
             console.release();
         }
         Err(Stop::Withdrawn) if mode == Mode::Serving => {
@@ -146,11 +144,6 @@ fn print_results(console: &mut Console) {
     for news in std::mem::take(&mut console.inbox.ended_turns) {
         console.print(&styled(INFO, &news));
     }
-}
-
-pub fn greeting(folders: &[PathBuf]) -> String {
-    let folders: Vec<_> = folders.iter().map(|folder| styled(BOLD, &folder.to_string_lossy())).collect();
-    format!("Reviewing writes to {}", folders.join(", "))
 }
 
 fn result_line(settled: &Settled) -> String {

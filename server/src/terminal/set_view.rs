@@ -25,75 +25,44 @@ t, u      take the text as sent, with no clean-up; undo the last e, p or t
 c         comment on this file for the agent
 +, -, r   more context, less context; show it again from the top";
 
-/// What the person does at the overview.
-enum Step {
-    End(Ending),
-    ReadFrom(usize),
-    Toggle(Vec<usize>),
-    Comment,
-    Redraw,
-}
-
-/// How the person leaves a file.
-enum Move {
-    Keep,
-    LeaveOut,
-    Next,
-    Previous,
-    Choose,
-    Overview,
-}
-
 pub fn show(console: &mut Console, review: &mut OpenReview) -> Result<Ending, Stop> {
+    let decisions = Decisions::of(review, console.inbox.mode);
     let mut quiet = KEY_REPEAT;
     loop {
-        match ask_at_overview(console, review, std::mem::take(&mut quiet))? {
-            Step::End(ending) => return Ok(ending),
-            Step::ReadFrom(index) => {
-                read_files(console, &mut review.files, index)?;
-                // A y that was meant for one more file must not accept them all.
-                quiet = KEY_REPEAT;
-            }
-            Step::Toggle(chosen) => {
-                let leave_out = chosen.iter().any(|&index| !review.files[index].is_left_out);
-                for index in chosen {
-                    review.files[index].set_left_out(leave_out);
-                }
-            }
-            Step::Comment => edit_comment(console, &mut review.files[0])?,
-            Step::Redraw => {}
-        }
-    }
-}
+        // The pager lays rows out as they are reached, so it reads a copy while the keys change the files.
+        let shown = review.clone();
+        let (files, columns) = (&mut review.files, console.screen.columns());
+        let question = question(files, &decisions, columns);
+        let room = page_size(console, &question).saturating_sub(overview::rows(&shown, columns).take(500).count());
+        let diffs = all_diffs_within(room, files, columns, console.screen.palette()).unwrap_or_default();
+        let mut pager = Pager::new(overview::rows(&shown, columns).chain(diffs), files.len(), "files");
+        pager.open(console, std::mem::take(&mut quiet), &question)?;
 
-fn ask_at_overview(console: &mut Console, review: &OpenReview, quiet: Duration) -> Result<Step, Stop> {
-    let (files, columns) = (&review.files, console.screen.columns());
-    let decisions = Decisions::of(review, console.inbox.mode);
-    let question = question(files, &decisions, columns);
-    let room = page_size(console, &question).saturating_sub(overview::rows(review, columns).take(500).count());
-    let diffs = all_diffs_within(room, files, columns, console.screen.palette()).unwrap_or_default();
-    let mut pager = Pager::new(overview::rows(review, columns).chain(diffs), files.len(), "files");
-    pager.open(console, quiet, &question)?;
-    loop {
-        match pager.ask(console, &question)? {
-            Key::PageDown | Key::Char('p' | 'e' | '+' | '=') => return Ok(Step::ReadFrom(0)),
-            Key::Char('r') => return Ok(Step::Redraw),
-            Key::Char('c') => return Ok(Step::Comment),
-            Key::Char('g') => {
-                if let Some(&index) = choose_files(console, files, "Go to")?.first() {
-                    return Ok(Step::ReadFrom(index));
+        // Each `break` shows the overview anew.
+        loop {
+            match pager.ask(console, &question)? {
+                Key::Char('r') => break,
+                Key::Char('c') => break edit_comment(console, &mut files[0])?,
+                key @ (Key::PageDown | Key::Char('p' | 'e' | '+' | '=' | 'g')) => {
+                    let chosen = if key == Key::Char('g') { choose_files(console, files, "Go to")? } else { vec![0] };
+                    let Some(&first) = chosen.first() else { continue };
+                    read_files(console, files, first)?;
+                    // A y that was meant for one more file must not accept them all.
+                    quiet = KEY_REPEAT;
+                    break;
                 }
-            }
-            Key::Char('x') => {
-                let chosen = choose_files(console, files, "Leave out, or put back")?;
-                if !chosen.is_empty() {
-                    return Ok(Step::Toggle(chosen));
+                Key::Char('x') => {
+                    let chosen = choose_files(console, files, "Leave out, or put back")?;
+                    let leave_out = chosen.iter().any(|&index| !files[index].is_left_out);
+                    for &index in &chosen {
+                        files[index].set_left_out(leave_out);
+                    }
+                    if !chosen.is_empty() {
+                        break;
+                    }
                 }
-            }
-            key => {
-                if let Some(ending) = decisions.handle(console, key)? {
-                    return Ok(Step::End(ending));
-                }
+                key if let Some(ending) = decisions.handle(console, key)? => return Ok(ending),
+                _ => {}
             }
         }
     }
@@ -149,40 +118,32 @@ fn read_files(console: &mut Console, files: &mut [FileInReview], mut index: usiz
             choices: &[('g', "go to"), ('q', "overview"), ('?', "help")],
             quiet: Duration::ZERO,
         };
-        match view.show(console, file, |console, key| Ok(move_for(console, key)))? {
-            Move::Keep => {
+        match view.show(console, file, |console, key| Ok(leaves_file(console, key).then_some(key)))? {
+            Key::Char('y') => {
                 file.set_left_out(false);
                 console.print(&styled(ADDED, &format!("Took the change to {}.", file.review.name)));
                 index += 1;
             }
-            Move::LeaveOut => {
+            Key::Char('n' | 'x') => {
                 file.set_left_out(true);
                 console.print(&styled(WARNING, &format!("Left out {}.", file.review.name)));
                 index += 1;
             }
-            Move::Next => index += 1,
-            Move::Previous if index > 0 => index -= 1,
-            Move::Choose => index = choose_files(console, files, "Go to")?.first().copied().unwrap_or(index),
-            Move::Previous | Move::Overview => break,
+            Key::PageDown => index += 1,
+            Key::PageUp if index > 0 => index -= 1,
+            Key::Char('g') => index = choose_files(console, files, "Go to")?.first().copied().unwrap_or(index),
+            _ => break,
         }
     }
     Ok(())
 }
 
-fn move_for(console: &mut Console, key: Key) -> Option<Move> {
-    match key {
-        Key::Char('y') => Some(Move::Keep),
-        Key::Char('n' | 'x') => Some(Move::LeaveOut),
-        Key::PageDown => Some(Move::Next),
-        Key::PageUp => Some(Move::Previous),
-        Key::Char('g') => Some(Move::Choose),
-        Key::Char('q') | Key::Escape => Some(Move::Overview),
-        Key::Char('?' | 'h') => {
-            console.print(FILE_HELP);
-            None
-        }
-        _ => None,
+/// Whether the key leads to another file, or to the overview. Help is given in place.
+fn leaves_file(console: &mut Console, key: Key) -> bool {
+    if let Key::Char('?' | 'h') = key {
+        console.print(FILE_HELP);
     }
+    matches!(key, Key::Char('y' | 'n' | 'x' | 'g' | 'q') | Key::PageDown | Key::PageUp | Key::Escape)
 }
 
 /// The places of the files that the person names. There are none if they cancel, or if a word fits no file.

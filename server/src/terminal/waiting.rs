@@ -1,5 +1,7 @@
 //! What the person should know beside the diff: notices, grants, and the other reviews that wait.
 
+use std::collections::BTreeSet;
+
 use writegate_text::text::printable;
 
 use super::console::Console;
@@ -41,11 +43,8 @@ fn notices(review: &OpenReview) -> Vec<String> {
     let changed: Vec<_> =
         review.kept().filter_map(|file| Some((file, review.notices.of_files.get(&file.review.id)?))).collect();
     for (file, notice) in changed.iter().take(MAX_LINES) {
-        lines.push(if review.has_several_files() {
-            format!("{}: {notice}", file.review.name)
-        } else {
-            notice.to_string()
-        });
+        let name = if review.has_several_files() { format!("{}: ", file.review.name) } else { String::new() };
+        lines.push(format!("{name}{notice}"));
     }
     if changed.len() > MAX_LINES {
         lines.push(format!("{} files have changed in all.", changed.len()));
@@ -53,48 +52,33 @@ fn notices(review: &OpenReview) -> Vec<String> {
     lines
 }
 
-/// The id of each review that waits, and its numbered line.
-fn listing(inbox: &Inbox) -> Vec<(String, String)> {
-    let mut reviews = Vec::new();
-    for review in &inbox.queue.reviews {
-        let set = &review.set;
-        let mut line = printable(&format!("{}  {}", set.title(), review.counts()));
-        let mut codes: Vec<_> =
-            set.files.iter().flat_map(|file| &file.warnings).map(|note| note.code.to_string()).collect();
-        codes.sort();
-        codes.dedup();
-        for code in codes {
-            line += &styled(WARNING, &format!("  {code}"));
-        }
-        reviews.push((set.id.clone(), line + &summary(set.summary.as_deref())));
-    }
-    for pending in inbox.queue.elsewhere() {
-        let place = pending.held_by.as_ref().map_or("left for later".into(), |holder| format!("held by {holder}"));
-        let line = printable(&pending.title) + &styled(INFO, &format!("  {place}"));
-        reviews.push((pending.id.clone(), line + &summary(pending.summary.as_deref())));
-    }
-    for (index, (_, line)) in reviews.iter_mut().enumerate() {
-        line.insert_str(0, &format!("{:>3}. ", index + 1));
-    }
-    reviews
-}
-
-fn summary(summary: Option<&str>) -> String {
-    summary.map(|summary| styled(DIM, &format!("  {summary}"))).unwrap_or_default()
-}
-
 /// Returns the ids, in the order of their numbers.
 fn print_reviews(console: &mut Console) -> Vec<String> {
-    let (ids, lines): (Vec<_>, Vec<_>) = listing(&console.inbox).into_iter().unzip();
+    let (mut ids, mut lines) = (Vec::new(), Vec::new());
+    let mut add = |id: &str, title: &str, marks: String, summary: Option<&str>| {
+        let summary = summary.map(|summary| styled(DIM, &format!("  {summary}"))).unwrap_or_default();
+        ids.push(id.to_owned());
+        lines.push(format!("{:>3}. {}{marks}{summary}", ids.len(), printable(title)));
+    };
+    for review in &console.inbox.queue.reviews {
+        let set = &review.set;
+        let warnings = set.files.iter().flat_map(|file| &file.warnings);
+        let codes: BTreeSet<_> = warnings.map(|warning| warning.code.to_string()).collect();
+        let marks = codes.iter().map(|code| styled(WARNING, &format!("  {code}"))).collect();
+        add(&set.id, &format!("{}  {}", set.title(), review.counts()), marks, set.summary.as_deref());
+    }
+    for pending in console.inbox.queue.elsewhere() {
+        let place = pending.held_by.as_ref().map_or("left for later".into(), |holder| format!("held by {holder}"));
+        add(&pending.id, &pending.title, styled(INFO, &format!("  {place}")), pending.summary.as_deref());
+    }
     console.print(&if lines.is_empty() { styled(DIM, "No other proposal is waiting.") } else { lines.join("\n") });
     ids
 }
 
 pub fn print_list(console: &mut Console) {
     print_reviews(console);
-    if console.inbox.queue.status.grants.len() > MAX_LINES {
-        let grants: Vec<_> =
-            console.inbox.queue.status.grants.iter().map(|grant| styled(INFO, &grant.description)).collect();
+    let grants: Vec<_> = console.inbox.queue.status.grants.iter().map(|it| styled(INFO, &it.description)).collect();
+    if grants.len() > MAX_LINES {
         console.print(&grants.join("\n"));
     }
 }

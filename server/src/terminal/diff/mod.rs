@@ -36,6 +36,13 @@ pub fn changed_context(context: usize, wants_more: bool) -> usize {
     changed.clamp(CONTEXT, MAX_CONTEXT)
 }
 
+/// A whole diff, with no line broken.
+pub fn paint(name: &str, palette: Palette, old: &str, new: &str) -> String {
+    let hunks = text::diff(old, new);
+    let diff = Diff::new(name, [old, new], &hunks, CONTEXT);
+    diff.rows(usize::MAX, palette, Vec::new()).map(|row| row.text + "\n").collect()
+}
+
 /// Something to know about a proposal, or about one of its lines.
 #[derive(Clone)]
 pub struct Remark {
@@ -196,20 +203,13 @@ impl<'a> Painter<'a> {
         }
         self.hunk.lines_left -= 1;
         let start = self.offsets[side] - self.hunk.starts[side];
-        let mut marks = Marks::new();
-        for mark in &self.hunk.marks[side] {
-            let in_line = mark.start.saturating_sub(start)..mark.end.saturating_sub(start).min(line.len());
-            if !in_line.is_empty() {
-                marks.push(in_line);
-            }
-        }
+        let in_line = |offset: usize| offset.saturating_sub(start).min(line.len());
+        let marks = self.hunk.marks[side].iter().map(|mark| in_line(mark.start)..in_line(mark.end));
+        let marks: Marks = marks.filter(|mark| !mark.is_empty()).collect();
 
         let trailing = if self.hunk.shows_all_blanks { 0 } else { line.trim_end().len() };
-        let mut blanks = Marks::new();
+        let mut blanks: Marks = marks.iter().flat_map(|mark| blanks_at_ends(line, mark)).collect();
         blanks.push(trailing..line.len());
-        for mark in &marks {
-            blanks.extend(blanks_at_ends(line, mark));
-        }
         (marks, blanks)
     }
 

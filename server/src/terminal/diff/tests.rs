@@ -4,14 +4,6 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 
-fn paint(name: &str, palette: Palette, old: &str, new: &str) -> String {
-    let hunks = text::diff(old, new);
-    Diff::new(name, [old, new], &hunks, CONTEXT)
-        .rows(usize::MAX, palette, Vec::new())
-        .map(|row| row.text + "\n")
-        .collect()
-}
-
 fn numbered(word: &str, count: usize) -> String {
     (1..=count).map(|number| format!("{word} {number}\n")).collect()
 }
