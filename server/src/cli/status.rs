@@ -132,9 +132,12 @@ impl Report<'_> {
             ));
         }
         for row @ UnreadRow { path, operation, added, removed, .. } in self.unread.iter().take(MAX_LISTED) {
-            let unsure = if row.is_unsure { ", may be yours" } else { "" };
-            let counts = || format!("{operation}, +{added} -{removed}{unsure}");
-            let change = row.why_only_named.as_deref().map_or_else(counts, printable);
+            let change = match (row.why_only_named.as_deref().map(printable), row.is_unsure) {
+                (Some(why), true) => format!("{why} This may be yours."),
+                (Some(why), false) => why,
+                (None, true) => format!("{operation}, +{added} -{removed}, may be yours"),
+                (None, false) => format!("{operation}, +{added} -{removed}"),
+            };
             lines.push(format!("{BOLD}{:10}{BOLD:#}  {path}  {DIM}{change}{DIM:#}", "unread"));
         }
         for (worktree, files) in &self.unread_in_worktrees {
