@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde_json::json;
+use writegate_text::outcome::Status;
 use writegate_text::text::{self, printable};
 
 use super::output::{self, BOLD};
@@ -39,15 +40,6 @@ pub struct Args {
     all: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-enum Ending {
-    Unchanged,
-    Preview,
-    Rejected,
-    Written,
-}
-
 pub fn run(args: Args, context: &Context) -> Result {
     let machine = machine(context)?;
     let (agent, title) = (args.agent, args.agent.title());
@@ -58,64 +50,54 @@ pub fn run(args: Args, context: &Context) -> Result {
         Scope::Project if agent.way() == Way::Mcp => machine.short(&machine.folder),
         Scope::Project => machine.short(machine.project()),
     };
-    let plan = match (args.remove, args.all) {
-        (false, _) => Plan::add(agent, scope, &machine),
-        (true, false) => Plan::remove(agent, scope, &machine),
-        (true, true) => Plan::remove_all(agent, &machine),
-    }?;
+    let (plan, question) = match (args.remove, args.all) {
+        (false, _) => (Plan::add(agent, scope, &machine)?, format!("Set up {title} for {reach}?")),
+        (true, false) => (Plan::remove(agent, scope, &machine)?, format!("Take writegate out of {title} for {reach}?")),
+        (true, true) => (Plan::remove_all(agent, &machine)?, format!("Take writegate out of {title} everywhere?")),
+    };
     if !args.print {
         plan.changes.check_writable()?;
     }
 
     let mut shown: String = plan.changes.iter().map(|change| show(change, &machine)).collect();
-    if let Some(copy) = &plan.new_copy {
+    if let Some(copy) = &plan.changes.new_copy {
         let copy = printable(&machine.short(copy));
         shown += &format!("{BOLD}Copy this program to {copy}{BOLD:#}, a path that stays valid across updates\n");
     }
     if scope == Scope::User && !args.user && !args.all {
         shown += &format!("{title} has no settings per project, so this is for all projects.\n");
     }
-    let question = match (args.remove, args.all) {
-        (false, _) => format!("Set up {title} for {reach}?"),
-        (true, false) => format!("Take writegate out of {title} for {reach}?"),
-        (true, true) => format!("Take writegate out of {title} everywhere?"),
-    };
-    let ending = if plan.changes.iter().next().is_none() && plan.new_copy.is_none() {
-        Ending::Unchanged
+    let (status, said) = if plan.changes.iter().next().is_none() && plan.changes.new_copy.is_none() {
+        let state = if args.remove { "is not set up" } else { "is already set up" };
+        (Status::Unchanged, format!("{title} {state} for {reach}. Nothing was changed."))
     } else if args.print {
-        Ending::Preview
+        (Status::Preview, "Nothing was changed. Run this without --print to apply it.".to_owned())
     } else if terminal::confirm(&shown, &printable(&question)).map_err(no_terminal)? {
-        plan.apply()?;
-        Ending::Written
+        plan.changes.apply()?;
+        let state = if args.remove { "no longer has writegate" } else { "is set up" };
+        (Status::Written, format!("{title} {state} for {reach}. {}", agent.next_step()))
     } else {
-        Ending::Rejected
+        (Status::Rejected, "Nothing was changed.".to_owned())
     };
 
-    let mut lines = vec![match (ending, args.remove) {
-        (Ending::Unchanged, false) => format!("{title} is already set up for {reach}. Nothing was changed."),
-        (Ending::Unchanged, true) => format!("{title} is not set up for {reach}. Nothing was changed."),
-        (Ending::Preview, _) => "Nothing was changed. Run this without --print to apply it.".to_owned(),
-        (Ending::Rejected, _) => "Nothing was changed.".to_owned(),
-        (Ending::Written, false) => format!("{title} is set up for {reach}. {}", agent.next_step()),
-        (Ending::Written, true) => format!("{title} no longer has writegate for {reach}. {}", agent.next_step()),
-    }];
-    lines.extend(match (ending, args.remove) {
-        (Ending::Rejected, _) => Vec::new(),
-        (Ending::Preview, true) => Vec::new(),
+    let mut lines = vec![said];
+    lines.extend(match (status, args.remove) {
+        (Status::Rejected, _) | (Status::Preview, true) => Vec::new(),
+        (Status::Preview, false) => vec![limits(agent)],
         (_, true) => after_removal(agent, &plan, &machine),
-        (Ending::Preview, false) => vec![limits(agent)],
         (_, false) => after_adding(agent, &plan, &machine),
     });
 
     if context.json {
         let changes: Vec<_> = plan.changes.iter().map(|change| describe(change, &machine)).collect();
-        let (status, message) = (ending.to_string(), lines.join("\n"));
-        output::print_json(&json!({"status": status, "scope": scope, "changes": changes, "message": message}))?;
+        output::print_json(
+            &json!({"status": status, "scope": scope, "changes": changes, "message": lines.join("\n")}),
+        )?;
     } else {
-        let preview = if ending == Ending::Preview { &shown } else { "" };
+        let preview = if status == Status::Preview { &shown } else { "" };
         output::print(format!("{preview}{}", lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")))?;
     }
-    Ok(ExitCode::from(u8::from(ending == Ending::Rejected)))
+    Ok(ExitCode::from(u8::from(status == Status::Rejected)))
 }
 
 /// This machine, with the project that the command is about.

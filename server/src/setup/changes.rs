@@ -1,15 +1,15 @@
 //! Changes to an agent's files: worked out without making any, and then made together.
 
-use std::collections::{BTreeMap, btree_map};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::error::Error;
 use super::file::ConfigFile;
-use super::json;
 use super::machine::Machine;
 use super::part::{self, Part, Retired};
 use super::receipt::{self, Receipt, Receipts};
 use super::targets::Target;
+use super::{json, program};
 
 #[derive(Debug)]
 pub struct Changes<'a> {
@@ -17,12 +17,14 @@ pub struct Changes<'a> {
     /// In the order in which they are made. A file is there once, however many steps change it.
     all: Vec<Change>,
     /// By set-up, as they will be afterwards.
-    receipts: BTreeMap<String, Receipts>,
+    pub(super) receipts: BTreeMap<String, Receipts>,
     /// The file of all agents' receipts. It is checked again before the write, since another set-up may have changed
     /// it.
     receipts_file: ConfigFile,
     /// Files that still turn off the agent's own write tools.
     pub switches_left: Vec<PathBuf>,
+    /// Where this program is to be copied for the agent.
+    pub new_copy: Option<PathBuf>,
 }
 
 #[derive(Debug)]
@@ -44,17 +46,12 @@ pub enum Denials {
 impl<'a> Changes<'a> {
     pub fn new(machine: &'a Machine) -> Result<Self, Error> {
         let receipts_file = ConfigFile::read(&receipt::path(&machine.places))?;
-        let receipts = receipt::load(&machine.places)?;
-        Ok(Self { machine, all: Vec::new(), receipts, receipts_file, switches_left: Vec::new() })
+        let receipts = receipt::load(&receipts_file)?;
+        Ok(Self { machine, all: Vec::new(), receipts, receipts_file, switches_left: Vec::new(), new_copy: None })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Change> {
         self.all.iter().filter(|change| change.old_text() != change.new_text())
-    }
-
-    /// The names of the set-ups that have receipts.
-    pub fn keys(&self) -> btree_map::Keys<'_, String, Receipts> {
-        self.receipts.keys()
     }
 
     pub fn has_receipt(&self, key: &str, targets: &[Target]) -> bool {
@@ -70,10 +67,12 @@ impl<'a> Changes<'a> {
             let (old, path) = (change.text.clone(), change.file.path.clone());
             // With the set-up gone from the file, an old receipt no longer says whose the other settings are.
             let receipt = receipts.remove(&name(&path)).filter(|_| target.is_in(&old));
+            let starts_writegate =
+                |part: &Part| matches!(part, Part::Server(_) | Part::Hooks(_)) && part.is_in(&old) == Ok(true);
             let original = match &receipt {
                 Some(receipt) => receipt.original(&old),
                 // A server or a hook that was there before is removed all the same.
-                None => Some(old.clone()).filter(|old| !starts_writegate(target, old)),
+                None => (!target.parts.iter().any(starts_writegate)).then(|| old.clone()),
             };
             let mut receipt = receipt.unwrap_or_default();
             for part in &target.parts {
@@ -86,7 +85,7 @@ impl<'a> Changes<'a> {
             if change.text != old {
                 match original.filter(|_| !target.is_own_file()) {
                     Some(original) => receipt.remember(&original, &change.text),
-                    None => receipt.forget_original(),
+                    None => receipt.exact = None,
                 }
                 receipt.created = change.deleted_up_to.take().or(change.file.outermost_missing()).or(receipt.created);
             }
@@ -130,8 +129,8 @@ impl<'a> Changes<'a> {
             let is_ours = match retired {
                 Retired::Policy | Retired::CodexServer => true,
                 // With the hooks gone, this would let the agent write unasked.
-                Retired::Allowed { .. } => receipt.is_none() && target.parts[0].is_in(&change.text) == Ok(true),
-                Retired::Denied { .. } | Retired::DenyEdit => receipt.is_none() && denials == Denials::Remove,
+                Retired::Allowed(_) => receipt.is_none() && target.parts[0].is_in(&change.text) == Ok(true),
+                Retired::Denied(_) | Retired::DenyEdit => receipt.is_none() && denials == Denials::Remove,
             };
             if is_ours {
                 new = retired.remove(&new).map_err(unusable)?;
@@ -145,7 +144,7 @@ impl<'a> Changes<'a> {
         let created = created.or_else(|| target.is_own_file().then(|| change.file.target.clone()));
         change.deleted_up_to = created.filter(|_| json::is_bare(&change.text));
 
-        let is_left = |part: &Part| matches!(part, Part::Denied { .. }) && part.is_in(&change.text) == Ok(true);
+        let is_left = |part: &Part| matches!(part, Part::Denied(_)) && part.is_in(&change.text) == Ok(true);
         let is_switched = target.parts.iter().any(is_left)
             || target.retired.iter().any(|retired| retired.is_switch_in(&change.text) == Ok(true));
         self.note_switch(index, is_switched);
@@ -174,8 +173,7 @@ impl<'a> Changes<'a> {
     }
 
     /// Makes the changes, unless a file is no longer as it was read.
-    /// `prepare` runs first, once nothing stands in their way.
-    pub fn apply(&self, prepare: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {
+    pub fn apply(&self) -> Result<(), Error> {
         self.receipts_file.check_unchanged()?;
         self.check_unchanged()?;
         let stage = |change: &Change| {
@@ -184,10 +182,12 @@ impl<'a> Changes<'a> {
             staged.transpose().map_err(|error| Error::unwritable(change.path(), error))
         };
         let staged = self.iter().map(stage).collect::<Result<Vec<_>, _>>()?;
-        prepare()?;
+        if let Some(copy) = &self.new_copy {
+            program::make_copy(&self.machine.places).map_err(|error| Error::unwritable(copy, error))?;
+        }
 
         // A receipt must exist for as long as any change that it records, so the old ones go last.
-        let mut meanwhile = receipt::load(&self.machine.places)?;
+        let mut meanwhile = receipt::load(&ConfigFile::read(&self.receipts_file.path)?)?;
         for (key, receipts) in &self.receipts {
             meanwhile.entry(key.clone()).or_default().extend(receipts.clone());
         }
@@ -216,17 +216,13 @@ impl Change {
 
     /// The text now, if the file exists.
     pub fn old_text(&self) -> Option<&str> {
-        self.file.exists().then(|| self.file.text())
+        self.file.bytes.is_some().then(|| self.file.text())
     }
 
     /// The text afterwards, unless the file is deleted.
     pub fn new_text(&self) -> Option<&str> {
         self.deleted_up_to.is_none().then_some(&self.text)
     }
-}
-
-fn starts_writegate(target: &Target, text: &str) -> bool {
-    target.parts.iter().any(|part| matches!(part.entry(text), Ok(Some(_))) || matches!(part.start(text), Ok(Some(_))))
 }
 
 fn name(path: &Path) -> String {

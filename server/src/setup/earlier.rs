@@ -5,8 +5,7 @@ use std::path::Path;
 
 use super::agents::Agent;
 use super::machine::Machine;
-use super::part::{Part, Retired};
-use super::server::Dialect;
+use super::part::{Part, Retired, ToolList};
 use super::targets::{CLAUDE_DENIAL, Target, hooks, plugin_config, server};
 
 const GEMINI_TOOLS: &[&str] = &["write_file", "replace"];
@@ -36,13 +35,13 @@ pub fn targets(agent: Agent, machine: &Machine) -> Vec<Target> {
             Target::at(folder, ".codex/config.toml", Part::CodexYieldTime).retiring(Retired::CodexServer),
         ],
         Agent::Gemini => vec![
-            Target::among(folder, &[".gemini/settings.json"], vec![hooks, server(&["mcpServers"], Dialect::Gemini)])
-                .retiring(Retired::Allowed { list: &["tools", "allowed"], tools: GEMINI_TOOLS })
-                .retiring(Retired::Denied { list: &["tools", "exclude"], tools: GEMINI_TOOLS }),
+            Target::among(folder, &[".gemini/settings.json"], vec![hooks, server(agent)])
+                .retiring(Retired::Allowed(ToolList { list: &["tools", "allowed"], tools: GEMINI_TOOLS }))
+                .retiring(Retired::Denied(ToolList { list: &["tools", "exclude"], tools: GEMINI_TOOLS })),
         ],
         Agent::Copilot => vec![
             Target::at(machine.top(), ".github/hooks/writegate.json", own_file),
-            Target::at(machine.top(), ".github/mcp.json", server(&["mcpServers"], Dialect::Copilot)),
+            Target::at(machine.top(), ".github/mcp.json", server(agent)),
         ],
         Agent::Roo | Agent::Cline => Vec::new(),
     };

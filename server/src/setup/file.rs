@@ -17,7 +17,8 @@ pub struct ConfigFile {
     pub path: PathBuf,
     /// Where the bytes are. It differs from `path` if that is a link, which then stays one.
     pub target: PathBuf,
-    bytes: Option<Vec<u8>>,
+    /// `None` if there is no such file.
+    pub bytes: Option<Vec<u8>>,
     text: Text,
     charset: Charset,
 }
@@ -38,22 +39,9 @@ impl ConfigFile {
         Ok(Self { path: path.to_owned(), target, bytes, text, charset })
     }
 
-    pub fn read_existing(paths: &[PathBuf]) -> Result<Vec<Self>, Error> {
-        paths.iter().filter(|path| path.exists()).map(|path| Self::read(path)).collect()
-    }
-
-    pub fn exists(&self) -> bool {
-        self.bytes.is_some()
-    }
-
     /// The text, with `\n` line ends and no BOM.
     pub fn text(&self) -> &str {
         &self.text.lf
-    }
-
-    /// Runs a pure step on the text, and names this file if it fails.
-    pub fn with_text<T>(&self, step: impl FnOnce(&str) -> Result<T, String>) -> Result<T, Error> {
-        step(self.text()).map_err(|problem| Error::unusable(&self.path, problem))
     }
 
     /// The file, or else the outermost of its folders, that writing it would make.

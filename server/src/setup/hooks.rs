@@ -180,12 +180,9 @@ pub fn find(json: &Json) -> Vec<InstalledHook> {
         let groups = json.get(&["hooks", &event]).unwrap_or_default();
         for (group, handlers) in groups.as_array().into_iter().flatten().enumerate() {
             for (position, handler) in handlers["hooks"].as_array().into_iter().flatten().enumerate() {
-                found.extend(start_of(handler).map(|start| InstalledHook {
-                    event: event.clone(),
-                    group,
-                    position,
-                    start,
-                }));
+                if let Some(start) = start_of(handler) {
+                    found.push(InstalledHook { event: event.clone(), group, position, start });
+                }
             }
         }
     }

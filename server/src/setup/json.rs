@@ -32,34 +32,13 @@ pub struct Json {
 #[serde(rename_all = "snake_case")]
 pub enum Undo {
     /// Put back the source text that `wrote` replaced, or remove the key if it was new.
-    Restore {
-        path: Vec<String>,
-        wrote: Value,
-        was: Option<String>,
-    },
+    Restore { path: Vec<String>, wrote: Value, was: Option<String> },
     /// Remove a new object or list, if it is empty again.
-    Prune {
-        path: Vec<String>,
-    },
-    Pull {
-        path: Vec<String>,
-        item: String,
-    },
-    MoveBefore {
-        path: Vec<String>,
-        next: String,
-    },
-}
-
-impl Undo {
-    pub fn path(&self) -> &[String] {
-        match self {
-            Self::Restore { path, .. }
-            | Self::Prune { path }
-            | Self::Pull { path, .. }
-            | Self::MoveBefore { path, .. } => path,
-        }
-    }
+    Prune { path: Vec<String> },
+    /// Remove an item that was added to a list.
+    Pull { path: Vec<String>, item: String },
+    /// Put a key back before the one that followed it.
+    MoveBefore { path: Vec<String>, next: String },
 }
 
 impl Json {
@@ -87,6 +66,11 @@ impl Json {
         properties.iter().filter_map(CstObjectProp::decoded_name).collect()
     }
 
+    /// The last place at which a list has this item.
+    pub fn position(&self, path: &[&str], item: &str) -> Option<usize> {
+        self.items(path).iter().rposition(|element| element.to_serde_value().is_some_and(|value| value == item))
+    }
+
     pub fn set(&mut self, path: &[&str], value: Value) -> Result<(), String> {
         if self.get(path).as_ref() == Some(&value) {
             return Ok(());
@@ -108,7 +92,7 @@ impl Json {
 
     /// Adds an item to a list that lacks it.
     pub fn push(&mut self, path: &[&str], item: &str) -> Result<(), String> {
-        if !self.items(path).iter().any(|element| is_string(element, item)) {
+        if self.position(path, item).is_none() {
             self.append_item(path, &item.into())?;
             self.undo.push(Undo::Pull { path: owned(path), item: item.to_owned() });
         }
@@ -116,7 +100,7 @@ impl Json {
     }
 
     pub fn pull(&mut self, path: &[&str], item: &str) {
-        if let Some(index) = self.items(path).iter().rposition(|element| is_string(element, item)) {
+        if let Some(index) = self.position(path, item) {
             self.remove_item(path, index);
         }
     }
@@ -151,7 +135,11 @@ impl Json {
     }
 
     pub fn take_back(&mut self, undo: &Undo) {
-        let path: Vec<_> = undo.path().iter().map(String::as_str).collect();
+        let (Undo::Restore { path, .. }
+        | Undo::Prune { path }
+        | Undo::Pull { path, .. }
+        | Undo::MoveBefore { path, .. }) = undo;
+        let path: Vec<_> = path.iter().map(String::as_str).collect();
         let Some((property, node)) = self.property(&path).zip(self.node(&path)) else { return };
         match undo {
             Undo::Restore { wrote, .. } if node.to_serde_value().as_ref() != Some(wrote) => {}
@@ -260,10 +248,6 @@ fn range(node: &CstNode) -> Range<usize> {
 
 fn squeezed(source: &str) -> String {
     source.split_whitespace().collect()
-}
-
-fn is_string(node: &CstNode, text: &str) -> bool {
-    node.to_serde_value().is_some_and(|value| value == text)
 }
 
 fn owned(path: &[&str]) -> Vec<String> {

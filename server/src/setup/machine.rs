@@ -1,5 +1,6 @@
 //! What set-up needs to know of this machine: its folders, and how an agent should start writegate.
 
+use std::collections::BTreeMap;
 use std::path::{self, Path, PathBuf};
 use std::{env, io};
 
@@ -28,13 +29,7 @@ pub struct Machine {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Launch {
     pub command: String,
-    pub env: Vec<(&'static str, String)>,
-}
-
-impl Launch {
-    pub(super) fn variable(&self, name: &str) -> Option<&str> {
-        self.env.iter().find(|(known, _)| *known == name).map(|(_, folder)| folder.as_str())
-    }
+    pub env: BTreeMap<&'static str, String>,
 }
 
 impl Machine {

@@ -40,28 +40,22 @@ fn read_settings(path: &Path) -> Value {
 
 /// The agent's files of settings for this folder. An earlier one wins over a later one.
 fn layers(agent: Agent, machine: &Machine) -> Vec<PathBuf> {
-    let (folders, names, user): (Vec<_>, &[_], _) = match agent {
-        Agent::Claude => {
-            let names = &[".claude/settings.local.json", ".claude/settings.json"];
-            (earlier::folders_read(agent, machine), names, "settings.json")
-        }
-        Agent::Copilot => {
-            let names = &[".github/copilot/settings.local.json", ".github/copilot/settings.json"];
-            (vec![machine.top()], names, "settings.json")
-        }
-        Agent::Gemini => (vec![machine.folder.as_path()], &[".gemini/settings.json"], "settings.json"),
-        Agent::Codex => (machine.enclosing().collect(), &[".codex/config.toml"], "config.toml"),
+    let (folders, config, names): (Vec<_>, _, &[_]) = match agent {
+        Agent::Claude => (earlier::folders_read(agent, machine), ".claude", &["settings.local.json", "settings.json"]),
+        Agent::Copilot => (vec![machine.top()], ".github/copilot", &["settings.local.json", "settings.json"]),
+        Agent::Gemini => (vec![machine.folder.as_path()], ".gemini", &["settings.json"]),
+        Agent::Codex => (machine.enclosing().collect(), ".codex", &["config.toml"]),
         _ => return Vec::new(),
     };
-    let in_project = names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
-    in_project.chain([machine.user_folder(agent).join(user)]).collect()
+    let in_project = |name| folders.iter().map(move |folder| folder.join(format!("{config}/{name}")));
+    let of_user = names.last().map(|name| machine.user_folder(agent).join(name));
+    names.iter().flat_map(in_project).chain(of_user).collect()
 }
 
-/// The value at a JSON pointer that is in force, and its file.
-fn setting(agent: Agent, pointer: &str, machine: &Machine) -> Option<(PathBuf, Value)> {
-    layers(agent, machine)
-        .into_iter()
-        .find_map(|file| Some((file.clone(), read_settings(&file).pointer(pointer)?.clone())))
+/// The values at a JSON pointer, each with its file. The first is in force.
+fn values(agent: Agent, pointer: &str, machine: &Machine) -> impl Iterator<Item = (PathBuf, Value)> {
+    let value_in = move |file: PathBuf| Some((file.clone(), read_settings(&file).pointer(pointer)?.clone()));
+    layers(agent, machine).into_iter().filter_map(value_in)
 }
 
 fn hooks_turned_off(agent: Agent, machine: &Machine) -> Option<Finding> {
@@ -70,16 +64,13 @@ fn hooks_turned_off(agent: Agent, machine: &Machine) -> Option<Finding> {
         Agent::Codex => ("/features/hooks", false),
         _ => ("/disableAllHooks", true),
     };
-    let mut file = setting(agent, pointer, machine).filter(|(_, value)| *value == off).map(|(file, _)| file);
+    let mut found = values(agent, pointer, machine).next().filter(|(_, value)| *value == off);
     // Gemini lists single hooks by their names or commands.
-    if file.is_none() && agent == Agent::Gemini {
+    if found.is_none() && agent == Agent::Gemini {
         pointer = "/hooksConfig/disabled";
-        let lists_ours = |list: &Value| list.to_string().contains("writegate");
-        file = layers(agent, machine)
-            .into_iter()
-            .find(|file| read_settings(file).pointer(pointer).is_some_and(lists_ours));
+        found = values(agent, pointer, machine).find(|(_, list)| list.to_string().contains("writegate"));
     }
-    let (key, file, title) = (pointer[1..].replace('/', "."), machine.short(&file?), agent.title());
+    let (key, file, title) = (pointer[1..].replace('/', "."), machine.short(&found?.0), agent.title());
     Some(Finding::new(
         format!("\"{key}\" in {file} turns the hooks off, so {title} writes without review."),
         "Remove it.",
@@ -151,7 +142,7 @@ fn gemini_sandbox(machine: &Machine) -> Option<Finding> {
     let (source, is_on) = match env::var("GEMINI_SANDBOX").ok().filter(|value| !value.is_empty()) {
         Some(value) => ("GEMINI_SANDBOX".to_owned(), !matches!(value.as_str(), "0" | "false")),
         None => {
-            let (file, value) = setting(Agent::Gemini, "/tools/sandbox", machine)?;
+            let (file, value) = values(Agent::Gemini, "/tools/sandbox", machine).next()?;
             (format!("\"tools.sandbox\" in {}", machine.short(&file)), value != false && value["enabled"] != false)
         }
     };

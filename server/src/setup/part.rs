@@ -2,17 +2,21 @@
 
 use serde_json::json;
 
-use super::hooks::{self, Hooks, Start};
+use super::hooks::{self, Hooks};
 use super::json::Json;
 use super::machine::Launch;
 use super::receipt::Receipt;
-use super::server::{Server, ServerEntry};
-use super::{codex, launcher, permission};
+use super::server::Server;
+use super::{codex, permission};
 
 const POLICY_PATHS: &[&str] = &["policyPaths"];
 
-/// A path of keys, or the names of tools.
-type Names = &'static [&'static str];
+/// An agent's write tools, and the keys that lead to a JSON list of tools.
+#[derive(Clone, Debug)]
+pub struct ToolList {
+    pub list: &'static [&'static str],
+    pub tools: &'static [&'static str],
+}
 
 #[derive(Clone, Debug)]
 pub enum Part {
@@ -23,10 +27,7 @@ pub enum Part {
     DenyWithoutPlugin,
     CodexYieldTime,
     /// The agent's write tools, in a JSON list of tools that it may not use.
-    Denied {
-        list: Names,
-        tools: Names,
-    },
+    Denied(ToolList),
     /// A policy's path, for a Gemini that has been told where its policies are.
     PolicyPath(String),
     /// A line of plain text.
@@ -39,18 +40,19 @@ pub enum Retired {
     /// `permission.edit = "deny"`, in Kilo and opencode.
     DenyEdit,
     /// The agent's write tools, in a JSON list of tools that it may not use.
-    Denied {
-        list: Names,
-        tools: Names,
-    },
+    Denied(ToolList),
     /// The same in a list of tools that it need not ask about.
-    Allowed {
-        list: Names,
-        tools: Names,
-    },
+    Allowed(ToolList),
     /// A policy of writegate's own that denies Gemini's write tools.
     Policy,
     CodexServer,
+}
+
+impl ToolList {
+    /// How many of the tools are in the list.
+    fn count_in(&self, json: &Json) -> usize {
+        self.tools.iter().filter_map(|tool| json.position(self.list, tool)).count()
+    }
 }
 
 impl Part {
@@ -68,7 +70,7 @@ impl Part {
             Self::OwnFile(whole) => Ok(whole.clone()),
             Self::DenyWithoutPlugin => edit(&permission::add),
             Self::CodexYieldTime => codex::add_yield_time(text),
-            Self::Denied { list, tools } => edit(&|json| tools.iter().try_for_each(|tool| json.push(list, tool))),
+            Self::Denied(denied) => edit(&|json| denied.tools.iter().try_for_each(|tool| json.push(denied.list, tool))),
             Self::PolicyPath(path) if Json::parse(text)?.get(&[POLICY_PATHS[0], "0"]).is_some() => {
                 edit(&|json| json.push(POLICY_PATHS, path))
             }
@@ -83,31 +85,14 @@ impl Part {
 
     pub fn is_in(&self, text: &str) -> Result<bool, String> {
         Ok(match self {
-            Self::Server(_) => self.entry(text)?.is_some(),
-            Self::Hooks(_) => self.start(text)?.is_some(),
+            Self::Server(server) => server.entry(&Json::parse(text)?).is_some(),
+            Self::Hooks(_) => !hooks::find(&Json::parse(text)?).is_empty(),
             Self::OwnFile(_) => !text.is_empty(),
-            Self::DenyWithoutPlugin => permission::is_in(&Json::parse(text)?),
+            Self::DenyWithoutPlugin => Json::parse(text)?.get(permission::RULE).is_some(),
             Self::CodexYieldTime => codex::has_yield_time(text)?,
-            Self::Denied { list, tools } => listed(&Json::parse(text)?, list, tools) == tools.len(),
-            Self::PolicyPath(path) => listed(&Json::parse(text)?, POLICY_PATHS, &[path]) > 0,
+            Self::Denied(denied) => denied.count_in(&Json::parse(text)?) == denied.tools.len(),
+            Self::PolicyPath(path) => Json::parse(text)?.position(POLICY_PATHS, path).is_some(),
             Self::Line(line) => find_lines(text, line).is_some(),
-        })
-    }
-
-    pub fn entry(&self, text: &str) -> Result<Option<ServerEntry>, String> {
-        let Self::Server(server) = self else { return Ok(None) };
-        Ok(server.entry(&Json::parse(text)?))
-    }
-
-    /// How the hook before a write, or the plugin, starts writegate, if this text has either.
-    pub fn start(&self, text: &str) -> Result<Option<Start>, String> {
-        Ok(match self {
-            Self::Hooks(_) => hooks::find(&Json::parse(text)?).into_iter().next().map(|found| found.start),
-            Self::OwnFile(_) => match Json::parse(text) {
-                Ok(copilots) => copilots.get(&["hooks", "preToolUse", "0"]).and_then(|gate| hooks::start_of(&gate)),
-                Err(_) => launcher::plugin_start(text),
-            },
-            _ => None,
         })
     }
 
@@ -117,10 +102,10 @@ impl Part {
             Self::Server(server) => edit_json(text, |json| json.remove(&server.path())),
             Self::Hooks(_) => edit_json(text, hooks::remove),
             Self::OwnFile(_) => Ok(String::new()),
-            Self::DenyWithoutPlugin => edit_json(text, permission::remove),
+            Self::DenyWithoutPlugin => edit_json(text, |json| json.remove(permission::RULE)),
             Self::CodexYieldTime => codex::remove_yield_time(text),
             Self::PolicyPath(path) => edit_json(text, |json| json.pull(POLICY_PATHS, path)),
-            Self::Denied { .. } | Self::Line(_) => Ok(text.to_owned()),
+            Self::Denied(_) | Self::Line(_) => Ok(text.to_owned()),
         }
     }
 }
@@ -130,14 +115,10 @@ impl Retired {
     pub fn is_switch_in(&self, text: &str) -> Result<bool, String> {
         Ok(match self {
             Self::DenyEdit => permission::denies_edits_anyway(&Json::parse(text)?),
-            Self::Denied { list, tools } => listed(&Json::parse(text)?, list, tools) > 0,
+            Self::Denied(denied) => denied.count_in(&Json::parse(text)?) > 0,
             Self::Policy => find_lines(text, "decision = \"deny\"\n").is_some(),
-            Self::Allowed { .. } | Self::CodexServer => false,
+            Self::Allowed(_) | Self::CodexServer => false,
         })
-    }
-
-    pub fn entry(&self, text: &str) -> Result<Option<ServerEntry>, String> {
-        if matches!(self, Self::CodexServer) { codex::server_entry(text) } else { Ok(None) }
     }
 
     /// The text without this, whoever put it there.
@@ -150,7 +131,7 @@ impl Retired {
                     json.remove(&["permission", "edit"]);
                 }
             }),
-            Self::Denied { list, tools } | Self::Allowed { list, tools } => {
+            Self::Denied(ToolList { list, tools }) | Self::Allowed(ToolList { list, tools }) => {
                 edit_json(text, |json| tools.iter().for_each(|tool| json.pull(list, tool)))
             }
         }
@@ -177,12 +158,6 @@ fn edit_json(text: &str, edit: impl FnOnce(&mut Json)) -> Result<String, String>
     let mut json = Json::parse(text)?;
     edit(&mut json);
     Ok(json.text())
-}
-
-/// How many of the items are in the list.
-fn listed(json: &Json, list: &[&str], items: &[&str]) -> usize {
-    let list = json.get(list).unwrap_or_default();
-    items.iter().filter(|&&item| list.as_array().is_some_and(|list| list.contains(&item.into()))).count()
 }
 
 /// The offset at which the text has these whole lines.

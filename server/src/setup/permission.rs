@@ -6,7 +6,7 @@ use super::json::Json;
 
 /// It matches every path, as `*` does, but is nobody's own rule. The plugin takes it out of the config in memory.
 const PATTERN: &str = "***";
-const RULE: &[&str] = &["permission", "edit", PATTERN];
+pub const RULE: &[&str] = &["permission", "edit", PATTERN];
 
 /// The last matching rule wins, so this one goes after the person's, which stay.
 pub fn add(json: &mut Json) -> Result<(), String> {
@@ -21,14 +21,6 @@ pub fn add(json: &mut Json) -> Result<(), String> {
         json.move_last(&RULE[..2]);
     }
     Ok(())
-}
-
-pub fn is_in(json: &Json) -> bool {
-    json.get(RULE).is_some()
-}
-
-pub fn remove(json: &mut Json) {
-    json.remove(RULE);
 }
 
 /// Whether the rules under these keys deny every write. `None` if they say nothing of writes.

@@ -20,8 +20,6 @@ pub struct Plan<'a> {
     agent: Agent,
     machine: &'a Machine,
     pub changes: Changes<'a>,
-    /// Where this program is to be copied for the agent.
-    pub new_copy: Option<PathBuf>,
     /// Codex's hooks in the project stay, since it trusts them and not yet the new ones.
     pub keeps_trusted_hooks: bool,
 }
@@ -31,7 +29,7 @@ impl<'a> Plan<'a> {
         let mut plan = Self::empty(agent, scope, machine)?;
         let copy = program::copy_path(&machine.places);
         if copy == Path::new(&machine.launch.command) && !program::is_this_program(&copy) {
-            plan.new_copy = Some(copy);
+            plan.changes.new_copy = Some(copy);
         }
         let mut projects = plan.projects(scope)?;
         let is_new_here = !projects.covers(agent, machine);
@@ -92,13 +90,6 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
-    pub fn apply(&self) -> Result<(), Error> {
-        self.changes.apply(|| match &self.new_copy {
-            Some(copy) => program::make_copy(&self.machine.places).map_err(|error| Error::unwritable(copy, error)),
-            None => Ok(()),
-        })
-    }
-
     fn empty(agent: Agent, scope: Scope, machine: &'a Machine) -> Result<Self, Error> {
         if scope == Scope::Project && !machine.has_project() {
             return Err(Error::NoProject(machine.folder.clone()));
@@ -106,7 +97,7 @@ impl<'a> Plan<'a> {
         if scope == Scope::Project && machine.project().to_str().is_none_or(|path| path.contains(['\n', '\r'])) {
             return Err(Error::unusable(machine.project(), "its path has a line break, or is not Unicode"));
         }
-        Ok(Self { agent, machine, changes: Changes::new(machine)?, new_copy: None, keeps_trusted_hooks: false })
+        Ok(Self { agent, machine, changes: Changes::new(machine)?, keeps_trusted_hooks: false })
     }
 
     /// The agent's list of projects. An earlier version's `--user` counts as all projects.
@@ -117,7 +108,7 @@ impl<'a> Plan<'a> {
         }
         let mut projects = Projects::read(agent, machine)?;
         // A file that only `--user` edits need not be sound for a project's set-up.
-        let has_receipts = self.changes.keys().any(|key| *key == agent.to_string());
+        let has_receipts = self.changes.receipts.contains_key(&agent.to_string());
         let is_everywhere = scope == Scope::User || has_receipts && projects.is_empty();
         let installed = Installed::read(&for_user(agent, &Projects { is_everywhere, folders: Vec::new() }, machine))?;
         projects.is_everywhere |=
@@ -192,7 +183,7 @@ impl<'a> Plan<'a> {
 
     fn recorded_folders(&self) -> Vec<PathBuf> {
         let prefix = key(self.agent, Path::new(""));
-        self.changes.keys().filter_map(|key| key.strip_prefix(&prefix)).map(PathBuf::from).collect()
+        self.changes.receipts.keys().filter_map(|key| key.strip_prefix(&prefix)).map(PathBuf::from).collect()
     }
 }
 

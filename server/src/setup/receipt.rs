@@ -1,15 +1,15 @@
 //! A record of what set-up changed, so that removal can tell its settings from the person's own.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::PathBuf;
-use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 use writegate_core::places::{Places, create_private_folder};
 use writegate_text::text;
 
 use super::error::Error;
-use super::file;
+use super::file::{self, ConfigFile};
 use super::json::Undo;
 
 /// What set-up did to one file. It holds only the lines that changed, since a config may hold keys and tokens.
@@ -22,12 +22,12 @@ pub struct Receipt {
     /// Lines added to a file that is not JSON.
     pub lines: Option<String>,
     /// Restores the file byte for byte. An edit can change the spacing around it, which `undo` does not take back.
-    exact: Option<Patch>,
+    pub exact: Option<Patch>,
 }
 
 /// Turns the text that set-up left back into the one that it found.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Patch {
+pub struct Patch {
     length: usize,
     /// An offset, the lines there, and the lines that they replaced.
     splices: Vec<(usize, String, String)>,
@@ -50,20 +50,12 @@ impl Receipt {
             Some([text.get(..*start)?, was, text.get(*start..)?.strip_prefix(wrote)?].concat())
         })
     }
-
-    pub fn forget_original(&mut self) {
-        self.exact = None;
-    }
 }
 
 /// The receipts of every set-up, by its name.
-pub fn load(places: &Places) -> Result<BTreeMap<String, Receipts>, Error> {
-    let path = path(places);
-    match fs::read(&path) {
-        Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| Error::unusable(&path, error)),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(BTreeMap::new()),
-        Err(error) => Err(Error::unusable(&path, error)),
-    }
+pub fn load(file: &ConfigFile) -> Result<BTreeMap<String, Receipts>, Error> {
+    let Some(bytes) = &file.bytes else { return Ok(BTreeMap::new()) };
+    serde_json::from_slice(bytes).map_err(|error| Error::unusable(&file.path, error))
 }
 
 pub fn save(places: &Places, mut all: BTreeMap<String, Receipts>) -> Result<(), Error> {

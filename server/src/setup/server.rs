@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::agents::{Agent, Way};
 use super::json::Json;
 use super::machine::{Launch, PASSED_ON};
 
@@ -16,19 +17,9 @@ const MAX_SECONDS: u64 = 3600;
 
 #[derive(Clone, Debug)]
 pub struct Server {
-    /// The keys that lead to the entry.
-    path: Vec<String>,
-    dialect: Dialect,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
-    Opencode,
-    Claude,
-    Gemini,
-    Copilot,
-    Roo,
-    Cline,
+    pub agent: Agent,
+    /// Claude Code keeps a project's servers in the user's file, under this key.
+    pub project: Option<String>,
 }
 
 /// The server as a config describes it.
@@ -38,16 +29,17 @@ pub struct ServerEntry {
 }
 
 impl Server {
-    pub fn new(servers: &[&str], dialect: Dialect) -> Self {
-        Self { path: servers.iter().chain(&[NAME]).map(|&key| key.to_owned()).collect(), dialect }
-    }
-
+    /// The keys that lead to the entry.
     pub fn path(&self) -> Vec<&str> {
-        self.path.iter().map(String::as_str).collect()
+        match &self.project {
+            Some(project) => vec!["projects", project, "mcpServers", NAME],
+            None if self.agent.way() == Way::Plugin => vec!["mcp", NAME],
+            None => vec!["mcpServers", NAME],
+        }
     }
 
     pub fn entry(&self, json: &Json) -> Option<ServerEntry> {
-        Some(ServerEntry::read(&json.get(&self.path())?, self.dialect.env_key()))
+        Some(ServerEntry::read(&json.get(&self.path())?, self.env_key()))
     }
 
     /// Sets only the fields that start the server, so that the person's others stay.
@@ -55,16 +47,16 @@ impl Server {
         let entry = self.path();
         let field = |key| [entry.as_slice(), &[key]].concat();
         let old = json.get(&entry).unwrap_or_default();
-        let (timeout, wait) = self.dialect.timeout(old["timeout"].as_u64());
+        let (timeout, wait) = self.timeout(old["timeout"].as_u64());
         let arguments = self.arguments(&old, wait);
-        if self.dialect == Dialect::Opencode {
+        if self.agent.way() == Way::Plugin {
             json.set(&field("type"), json!("local"))?;
             json.set(&field("command"), [vec![launch.command.clone()], arguments].concat().into())?;
         } else {
-            json.set(&field("command"), self.dialect.spell(&launch.command, cfg!(windows)).into())?;
+            json.set(&field("command"), self.spell(&launch.command, cfg!(windows)).into())?;
             json.set(&field("args"), arguments.into())?;
         }
-        if self.dialect == Dialect::Copilot && old["tools"].is_null() {
+        if self.agent == Agent::Copilot && old["tools"].is_null() {
             json.set(&field("tools"), json!(["*"]))?;
         }
         if let Some(timeout) = timeout {
@@ -76,9 +68,9 @@ impl Server {
             }
         }
         for name in PASSED_ON {
-            let variable = [entry.as_slice(), &[self.dialect.env_key(), name]].concat();
-            match launch.variable(name) {
-                Some(folder) => json.set(&variable, folder.into())?,
+            let variable = [entry.as_slice(), &[self.env_key(), name]].concat();
+            match launch.env.get(name) {
+                Some(folder) => json.set(&variable, json!(folder))?,
                 None => json.remove(&variable),
             }
         }
@@ -87,39 +79,33 @@ impl Server {
 
     /// The person may have added options after `mcp`, or given these two values of their own.
     fn arguments(&self, old: &Value, wait: u64) -> Vec<String> {
-        let (key, skip) = if self.dialect == Dialect::Opencode { ("command", 1) } else { ("args", 0) };
+        let (key, skip) = if self.agent.way() == Way::Plugin { ("command", 1) } else { ("args", 0) };
         let mut arguments: Vec<String> = serde_json::from_value(old[key].clone()).unwrap_or_default();
         arguments.drain(..skip.min(arguments.len()));
         if arguments.first().is_none_or(|first| first != "mcp") {
             arguments = vec!["mcp".to_owned()];
         }
-        let mut options = Vec::new();
-        if !matches!(self.dialect, Dialect::Roo | Dialect::Cline) {
-            options.push(("--tools", LACKING_TOOLS.to_owned()));
-        }
-        options.push(("--timeout", wait.to_string()));
-        for (option, value) in options {
+        let tools = (self.agent.way() != Way::Mcp).then(|| ("--tools", LACKING_TOOLS.to_owned()));
+        for (option, value) in tools.into_iter().chain([("--timeout", wait.to_string())]) {
             if !arguments.iter().any(|argument| argument.split('=').next() == Some(option)) {
                 arguments.extend([option.to_owned(), value]);
             }
         }
         arguments
     }
-}
 
-impl Dialect {
-    fn env_key(self) -> &'static str {
-        if self == Self::Opencode { "environment" } else { "env" }
+    fn env_key(&self) -> &'static str {
+        if self.agent.way() == Way::Plugin { "environment" } else { "env" }
     }
 
     /// The entry's `timeout` in the agent's own unit, and the seconds that the server may then wait. A time-out
     /// that the person has chosen stays.
-    fn timeout(self, old: Option<u64>) -> (Option<u64>, u64) {
-        let (per_second, longest) = match self {
-            // The server's progress messages keep these waiting.
-            Self::Opencode | Self::Claude => return (None, DAY),
-            Self::Gemini | Self::Copilot => (1000, DAY),
-            Self::Roo | Self::Cline => (1, MAX_SECONDS),
+    fn timeout(&self, old: Option<u64>) -> (Option<u64>, u64) {
+        let (per_second, longest) = match self.agent {
+            Agent::Gemini | Agent::Copilot => (1000, DAY),
+            Agent::Roo | Agent::Cline => (1, MAX_SECONDS),
+            // The server's progress messages keep the others waiting.
+            _ => return (None, DAY),
         };
         let timeout = old.filter(|&old| old != DEFAULT_SECONDS).unwrap_or(longest * per_second);
         let seconds = timeout / per_second;
@@ -127,9 +113,13 @@ impl Dialect {
     }
 
     /// Cline on Windows hands the command to `cmd.exe` as it is.
-    pub fn spell(self, command: &str, is_windows: bool) -> String {
+    pub fn spell(&self, command: &str, is_windows: bool) -> String {
         let needs_quotes = command.contains([' ', '&', '(', ')', '^', ',', ';', '=']);
-        if self == Self::Cline && is_windows && needs_quotes { format!("\"{command}\"") } else { command.to_owned() }
+        if self.agent == Agent::Cline && is_windows && needs_quotes {
+            format!("\"{command}\"")
+        } else {
+            command.to_owned()
+        }
     }
 }
 

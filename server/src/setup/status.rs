@@ -9,17 +9,18 @@ use writegate_core::places::Places;
 
 use super::agents::{Agent, Scope, Way};
 use super::error::{Error, Finding};
-use super::hooks::Start;
+use super::hooks::{self, Start};
+use super::json::Json;
 use super::last_call::last_call;
 use super::machine::{Launch, Machine, PASSED_ON};
 use super::obstacles::{codex_distrust, obstacles};
-use super::part::Part;
+use super::part::{Part, Retired};
 use super::program::is_this_program;
 use super::projects::Projects;
 use super::receipt::Receipt;
 use super::server::{self, ServerEntry};
 use super::targets::{Target, for_project, for_user};
-use super::{earlier, launcher};
+use super::{codex, earlier, launcher};
 
 /// One set-up of an agent.
 #[derive(Debug, Serialize)]
@@ -58,7 +59,9 @@ impl Installed {
         let mut installed = Self::default();
         for target in targets {
             let file = target.choose()?;
-            file.with_text(|text| installed.look_at(target, &file.path, text))?;
+            installed
+                .look_at(target, &file.path, file.text())
+                .map_err(|problem| Error::unusable(&file.path, problem))?;
         }
         Ok(installed)
     }
@@ -69,22 +72,31 @@ impl Installed {
     }
 
     fn look_at(&mut self, target: &Target, path: &Path, text: &str) -> Result<(), String> {
-        let mut entries = Vec::new();
+        let (mut gate, mut entry) = (None, None);
         for part in &target.parts {
-            self.gate = part.start(text)?.map(|start| (path.to_owned(), start)).or(self.gate.take());
-            entries.extend(part.entry(text)?);
             match part {
-                Part::OwnFile(_) => self.program = launcher::program(text).or(self.program.take()),
+                Part::Server(server) => entry = server.entry(&Json::parse(text)?),
+                Part::Hooks(_) => gate = hooks::find(&Json::parse(text)?).into_iter().next().map(|found| found.start),
+                Part::OwnFile(_) => {
+                    gate = match Json::parse(text) {
+                        Ok(copilots) => copilots.get(&["hooks", "preToolUse", "0"]).as_ref().and_then(hooks::start_of),
+                        Err(_) => launcher::plugin_start(text),
+                    };
+                    self.program = launcher::program(text).or(self.program.take());
+                }
                 Part::DenyWithoutPlugin if part.is_in(text)? => self.denial = Some(path.to_owned()),
-                Part::Denied { .. } => self.is_switched |= part.is_in(text)?,
+                Part::Denied(_) => self.is_switched |= part.is_in(text)?,
                 _ => {}
             }
         }
         for retired in &target.retired {
             self.is_switched |= retired.is_switch_in(text)?;
-            entries.extend(retired.entry(text)?);
+            if matches!(retired, Retired::CodexServer) {
+                entry = codex::server_entry(text)?;
+            }
         }
-        self.server = entries.pop().map(|entry| (path.to_owned(), entry)).or(self.server.take());
+        self.gate = gate.map(|start| (path.to_owned(), start)).or(self.gate.take());
+        self.server = entry.map(|entry| (path.to_owned(), entry)).or(self.server.take());
         Ok(())
     }
 }
@@ -241,7 +253,7 @@ impl Check<'_> {
 
     /// Whether set-up would change anything but the server, the list and the program.
     fn is_stale(&self, projects: &Projects, program: &str) -> bool {
-        let launch = Launch { command: program.to_owned(), env: Vec::new() };
+        let launch = Launch { command: program.to_owned(), env: Default::default() };
         let machine = Machine { launch, ..self.machine.clone() };
         for_user(self.agent, projects, &machine).iter().any(|target| {
             let Ok(file) = target.choose() else { return true };
@@ -281,8 +293,8 @@ fn entry_problems(ServerEntry { launch, is_enabled }: &ServerEntry, machine: &Ma
     if !is_enabled {
         problems.push(format!("has the {} server turned off", server::NAME));
     }
-    for name in PASSED_ON.into_iter().filter(|name| launch.variable(name) != machine.launch.variable(name)) {
-        problems.push(match launch.variable(name) {
+    for name in PASSED_ON.into_iter().filter(|name| launch.env.get(name) != machine.launch.env.get(name)) {
+        problems.push(match launch.env.get(name) {
             Some(folder) => format!("starts writegate with {name}={folder}, unlike this terminal"),
             None => format!("starts writegate without {name}, unlike this terminal"),
         });

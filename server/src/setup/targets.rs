@@ -3,7 +3,7 @@
 //! An agent reads a project's files only from some folders, but its user's config from all. So the hooks and the
 //! plugin go there, and a list says in which projects they act.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use super::agents::{Agent, Way};
 use super::error::Error;
@@ -11,12 +11,12 @@ use super::file::ConfigFile;
 use super::hooks::Hooks;
 use super::launcher::{self, Shell};
 use super::machine::{Machine, folder_variable};
-use super::part::{Part, Retired};
+use super::part::{Part, Retired, ToolList};
 use super::projects::{self, Projects};
-use super::server::{Dialect, Server};
+use super::server::Server;
 
 pub const CLAUDE_DENIAL: Retired =
-    Retired::Denied { list: &["permissions", "deny"], tools: &["Write", "Edit", "NotebookEdit"] };
+    Retired::Denied(ToolList { list: &["permissions", "deny"], tools: &["Write", "Edit", "NotebookEdit"] });
 
 /// One config of an agent's, and what set-up puts there.
 #[derive(Default)]
@@ -36,47 +36,44 @@ pub fn for_user(agent: Agent, projects: &Projects, machine: &Machine) -> Vec<Tar
     let (folder, is_everywhere) = (machine.user_folder(agent), projects.is_everywhere);
     let approval = if agent == Agent::Gemini { launcher::approval(agent, machine) } else { String::new() };
     let mut hooks = hooks(agent, machine);
-    let mut targets = match agent {
+    let mut targets = Vec::new();
+    // These come first, since the hooks and the plugin do nothing without them.
+    if agent.way() == Way::Hooks {
+        let script = launcher::script(Shell::NATIVE, agent, machine, &approval);
+        targets.push(Target::at(&launcher::path(agent, machine), "", Part::OwnFile(script)));
+    }
+    targets.push(list(agent, projects, machine));
+    match agent {
         Agent::Roo => return vec![roo(machine)],
         Agent::Cline => return cline(machine),
         Agent::Kilo | Agent::Opencode => {
             let plugin = Part::OwnFile(launcher::plugin(agent, machine));
-            let mut targets = vec![Target::at(&folder, "plugins/writegate.ts", plugin)];
+            targets.push(Target::at(&folder, "plugins/writegate.ts", plugin));
             let names = [format!("{agent}.jsonc"), format!("{agent}.json")];
             targets.extend(is_everywhere.then(|| plugin_config(&folder, &[&names[0], &names[1]])));
-            targets
         }
         Agent::Claude => {
-            let mut targets = vec![Target::at(&folder, "settings.json", Part::Hooks(hooks)).retiring(CLAUDE_DENIAL)];
-            targets.extend(is_everywhere.then(|| claude_server(&["mcpServers"], machine)));
-            targets
+            targets.push(Target::at(&folder, "settings.json", Part::Hooks(hooks)).retiring(CLAUDE_DENIAL));
+            targets.extend(is_everywhere.then(|| claude_server(None, machine)));
         }
         // Codex's own patches can delete and move, so it needs no MCP server.
         Agent::Codex => {
             // Any change to a hook voids Codex's trust in it, and Codex then writes without review.
             hooks.kept_program = is_everywhere.then(|| machine.launch.command.clone());
             let config = Target::at(&folder, "config.toml", Part::CodexYieldTime).retiring(Retired::CodexServer);
-            vec![Target::at(&folder, "hooks.json", Part::Hooks(hooks)), config]
+            targets.extend([Target::at(&folder, "hooks.json", Part::Hooks(hooks)), config]);
         }
         Agent::Gemini => {
             let policy = Target::at(&folder, "policies/writegate.toml", Part::OwnFile(gemini_policy(&approval)));
             let mut settings = Target::at(&folder, "settings.json", Part::Hooks(hooks));
             settings.parts.push(Part::PolicyPath(policy.new_file.to_string_lossy().into_owned()));
-            settings.parts.extend(is_everywhere.then(|| server(&["mcpServers"], Dialect::Gemini)));
-            vec![settings, policy.retiring(Retired::Policy)]
+            settings.parts.extend(is_everywhere.then(|| server(Agent::Gemini)));
+            targets.extend([settings, policy.retiring(Retired::Policy)]);
         }
         Agent::Copilot => {
-            let mut targets = vec![Target::at(&folder, "hooks/writegate.json", Part::OwnFile(hooks.copilot_file()))];
-            let server = server(&["mcpServers"], Dialect::Copilot);
-            targets.extend(is_everywhere.then(|| Target::at(&folder, "mcp-config.json", server)));
-            targets
+            targets.push(Target::at(&folder, "hooks/writegate.json", Part::OwnFile(hooks.copilot_file())));
+            targets.extend(is_everywhere.then(|| Target::at(&folder, "mcp-config.json", server(agent))));
         }
-    };
-    // These come first, since the hooks and the plugin do nothing without them.
-    targets.insert(0, list(agent, projects, machine));
-    if agent.way() == Way::Hooks {
-        let script = launcher::script(Shell::NATIVE, agent, machine, &approval);
-        targets.insert(0, Target::at(&launcher::path(agent, machine), "", Part::OwnFile(script)));
     }
     targets
 }
@@ -93,14 +90,11 @@ pub fn for_project(agent: Agent, machine: &Machine) -> Vec<Target> {
     let targets = match agent {
         Agent::Cline => [None, None],
         Agent::Roo => [
-            Some(Target::at(&machine.folder, ".roo/mcp.json", server(&["mcpServers"], Dialect::Roo))),
+            Some(Target::at(&machine.folder, ".roo/mcp.json", server(Agent::Roo))),
             in_git_folder("info/exclude", Part::Line("**/.roo/mcp.json\n".to_owned())),
         ],
         // This is where `claude mcp add` puts a personal server.
-        Agent::Claude => {
-            let key = project.replace(std::path::MAIN_SEPARATOR, "/");
-            [mark, Some(claude_server(&["projects", &key, "mcpServers"], machine))]
-        }
+        Agent::Claude => [mark, Some(claude_server(Some(project.replace(MAIN_SEPARATOR, "/")), machine))],
         _ => [mark, None],
     };
     targets.into_iter().flatten().collect()
@@ -127,12 +121,13 @@ pub fn hooks(agent: Agent, machine: &Machine) -> Hooks {
 
 /// The config of Kilo or opencode.
 pub fn plugin_config(folder: &Path, names: &[&str]) -> Target {
-    let parts = vec![server(&["mcp"], Dialect::Opencode), Part::DenyWithoutPlugin];
+    let parts = vec![server(Agent::Opencode), Part::DenyWithoutPlugin];
     Target::among(folder, names, parts).retiring(Retired::DenyEdit)
 }
 
-fn claude_server(servers: &[&str], machine: &Machine) -> Target {
-    Target::at(&machine.moved_by("CLAUDE_CONFIG_DIR", ""), ".claude.json", server(servers, Dialect::Claude))
+fn claude_server(project: Option<String>, machine: &Machine) -> Target {
+    let server = Part::Server(Server { agent: Agent::Claude, project });
+    Target::at(&machine.moved_by("CLAUDE_CONFIG_DIR", ""), ".claude.json", server)
 }
 
 fn roo(machine: &Machine) -> Target {
@@ -153,24 +148,22 @@ fn roo(machine: &Machine) -> Target {
             files.push(join(editor, &format!("User/globalStorage/{extension}/settings/mcp_settings.json")));
         }
     }
-    let parts = vec![server(&["mcpServers"], Dialect::Roo)];
-    Target { new_file: files[0].clone(), files, parts, retired: Vec::new() }
+    Target { new_file: files[0].clone(), files, parts: vec![server(Agent::Roo)], retired: Vec::new() }
 }
 
 fn cline(machine: &Machine) -> Vec<Target> {
     let data =
         folder_variable("CLINE_DATA_DIR").unwrap_or_else(|| machine.moved_by("CLINE_DIR", ".cline").join("data"));
     let file = |variable, name| folder_variable(variable).unwrap_or_else(|| data.join("settings").join(name));
-    let server = server(&["mcpServers"], Dialect::Cline);
-    let switch = Part::Denied { list: &["disabledTools"], tools: &["editor", "apply_patch"] };
+    let switch = Part::Denied(ToolList { list: &["disabledTools"], tools: &["editor", "apply_patch"] });
     vec![
-        Target::at(&file("CLINE_MCP_SETTINGS_PATH", "cline_mcp_settings.json"), "", server),
+        Target::at(&file("CLINE_MCP_SETTINGS_PATH", "cline_mcp_settings.json"), "", server(Agent::Cline)),
         Target::at(&file("CLINE_GLOBAL_SETTINGS_PATH", "global-settings.json"), "", switch),
     ]
 }
 
-pub fn server(servers: &[&str], dialect: Dialect) -> Part {
-    Part::Server(Server::new(servers, dialect))
+pub fn server(agent: Agent) -> Part {
+    Part::Server(Server { agent, project: None })
 }
 
 impl Target {
@@ -195,7 +188,8 @@ impl Target {
 
     /// The file that already has one of the parts. Otherwise it is the first that exists, or else a new one.
     pub fn choose(&self) -> Result<ConfigFile, Error> {
-        let files = ConfigFile::read_existing(&self.files)?;
+        let existing = self.files.iter().filter(|path| path.exists());
+        let files = existing.map(|path| ConfigFile::read(path)).collect::<Result<Vec<_>, _>>()?;
         match files.iter().find(|file| self.is_in(file.text())).or(files.first()) {
             Some(file) => Ok(file.clone()),
             None => ConfigFile::read(&self.new_file),

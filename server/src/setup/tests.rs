@@ -8,12 +8,13 @@ use super::agents::Agent;
 use super::hooks::Hooks;
 use super::json::Json;
 use super::machine::Launch;
-use super::part::{self, Part};
+use super::part::{self, Part, ToolList};
 use super::receipt::Receipt;
-use super::server::{Dialect, Server};
+use super::server::Server;
+use super::targets::server;
 
 fn launch() -> Launch {
-    Launch { command: r#"C:\a "b"\writegate.exe"#.to_owned(), env: vec![("WRITEGATE_HOME", "/é 'x'".to_owned())] }
+    Launch { command: r#"C:\a "b"\writegate.exe"#.to_owned(), env: [("WRITEGATE_HOME", "/é 'x'".to_owned())].into() }
 }
 
 fn add(parts: &[Part], text: &str, receipt: &mut Receipt) -> String {
@@ -25,8 +26,8 @@ fn codex_hooks() -> Part {
 }
 
 fn json_parts() -> [Part; 4] {
-    let deny = Part::Denied { list: &["tools", "deny"], tools: &["Write", "Edit"] };
-    [Part::Server(Server::new(&["mcp"], Dialect::Opencode)), Part::DenyWithoutPlugin, deny, codex_hooks()]
+    let deny = Part::Denied(ToolList { list: &["tools", "deny"], tools: &["Write", "Edit"] });
+    [server(Agent::Opencode), Part::DenyWithoutPlugin, deny, codex_hooks()]
 }
 
 /// Joins tokens with random space and comments. Each comment is `c` and a number of its own.
@@ -91,7 +92,8 @@ proptest! {
         let (parts, mut receipt) = (json_parts(), Receipt::default());
         let added = add(&parts, &original, &mut receipt);
         prop_assert!(parts.iter().all(|part| part.is_in(&added) == Ok(true)));
-        prop_assert_eq!(parts[0].entry(&added).unwrap().unwrap().launch, launch());
+        let entry = Server { agent: Agent::Opencode, project: None }.entry(&Json::parse(&added).unwrap());
+        prop_assert_eq!(entry.unwrap().launch, launch());
         prop_assert_eq!(&add(&parts, &added, &mut Receipt::default()), &added);
 
         let removed = part::remove(&parts, &added, Some(&receipt)).unwrap();
@@ -137,8 +139,7 @@ fn an_old_entry_is_corrected_and_keeps_the_persons_fields() {
         "command": "/gone", "args": ["mcp", "--workspace", "/w"], "disabled": true, "timeout": 9,
         "env": {"XDG_CONFIG_HOME": "/old", "MINE": "1"},
     }}});
-    let added =
-        add(&[Part::Server(Server::new(&["mcpServers"], Dialect::Roo))], &old.to_string(), &mut Receipt::default());
+    let added = add(&[server(Agent::Roo)], &old.to_string(), &mut Receipt::default());
     let expected = json!({
         "command": launch().command, "args": ["mcp", "--workspace", "/w", "--timeout", "6"], "timeout": 9,
         "env": {"WRITEGATE_HOME": "/é 'x'", "MINE": "1"},
@@ -148,7 +149,7 @@ fn an_old_entry_is_corrected_and_keeps_the_persons_fields() {
 
 #[test]
 fn of_two_equal_keys_the_last_is_edited() {
-    let deny = Part::Denied { list: &["deny"], tools: &["b"] };
+    let deny = Part::Denied(ToolList { list: &["deny"], tools: &["b"] });
     let added = add(&[deny], r#"{"deny": [], "deny": ["a"]}"#, &mut Receipt::default());
     assert_eq!(added, r#"{"deny": [], "deny": ["a", "b"]}"#);
 }
@@ -172,6 +173,7 @@ fn a_switch_for_codexs_code_mode_keeps_its_value() {
 #[test]
 fn only_cline_on_windows_gets_a_path_with_a_space_in_quotes() {
     let path = r"C:\Users\A B\writegate.exe";
-    assert_eq!(Dialect::Cline.spell(path, true), format!("\"{path}\""));
-    assert_eq!([Dialect::Cline.spell(path, false), Dialect::Roo.spell(path, true)], [path, path]);
+    let spell = |agent, is_windows| Server { agent, project: None }.spell(path, is_windows);
+    assert_eq!(spell(Agent::Cline, true), format!("\"{path}\""));
+    assert_eq!([spell(Agent::Cline, false), spell(Agent::Roo, true)], [path, path]);
 }
