@@ -10,8 +10,7 @@ use writegate_core::submit::with_workspace;
 use writegate_core::{grants, report};
 use writegate_text::outcome::{Refusal, Status};
 
-use super::output::{self, printable_lines};
-use super::{Context, FAILED, Result};
+use super::{Context, FAILED, Result, output};
 
 #[derive(Debug, clap::Args)]
 #[command(
@@ -31,13 +30,8 @@ pub fn run(args: Args, context: &Context) -> Result {
         Ok((false, message)) => ("asked", Status::Pending, message, None),
         Err(refusal) => ("refused", Status::Refused, refusal.cause, Some(refusal.reason)),
     };
-    if context.json {
-        output::print_json(&json!({"path": args.path, "verdict": verdict, "reason": reason, "message": message}))?;
-    } else {
-        let (style, reason) =
-            (output::status_style(like).bold(), reason.map(|reason| format!(" ({reason})")).unwrap_or_default());
-        output::print(format!("{style}{verdict}{reason}:{style:#} {}", printable_lines(&message)))?;
-    }
+    let as_json = json!({"path": args.path, "verdict": verdict, "reason": reason, "message": message});
+    output::print_either(context.json, &as_json, output::verdict_line(verdict, like, reason, &message))?;
     Ok(if reason.is_some() { FAILED.into() } else { ExitCode::SUCCESS })
 }
 

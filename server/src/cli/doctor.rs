@@ -1,31 +1,29 @@
 //! `writegate doctor`: what is in force here, what is wrong, and how to fix it.
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 use strum::IntoEnumIterator;
-use writegate_core::config::Config;
+use writegate_core::change::Caller;
+use writegate_core::guard::real_path;
 use writegate_core::host::Host;
 use writegate_core::ledger::attendance;
 use writegate_core::places::create_private_folder;
 use writegate_core::review::ReviewerKind;
 use writegate_core::roster::{Announcement, Roster, Running};
-use writegate_text::text::list_names;
-use writegate_text::text::printable;
+use writegate_core::submit::with_workspace;
+use writegate_text::text::{list_names, printable};
 
 use super::output::{self, BOLD};
-use super::{Context, Result, reviewers};
+use super::{Context, Result};
 use crate::blocking::blocking;
+use crate::editors::{Editors, Preference, ancestors};
 use crate::setup::{self, Agent, Finding, Machine, Registration, Scope, Way};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const WRONG: Style = AnsiColor::Red.on_default().bold();
-
-#[derive(Debug, clap::Args)]
-#[command(after_help = "Exit status: 0 no problems, 1 problems.")]
-pub struct Args {}
 
 #[derive(Serialize)]
 struct Report {
@@ -55,11 +53,7 @@ struct Settings {
 pub async fn run(context: &Context) -> Result {
     let machine = super::setup::machine(context)?;
     let report = examine(context, &machine).await?;
-    if context.json {
-        output::print_json(&report)?;
-    } else {
-        output::print(report.lines(&machine).join("\n"))?;
-    }
+    output::print_either(context.json, &report, report.lines(&machine).join("\n"))?;
     Ok(ExitCode::from(u8::from(!report.problems.is_empty())))
 }
 
@@ -69,30 +63,33 @@ async fn examine(context: &Context, machine: &Machine) -> Result<Report> {
     let config = context.host.config().map_err(|refusal| {
         problems.push(Finding::new(refusal.cause, "Correct it. Until then every write is refused."));
     });
-    let config = config.ok().map(|config| Settings::of(&config));
+    let config = config.ok().map(|config| Settings {
+        fs_allowed_roots: config.fs_allowed_roots.clone(),
+        auto_approve: config.auto_approve.rules.iter().map(|rule| rule.glob.clone()).collect(),
+        max_file_size: config.max_file_size,
+        history_max_days: config.history_max_days,
+        history_max_size: config.history_max_size,
+    });
     problems.extend(own_files(&context.host));
 
     let mut caller = context.caller("writegate doctor")?;
     caller.scope.base.clone_from(&machine.folder);
     let (host, roster) = (context.host.clone(), Roster::read(places));
-    let (chosen, findings) = blocking(move || reviewers::examine(&host, caller)).await;
+    let (chosen, findings) = blocking(move || examine_reviewers(&host, caller)).await;
     problems.extend(findings);
     let is_unattended = config.as_ref().is_some_and(|config| config.auto_approve.iter().any(|glob| glob == "**"));
-    match &chosen {
-        Some(_) => {}
-        None if is_unattended => {}
-        None if !machine.has_project() => problems.push(Finding::new(
-            format!("{} is not a project, so no editor reviews it.", machine.folder.display()),
-            "Run this in your project's folder.",
-        )),
-        None => {
+    if chosen.is_none() && !is_unattended {
+        problems.push(if machine.has_project() {
             let is_expected = attendance::is_reviewer_expected(places, std::slice::from_ref(&machine.folder));
             let fate = if is_expected { "wait until one does" } else { "are refused" };
-            problems.push(Finding::new(
+            Finding::new(
                 format!("No editor reviews this folder, so an agent's writes that need a review {fate}."),
                 "Open it in an editor that has writegate, or run `writegate review` here.",
-            ));
-        }
+            )
+        } else {
+            let problem = format!("{} is not a project, so no editor reviews it.", machine.folder.display());
+            Finding::new(problem, "Run this in your project's folder.")
+        });
     }
     let is_other = |running: &&Running| chosen.as_ref().is_none_or(|it| it.process != running.process);
     let other_reviewers = roster.reviewers.iter().filter(is_other).map(|it| it.about.clone()).collect();
@@ -144,21 +141,46 @@ fn own_files(host: &Host) -> impl Iterator<Item = Finding> + use<> {
     history.into_iter().chain(damaged).chain(sockets)
 }
 
-impl Settings {
-    fn of(config: &Config) -> Self {
-        Self {
-            fs_allowed_roots: config.fs_allowed_roots.clone(),
-            auto_approve: config.auto_approve.rules.iter().map(|rule| rule.glob.clone()).collect(),
-            max_file_size: config.max_file_size,
-            history_max_days: config.history_max_days,
-            history_max_size: config.history_max_size,
+/// The reviewer that a write of this caller's would go to, and what is wrong with those near it. It blocks.
+fn examine_reviewers(host: &Host, caller: Caller) -> (Option<Running>, Vec<Finding>) {
+    let roster = Roster::read(&host.places);
+    let scope = with_workspace(host, &roster, caller, None).scope;
+    let anchors: Vec<_> = [&scope.base].into_iter().chain(&scope.folders).map(|path| real_path(path)).collect();
+    let editors = Editors::new(host, roster, &anchors, None);
+
+    let mut findings = Vec::new();
+    for folders in &editors.roster.incompatible {
+        let folders: Vec<_> = folders.iter().map(|folder| folder.to_string_lossy()).collect();
+        findings.push(Finding::new(
+            format!(
+                "The editor on {} runs another version of writegate than this {VERSION}, so it gets no reviews, and can't write.",
+                folders.join(", ")
+            ),
+            "Update it, and restart the editor. VS Code's extension carries its own writegate, so install the new .vsix.",
+        ));
+    }
+    let pending = host.ledger().ok().and_then(|ledger| ledger.pending().ok()).unwrap_or_default();
+    for reviewer in editors.roster.near(&anchors) {
+        let (name, pid) = (&reviewer.about.name, reviewer.about.pid);
+        if !editors.is_answering(&reviewer.process) || is_editor_stopped(pid) {
+            let held = pending.iter().filter(|record| record.holder() == Some(&reviewer.process)).count();
+            findings.push(Finding::new(
+                format!("{name} (process {pid}) is suspended. Reviews that wait there: {held}."),
+                "Resume it, or run `writegate review` here, which takes them over.",
+            ));
         }
     }
+    (editors.reviewer(&anchors, &Preference { with_unsaved_text: None, holders: &Vec::new }).cloned(), findings)
+}
 
-    /// As they would be written in the config.
-    fn lines(&self) -> Vec<String> {
-        toml::to_string(self).unwrap_or_default().lines().map(str::to_owned).collect()
-    }
+/// Ctrl-Z stops an editor, but not the server that it started.
+fn is_editor_stopped(server: u32) -> bool {
+    let is_stopped = |process: &u32| {
+        let state = Command::new("ps").args(["-o", "state=", "-p", &process.to_string()]).output();
+        state.is_ok_and(|state| state.stdout.trim_ascii_start().starts_with(b"T"))
+    };
+    // Neovim's server is the child of a process of its own, below the one that has the terminal.
+    ancestors(server).iter().take(2).any(is_stopped)
 }
 
 fn reviewer_line(reviewer: &Announcement, machine: &Machine) -> String {
@@ -180,12 +202,9 @@ fn agent_lines(set_up: &Registration, machine: &Machine) -> Vec<String> {
         _ => "not gated",
     };
     let file = machine.short(&set_up.file);
-    let mut lines = vec![format!("{}, for {reach}, in {file}; its own write tools are {own_tools}", agent.title())];
-    if set_up.fails_closed {
-        lines.push(format!("  {}", agent.on_failure()));
-    } else {
-        lines.push("  It does not fail closed: it may write without review.".to_owned());
-    }
+    let heading = format!("{}, for {reach}, in {file}; its own write tools are {own_tools}", agent.title());
+    let on_failure =
+        if set_up.fails_closed { agent.on_failure() } else { "It does not fail closed: it may write without review." };
     let commands = if set_up.records_commands { "are recorded" } else { "are not recorded" };
     let last_call = match (way, set_up.last_call) {
         (Way::Mcp, _) => String::new(),
@@ -194,8 +213,7 @@ fn agent_lines(set_up: &Registration, machine: &Machine) -> Vec<String> {
         }
         (_, None) => " Its hook has not yet called from here.".to_owned(),
     };
-    lines.push(format!("  Its commands {commands}.{last_call}"));
-    lines
+    vec![heading, format!("  {on_failure}"), format!("  Its commands {commands}.{last_call}")]
 }
 
 impl Report {
@@ -203,7 +221,8 @@ impl Report {
         let short = |path: &Path| machine.short(path);
         let absent = if self.config_file.exists() { "" } else { " (no such file, so these are the defaults)" };
         let mut config = vec![format!("{}{absent}", short(&self.config_file))];
-        config.extend(self.config.iter().flat_map(Settings::lines));
+        let as_written = self.config.as_ref().and_then(|settings| toml::to_string(settings).ok()).unwrap_or_default();
+        config.extend(as_written.lines().map(str::to_owned));
         let or_none = |lines: Vec<String>| if lines.is_empty() { vec!["none".to_owned()] } else { lines };
         let rows = [
             ("Version", vec![format!("{} ({})", self.version, self.program)]),

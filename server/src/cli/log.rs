@@ -14,6 +14,7 @@ use writegate_core::ids::{ReviewId, TaskId};
 use writegate_core::ledger::{Entry, FileRecord, Filter, Selection, State};
 use writegate_core::report::{self, Audience};
 use writegate_core::standing::{self, FileStanding};
+use writegate_core::target;
 use writegate_text::text::printable;
 
 use super::output::{self, BOLD, DIM, local_time, status_style};
@@ -49,18 +50,14 @@ pub struct ForgetArgs {
 
 pub fn log(args: LogArgs, context: &Context) -> Result {
     let ledger = context.host.ledger()?;
+    let workspace = || if args.all { Ok(Vec::new()) } else { context.own_workspace() };
     let filter = match args.path {
         Some(path) => Filter::Path(real_path(&std::path::absolute(path)?)),
-        None if args.all => Filter::All,
-        None => context.workspace_filter()?,
+        None => Some(workspace()?).filter(|folders| !folders.is_empty()).map_or(Filter::All, Filter::Workspace),
     };
     let task = match args.task {
         Some(None) => {
-            let workspace = if args.all { Vec::new() } else { context.own_workspace()? };
-            Some(
-                writegate_core::target::last_task(&context.host, &workspace)?
-                    .ok_or("no task has written anything here")?,
-            )
+            Some(target::last_task(&context.host, &workspace()?)?.ok_or("no task has written anything here")?)
         }
         task => task.flatten().map(|task| TaskId::new(task.trim())),
     };

@@ -9,7 +9,6 @@ mod log;
 mod memory;
 mod output;
 mod propose;
-mod reviewers;
 mod run;
 mod serve;
 mod setup;
@@ -28,7 +27,6 @@ use writegate_core::change::{Caller, Way};
 use writegate_core::commands;
 use writegate_core::guard::Scope;
 use writegate_core::host::Host;
-use writegate_core::ledger::Filter;
 use writegate_core::places::Places;
 use writegate_core::roster::Roster;
 use writegate_core::submit::with_workspace;
@@ -106,7 +104,8 @@ enum Command {
     /// Erase the history of every workspace
     Forget(log::ForgetArgs),
     /// Check the config, the editor and the agents, and say how to fix each problem
-    Doctor(doctor::Args),
+    #[command(after_help = "Exit status: 0 no problems, 1 problems.")]
+    Doctor,
     /// Run the language server; an editor starts this
     Lsp {
         /// Use standard input and output, as it always does
@@ -164,18 +163,6 @@ impl Context {
         let here = std::env::current_dir()?;
         Ok(paths.iter().flat_map(|path| target::paths_named(&here.join(path))).collect())
     }
-
-    async fn look_again(&self) {
-        if !commands::watched(&self.host.places, &[]).is_empty() {
-            Broker::new(self.host.clone()).look_again(self.own_workspace().unwrap_or_default()).await;
-        }
-    }
-
-    /// The entries of the caller's workspace, or all if it has none.
-    fn workspace_filter(&self) -> Result<Filter> {
-        let folders = self.own_workspace()?;
-        Ok(if folders.is_empty() { Filter::All } else { Filter::Workspace(folders) })
-    }
 }
 
 impl Command {
@@ -205,26 +192,6 @@ impl Command {
             Self::Status(_) => Some(Duration::ZERO),
             _ => None,
         }
-    }
-
-    /// Whether its answer should include what a command that is still open has changed.
-    fn needs_fresh_look(&self) -> bool {
-        matches!(self, Self::Status(_) | Self::Log(_) | Self::Show(_) | Self::Diff(_) | Self::Undo(_) | Self::Review)
-    }
-
-    /// Whether it reads history without proposing or reviewing. The others clear up after a killed process by
-    /// themselves.
-    fn reads_history(&self) -> bool {
-        matches!(
-            self,
-            Self::Status(_)
-                | Self::Check(_)
-                | Self::Log(_)
-                | Self::Show(_)
-                | Self::Diff(_)
-                | Self::Forget(_)
-                | Self::Doctor(_)
-        )
     }
 }
 
@@ -268,15 +235,20 @@ fn run(cli: Cli) -> Result {
 #[inline(never)]
 fn run_command(command: Command, context: &Context, runtime: &Runtime) -> Result {
     runtime.block_on(async {
-        if command.reads_history() {
+        let shows_history =
+            matches!(command, Command::Status(_) | Command::Log(_) | Command::Show(_) | Command::Diff(_));
+        // A command that proposes or reviews clears up after a killed process by itself.
+        if shows_history || matches!(command, Command::Check(_) | Command::Forget(_) | Command::Doctor) {
             Broker::new(context.host.clone()).recover().await;
         }
-        if command.needs_fresh_look() {
-            context.look_again().await;
+        // These answers should include what a command that is still open has changed.
+        let needs_fresh_look = shows_history || matches!(command, Command::Undo(_) | Command::Review);
+        if needs_fresh_look && !commands::watched(&context.host.places, &[]).is_empty() {
+            Broker::new(context.host.clone()).look_again(context.own_workspace().unwrap_or_default()).await;
         }
         match command {
             Command::Setup(args) => setup::run(args, context),
-            Command::Doctor(_) => doctor::run(context).await,
+            Command::Doctor => doctor::run(context).await,
             Command::Review => serve::review(context).await,
             Command::Status(args) => status::run(args, context),
             Command::Allow(args) => allow::run(args, context).await,

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 use writegate_core::report;
-use writegate_text::outcome::{Outcome, Refusal, Status};
+use writegate_text::outcome::{Outcome, Reason, Refusal, Status};
 use writegate_text::text::printable;
 
 use super::{FAILED, Result};
@@ -67,14 +67,18 @@ pub fn status_style(status: Status) -> Style {
     }
 }
 
+/// "refused (protected): …", with the verdict in the colour of the status.
+pub fn verdict_line(verdict: impl Display, status: Status, reason: Option<Reason>, message: &str) -> String {
+    let (style, reason) = (status_style(status).bold(), reason.map(|it| format!(" ({it})")).unwrap_or_default());
+    format!("{style}{verdict}{reason}:{style:#} {}", printable_lines(message))
+}
+
 /// Prints the outcome, and gives its exit status.
 pub fn report(outcome: &Outcome, json: bool) -> Result {
     if json {
         print_json(outcome)?;
     } else {
-        let style = status_style(outcome.status).bold();
-        let reason = outcome.reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
-        print(format!("{style}{}{reason}:{style:#} {}", outcome.status, printable_lines(&report::summary(outcome))))?;
+        print(verdict_line(outcome.status, outcome.status, outcome.reason, &report::summary(outcome)))?;
     }
     Ok(ExitCode::from(match outcome.status {
         Status::Written | Status::Unchanged | Status::Preview => 0,

@@ -96,18 +96,14 @@ pub async fn run_one_call(
         Ok(ReviewerSetup { reviewer, buffers: None, activity: None, requests })
     };
     let broker = Broker::with_own_terminal(context.host.clone(), Some(open));
-    let outcome = call(&broker, &WaitLimits { timeout, cancel: cancel_on_interrupt() }).await;
+    let cancel = CancellationToken::new();
+    let interrupted = cancel.clone();
+    tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| interrupted.cancel()) });
+    let outcome = call(&broker, &WaitLimits { timeout, cancel }).await;
     broker.shut_down().await;
     // Dropping the broker restores the terminal, which must happen before anything is printed.
     drop(broker);
     output::report(&outcome, context.json)
-}
-
-pub fn cancel_on_interrupt() -> CancellationToken {
-    let cancel = CancellationToken::new();
-    let interrupted = cancel.clone();
-    tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| interrupted.cancel()) });
-    cancel
 }
 
 async fn terminated() {

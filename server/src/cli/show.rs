@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use writegate_core::change::Fate;
-use writegate_core::ledger::{Entry, Part};
+use writegate_core::ledger::{Entry, FileRecord, Part};
 use writegate_core::report::{self, Archive, Audience};
 use writegate_core::standing::{self, FileStanding};
 use writegate_text::outcome::{Operation, Status};
@@ -41,8 +41,6 @@ pub fn run(args: Args, context: &Context) -> Result {
             .ok_or_else(|| format!("entry {} has no {part} text", args.id.trim()))?;
         return output::print_bytes(&bytes).map(|()| ExitCode::SUCCESS);
     }
-    let positions: Vec<_> =
-        (0..entry.files.len()).filter(|&position| only.is_none_or(|only| only == position)).collect();
     if context.json {
         let texts = only.map(|position| archive.texts(&entry, position)).transpose()?;
         // A file that has come to be forbidden is refused, even if all that is kept of it is a preview.
@@ -55,22 +53,19 @@ pub fn run(args: Args, context: &Context) -> Result {
     let branch = context.host.ledger()?.task(&entry.record.origin)?.and_then(|task| task.branch);
     let entry = std::sync::Arc::new(entry);
     let standings = standing::of_entries(&context.host, std::slice::from_ref(&entry), usize::MAX, true)?.remove(0);
-    let mut text = heading(&entry, only, branch, only.and_then(|position| standings.get(&position).copied()));
-    for position in positions {
-        match changes(&archive, &entry, position) {
-            Ok(changes) if only.is_some() => text += &changes,
-            Err(error) if only.is_some() => return Err(error),
+    let standing = |position| standings.get(&position).copied();
+    let mut text = heading(&entry, only, branch, only.and_then(standing));
+    if let Some(position) = only {
+        text += &changes(&archive, &entry, position)?;
+    } else {
+        for (position, file) in entry.files.iter().enumerate() {
+            let (id, name) = (entry.record.origin.file_id(position), printable(&file.facts.place.name));
+            let outcome = printable(&report::describe_file(&entry.record, file, standing(position)));
+            text += &format!("\n{BOLD}{id}  {name}{BOLD:#}  {DIM}{outcome}{DIM:#}\n");
+            text += &labelled(&notes(&entry, position));
             // One file that has come to be forbidden does not hide the others.
-            shown => {
-                let file = &entry.files[position];
-                let (id, name) = (entry.record.origin.file_id(position), printable(&file.facts.place.name));
-                text += &format!(
-                    "\n{BOLD}{id}  {name}{BOLD:#}  {DIM}{}{DIM:#}\n",
-                    printable(&report::describe_file(&entry.record, file, standings.get(&position).copied()))
-                );
-                text += &labelled(&notes(&entry, position));
-                text += &shown.unwrap_or_else(|error| printable_lines(&output::explain(&*error)) + "\n");
-            }
+            let shown = changes(&archive, &entry, position);
+            text += &shown.unwrap_or_else(|error| printable_lines(&output::explain(&*error)) + "\n");
         }
     }
     output::print(text.trim_end()).map(|()| ExitCode::SUCCESS)
@@ -78,10 +73,8 @@ pub fn run(args: Args, context: &Context) -> Result {
 
 fn heading(entry: &Entry, only: Option<usize>, branch: Option<String>, standing: Option<FileStanding>) -> String {
     let (record, origin) = (&entry.record, &entry.record.origin);
-    let mut facts = Vec::new();
-    if let Some(file) = only.map(|position| &entry.files[position]) {
-        facts.push(("File", file.facts.place.path.display().to_string()));
-    }
+    let file = only.map(|position| &entry.files[position]);
+    let mut facts = Vec::from_iter(file.map(|file| ("File", file.facts.place.path.display().to_string())));
     facts.extend(origin.summary.iter().map(|summary| ("Summary", summary.clone())));
     facts.extend(origin.command.iter().map(|command| ("Command", command.clone())));
     facts.push(("When", local_time(origin.time)));
@@ -95,17 +88,16 @@ fn heading(entry: &Entry, only: Option<usize>, branch: Option<String>, standing:
     facts.extend(origin.undoes.iter().map(|undone| ("Undoes", undone.name.clone())));
     facts.extend(origin.undoes.iter().flat_map(|undone| &undone.left).map(|file| ("Not undone", file.why.clone())));
     facts.extend(record.decided_by.iter().map(|by| ("Decided by", by.clone())));
-    facts.push(("Outcome", outcome_in_brief(entry, only, standing)));
+    facts.push(("Outcome", outcome_in_brief(entry, file, standing)));
     facts.extend(only.into_iter().flat_map(|position| notes(entry, position)));
 
-    let status =
-        only.map_or(report::status_of(record), |position| report::status_of_file(record, &entry.files[position]));
+    let status = file.map_or(report::status_of(record), |file| report::status_of_file(record, file));
     let (id, style) = (only.map_or(origin.id.to_string(), |position| origin.file_id(position)), status_style(status));
     format!("{BOLD}{id}{BOLD:#}  {style}{status}{style:#}\n{}", labelled(&facts))
 }
 
-fn outcome_in_brief(entry: &Entry, only: Option<usize>, standing: Option<FileStanding>) -> String {
-    let Some(file) = only.map(|position| &entry.files[position]).filter(|_| entry.record.is_written()) else {
+fn outcome_in_brief(entry: &Entry, only: Option<&FileRecord>, standing: Option<FileStanding>) -> String {
+    let Some(file) = only.filter(|_| entry.record.is_written()) else {
         return report::news(entry, &[]);
     };
     if file.facts.result.not_kept.is_none()
@@ -164,10 +156,8 @@ fn changes(archive: &Archive, entry: &Entry, position: usize) -> Result<String> 
     if texts.typed.is_some() && !is_written {
         text += &format!("\n{DIM}`writegate show {id} --part typed` prints the edited text.{DIM:#}\n");
     }
-    if archive
-        .part(entry, position, Part::LateDraft)?
-        .is_some_and(|late| Some(&late[..]) != texts.typed.as_deref().map(str::as_bytes))
-    {
+    let typed = texts.typed.as_deref().map(str::as_bytes);
+    if archive.part(entry, position, Part::LateDraft)?.is_some_and(|late| Some(&late[..]) != typed) {
         text += &format!(
             "\n{DIM}`writegate show {id} --part late_draft` prints what was typed after it had moved on.{DIM:#}\n"
         );
