@@ -89,12 +89,9 @@ impl Answers {
         for (file, _) in showing.set.files.iter().zip(answers).filter(|(_, answer)| answer.is_none()) {
             let own_notes = file.notes(&notices);
             if has_set_changed || own_notes != file.notes(&showing.notices) {
-                let (id, notes) = (file.id.clone(), [own_notes, set_notes.clone()].concat());
-                self.channel.notify::<DidChangeReview>(DidChangeReviewParams {
-                    id,
-                    notes,
-                    set_notes: set_notes.clone(),
-                });
+                let notes = [own_notes, set_notes.clone()].concat();
+                let params = DidChangeReviewParams { id: file.id.clone(), notes, set_notes: set_notes.clone() };
+                self.channel.notify("writegate/didChangeReview", params);
             }
         }
         showing.notices = notices;
@@ -107,7 +104,8 @@ impl Answers {
             if let Some(answer) = answer {
                 self.keep_draft(file, answer.draft);
             } else if just_answered != Some(index) {
-                self.channel.notify::<CloseReview>(CloseReviewParams { id: file.id.clone(), message: message.clone() });
+                let params = CloseReviewParams { id: file.id.clone(), message: message.clone() };
+                self.channel.notify("writegate/closeReview", params);
             }
         }
     }

@@ -2,26 +2,25 @@
 //! that answers messages, though a review holds a whole file, and it panics on an answer that nobody awaits.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tokio::sync::oneshot;
-use tower_lsp::jsonrpc::{Id, Response};
-use tower_lsp::lsp_types::notification::{Notification, ShowMessage};
-use tower_lsp::lsp_types::request::Request;
+use tower_lsp::jsonrpc::Id;
 use tower_lsp::lsp_types::{MessageType, ShowMessageParams};
 
+use super::plain::inert;
 use crate::rpc::Output;
+
+type OnAnswer = Box<dyn FnOnce(Option<Value>) + Send>;
 
 pub struct Channel {
     output: Output,
-    requests: Mutex<Requests>,
-}
-
-#[derive(Default)]
-struct Requests {
-    next_id: i64,
-    unanswered: HashMap<Id, Box<dyn FnOnce(Response) + Send>>,
+    next_id: AtomicI64,
+    unanswered: Mutex<HashMap<Id, OnAnswer>>,
 }
 
 #[derive(Serialize)]
@@ -35,49 +34,46 @@ struct Message<Params> {
 
 impl Channel {
     pub fn new(output: Output) -> Self {
-        Self { output, requests: Mutex::default() }
+        Self { output, next_id: AtomicI64::new(0), unanswered: Mutex::default() }
     }
 
-    fn requests(&self) -> MutexGuard<'_, Requests> {
-        self.requests.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn notify(&self, method: &'static str, params: impl Serialize + Send + 'static) {
+        self.output.send(Message { jsonrpc: "2.0", id: None, method, params });
     }
 
-    pub fn notify<N: Notification<Params: Send + 'static>>(&self, params: N::Params) {
-        self.output.send(Message { jsonrpc: "2.0", id: None, method: N::METHOD, params });
-    }
-
-    pub fn show_message(&self, typ: MessageType, message: String) {
-        self.notify::<ShowMessage>(ShowMessageParams { typ, message });
+    /// Shows the person a message, which may hold an agent's words.
+    pub fn tell(&self, typ: MessageType, news: &str) {
+        self.notify("window/showMessage", ShowMessageParams { typ, message: inert(&format!("writegate: {news}")) });
     }
 
     /// `on_answer` runs before the editor's next message is read. It gets `None` for an error or an unreadable answer.
-    pub fn request_then<R: Request<Params: Send + 'static>>(
+    pub fn request_then<Answer: DeserializeOwned>(
         &self,
-        params: R::Params,
-        on_answer: impl FnOnce(Option<R::Result>) + Send + 'static,
+        method: &'static str,
+        params: impl Serialize + Send + 'static,
+        on_answer: impl FnOnce(Option<Answer>) + Send + 'static,
     ) {
-        let read = move |answer: Response| {
-            on_answer(answer.into_parts().1.ok().and_then(|result| serde_json::from_value(result).ok()));
-        };
-        let mut requests = self.requests();
-        let id = Id::Number(requests.next_id);
-        requests.next_id += 1;
-        requests.unanswered.insert(id.clone(), Box::new(read));
-        self.output.send(Message { jsonrpc: "2.0", id: Some(id), method: R::METHOD, params });
+        let read =
+            move |answer: Option<Value>| on_answer(answer.and_then(|answer| serde_json::from_value(answer).ok()));
+        let id = Id::Number(self.next_id.fetch_add(1, Ordering::Relaxed));
+        self.unanswered.lock().unwrap_or_else(PoisonError::into_inner).insert(id.clone(), Box::new(read));
+        self.output.send(Message { jsonrpc: "2.0", id: Some(id), method, params });
     }
 
     /// The same, for a caller that waits for the answer.
-    pub async fn request<R: Request<Params: Send + 'static, Result: Send + 'static>>(
+    pub async fn request<Answer: DeserializeOwned + Send + 'static>(
         &self,
-        params: R::Params,
-    ) -> Option<R::Result> {
+        method: &'static str,
+        params: impl Serialize + Send + 'static,
+    ) -> Option<Answer> {
         let (sender, answer) = oneshot::channel();
-        self.request_then::<R>(params, move |result| _ = sender.send(result));
+        self.request_then(method, params, move |result| _ = sender.send(result));
         answer.await.ok()?
     }
 
-    pub fn take_answer(&self, answer: Response) {
-        let on_answer = self.requests().unanswered.remove(answer.id());
+    /// `answer` is `None` for an error.
+    pub fn take_answer(&self, id: &Id, answer: Option<Value>) {
+        let on_answer = self.unanswered.lock().unwrap_or_else(PoisonError::into_inner).remove(id);
         if let Some(on_answer) = on_answer {
             on_answer(answer);
         }

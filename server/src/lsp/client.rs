@@ -14,7 +14,6 @@ use writegate_text::text::changed_lines;
 use super::answers::Answers;
 use super::channel::Channel;
 use super::documents::Documents;
-use super::plain::inert;
 use super::protocol::{self, *};
 use super::{file_uri, new_errors};
 use crate::broker::Activity;
@@ -45,15 +44,11 @@ impl Reviewer for ReviewClient {
             Update::Notices(id, notices) => self.answers.update_notes(&id, notices),
             Update::Close(id, reason) => self.answers.close(&id, reason),
             Update::Settled(settled) => self.report_outcome(&settled),
-            Update::Alarm(alarm) => {
-                self.channel.show_message(MessageType::WARNING, format!("writegate: {}", inert(&alarm)))
-            }
-            Update::UnreadChanged => self.channel.notify::<DidChangeUnread>(json!({})),
-            Update::TurnEnded(message) => self.channel.notify::<DidEndTurn>(json!({"message": message})),
-            Update::TurnEndedInWorktree(news) => {
-                self.channel.show_message(MessageType::INFO, format!("writegate: {}", inert(&news)))
-            }
-            Update::Status(status) => self.channel.notify::<DidChangeStatus>(status),
+            Update::Alarm(alarm) => self.channel.tell(MessageType::WARNING, &alarm),
+            Update::UnreadChanged => self.channel.notify("writegate/didChangeUnread", json!({})),
+            Update::TurnEnded(message) => self.channel.notify("writegate/didEndTurn", json!({"message": message})),
+            Update::TurnEndedInWorktree(news) => self.channel.tell(MessageType::INFO, &news),
+            Update::Status(status) => self.channel.notify("writegate/didChangeStatus", status),
         }
     }
 }
@@ -81,7 +76,7 @@ impl Buffers for ReviewClient {
             removed: written.removed,
             buffer: written.buffer.map(|before| BufferTexts { before, after: written.text }),
         };
-        new_errors::from_answer(self.channel.request::<DidWrite>(params).await?)
+        new_errors::from_answer(self.channel.request("writegate/didWrite", params).await?)
     }
 }
 
@@ -117,7 +112,7 @@ impl ReviewClient {
         for index in 0..set.files.len() {
             let (params, answers, set) =
                 (self.params(&set, index, &notices, &set_notes, &folders), self.answers.clone(), set.clone());
-            self.channel.request_then::<ApplyEdit>(params, move |answer| answers.take(&set, index, answer));
+            self.channel.request_then("workspace/applyEdit", params, move |answer| answers.take(&set, index, answer));
         }
     }
 
@@ -125,7 +120,7 @@ impl ReviewClient {
         let report = |id: &str, path: &str, status, message: &str| {
             let set = settled.is_set.then(|| SettledSet { id: settled.id.clone(), message: settled.message.clone() });
             let (id, path, message) = (id.to_owned(), path.to_owned(), message.to_owned());
-            self.channel.notify::<DidSettle>(DidSettleParams { id, path, status, message, set });
+            self.channel.notify("writegate/didSettle", DidSettleParams { id, path, status, message, set });
         };
         for file in &settled.files {
             report(&file.id, &file.name, file.status, &file.message);

@@ -57,10 +57,10 @@ pub async fn serve(host: Arc<Host>, stop: impl Future<Output = ()>) -> ExitCode 
                     break;
                 }
                 Ok(Message::Request(request)) => dispatcher.handle(request).await,
-                Ok(Message::Answer(answer)) => channel.take_answer(answer),
+                Ok(Message::Answer(id, answer)) => channel.take_answer(&id, answer),
                 Err(unreadable) => {
                     if let Some(id) = id_of(&unreadable.envelope).filter(|_| unreadable.envelope.is_response) {
-                        channel.take_answer(Response::from_error(id, Error::parse_error()));
+                        channel.take_answer(&id, None);
                     }
                     dispatcher.refuse(unreadable);
                 }
@@ -81,7 +81,8 @@ pub async fn serve(host: Arc<Host>, stop: impl Future<Output = ()>) -> ExitCode 
 
 enum Message {
     Request(Request),
-    Answer(Response),
+    /// With no result for an error.
+    Answer(Id, Option<Value>),
 }
 
 fn id_of(envelope: &Envelope) -> Option<Id> {
@@ -104,12 +105,8 @@ fn classify(message: Value) -> Result<Message, Unreadable> {
             let request = params.into_iter().fold(Request::build(method), |request, params| request.params(params));
             Ok(Message::Request(id.into_iter().fold(request, |request, id| request.id(id)).finish()))
         }
-        (None, Some(id)) => Ok(Message::Answer(match take("error") {
-            Some(error) => {
-                Response::from_error(id, serde_json::from_value(error).unwrap_or_else(|_| Error::internal_error()))
-            }
-            None => Response::from_ok(id, take("result").unwrap_or_default()),
-        })),
+        (None, Some(id)) if take("error").is_some() => Ok(Message::Answer(id, None)),
+        (None, Some(id)) => Ok(Message::Answer(id, Some(take("result").unwrap_or_default()))),
         _ => Err(Unreadable::malformed(envelope, "it is neither a request nor a response")),
     }
 }

@@ -5,56 +5,22 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tower_lsp::lsp_types::notification::Notification;
-use tower_lsp::lsp_types::request::Request;
 use tower_lsp::lsp_types::{Url, WorkspaceEdit};
-use writegate_core::review::{LineComment, WorkspaceStatus};
+use writegate_core::review::LineComment;
 use writegate_text::outcome::{Cleanup, Note, Operation, Status, Warning};
 
 /// The version, which both sides announce.
 pub const VERSION: u64 = 1;
 
-macro_rules! to_client {
-    (requests { $($request:ident($params:ty) = $method:literal,)* } notifications { $($notification:ident($payload:ty) = $name:literal,)* }) => {
-        $(pub enum $request {}
-        impl Request for $request {
-            type Params = $params;
-            /// It is read with care, so that an answer which can't be read is told from none.
-            type Result = Value;
-            const METHOD: &'static str = $method;
-        })*
-        $(pub enum $notification {}
-        impl Notification for $notification {
-            type Params = $payload;
-            const METHOD: &'static str = $name;
-        })*
-    };
-}
-
-to_client! {
-    requests {
-        ApplyEdit(ReviewParams) = "workspace/applyEdit",
-        DidWrite(DidWriteParams) = "writegate/didWrite",
-    }
-    notifications {
-        CloseReview(CloseReviewParams) = "writegate/closeReview",
-        DidChangeReview(DidChangeReviewParams) = "writegate/didChangeReview",
-        DidChangeStatus(WorkspaceStatus) = "writegate/didChangeStatus",
-        DidChangeUnread(Value) = "writegate/didChangeUnread",
-        DidEndTurn(Value) = "writegate/didEndTurn",
-        DidSettle(DidSettleParams) = "writegate/didSettle",
-    }
-}
-
 /// `workspace/applyEdit`, with a field that `lsp_types` has no room for.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub struct ReviewParams {
     pub label: String,
     pub edit: WorkspaceEdit,
     pub review: Review,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Review {
     pub id: String,
@@ -103,7 +69,7 @@ pub struct Review {
     pub can_allow_conversation: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct PlaceInSet {
     pub id: String,
@@ -159,14 +125,14 @@ pub enum Conversation {
     Conversation,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct CloseReviewParams {
     pub id: String,
     pub message: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct DidChangeReviewParams {
     pub id: String,
@@ -175,7 +141,7 @@ pub struct DidChangeReviewParams {
     pub set_notes: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct DidSettleParams {
     pub id: String,
@@ -186,14 +152,14 @@ pub struct DidSettleParams {
     pub set: Option<SettledSet>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct SettledSet {
     pub id: String,
     pub message: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct DidWriteParams {
     pub id: String,
@@ -205,7 +171,7 @@ pub struct DidWriteParams {
     pub buffer: Option<BufferTexts>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct BufferTexts {
     pub before: Arc<String>,

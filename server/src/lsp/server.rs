@@ -195,7 +195,8 @@ impl LanguageServer for Server {
             }
         }
         for complaint in self.session().into_iter().flat_map(|session| &session.complaints) {
-            self.channel.show_message(MessageType::ERROR, complaint.clone());
+            let message = complaint.clone();
+            self.channel.notify("window/showMessage", ShowMessageParams { typ: MessageType::ERROR, message });
         }
     }
 
@@ -236,7 +237,7 @@ impl LanguageServer for Server {
             session.saves.note_text(&uri);
         });
         if let Err(message) = result {
-            self.channel.notify::<notification::LogMessage>(LogMessageParams { typ: MessageType::ERROR, message });
+            self.channel.notify("window/logMessage", LogMessageParams { typ: MessageType::ERROR, message });
         }
     }
 

@@ -187,7 +187,7 @@ impl Session {
         }
         let may_be_hidden = self.presenter.are_actions_in_diffs && !self.person.is_in_a_diff;
         if decision == Decision::Accepted && named.is_none() && may_be_hidden {
-            return Err(format!("Its diff may be hidden. Show it with {} first.", self.quirks().code_actions()));
+            return Err(format!("Its diff may be hidden. Show it with {} first.", self.quirks.code_actions()));
         }
         let ending = if rest.is_some() { Ending::DecidedWithRest } else { Ending::Decided };
         let mut review = self.remove(&id, ending).ok_or(GONE)?;

@@ -4,16 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tower_lsp::lsp_types::request::ApplyWorkspaceEdit;
 use tower_lsp::lsp_types::{
-    ApplyWorkspaceEditParams, DocumentChanges, MessageType, OneOf, OptionalVersionedTextDocumentIdentifier,
-    TextDocumentEdit, TextEdit, WorkspaceEdit,
+    ApplyWorkspaceEditParams, ApplyWorkspaceEditResponse, DocumentChanges, OneOf,
+    OptionalVersionedTextDocumentIdentifier, TextDocumentEdit, TextEdit, WorkspaceEdit,
 };
 use writegate_core::review::Written;
 use writegate_text::text::{self, normalize};
 
 use super::editor_quirks::{EditorKind, EditorQuirks};
-use super::menu::inert;
 use crate::blocking::blocking;
 use crate::lsp::channel::Channel;
 use crate::lsp::documents::{Document, Documents};
@@ -38,10 +36,6 @@ pub struct BufferEditor {
 }
 
 impl BufferEditor {
-    pub fn tell(&self, kind: MessageType, news: &str) {
-        self.channel.show_message(kind, inert(&format!("writegate: {news}")));
-    }
-
     /// Brings a written file's buffer up to date. Returns what the person should know about it, if anything.
     pub async fn take_in(&self, written: &Written) -> Option<&'static str> {
         let Some(document) = self.documents.find(&written.file) else {
@@ -122,7 +116,8 @@ impl BufferEditor {
         };
         let edit = WorkspaceEdit { document_changes: Some(DocumentChanges::Edits(vec![edit])), ..Default::default() };
         let params = ApplyWorkspaceEditParams { label: Some(label.to_owned()), edit };
-        self.channel.request::<ApplyWorkspaceEdit>(params).await.is_some_and(|answer| answer.applied)
+        let answer = self.channel.request("workspace/applyEdit", params).await;
+        matches!(answer, Some(ApplyWorkspaceEditResponse { applied: true, .. }))
     }
 }
 

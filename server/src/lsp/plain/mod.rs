@@ -93,7 +93,7 @@ impl PlainEditor {
     pub async fn execute(&self, unread: &UnreadChanges, params: ExecuteCommandParams) -> Result<(), String> {
         let done = self.carry_out(unread, params).await;
         // Helix only logs a command's error.
-        done.inspect_err(|why| self.buffers.tell(MessageType::WARNING, why))
+        done.inspect_err(|why| self.buffers.channel.tell(MessageType::WARNING, why))
     }
 
     async fn carry_out(&self, unread: &UnreadChanges, params: ExecuteCommandParams) -> Result<(), String> {

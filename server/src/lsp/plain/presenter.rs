@@ -7,8 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tower_lsp::lsp_types::request::ShowDocument;
-use tower_lsp::lsp_types::{MessageType, Position, Range, ShowDocumentParams, Url};
+use tower_lsp::lsp_types::{MessageType, Position, Range, ShowDocumentParams, ShowDocumentResult, Url};
 use writegate_core::host::Host;
 
 use super::buffer::BufferEditor;
@@ -66,10 +65,6 @@ impl Presenter {
         Self { editor, are_actions_in_diffs, host, activity, diffs, document, editing }
     }
 
-    pub fn tell(&self, kind: MessageType, news: &str) {
-        self.editor.tell(kind, news);
-    }
-
     /// The editor's first workspace folder.
     pub fn folder(&self) -> Option<PathBuf> {
         self.activity.folders().into_iter().next()
@@ -119,8 +114,8 @@ impl Presenter {
         let file = match self.put_in_file(&page, earlier.as_ref()).await {
             Ok(file) => file,
             Err(error) => {
-                return self
-                    .tell(MessageType::WARNING, &format!("{title}, but its diff could not be prepared: {error}."));
+                let news = format!("{title}, but its diff could not be prepared: {error}.");
+                return self.editor.channel.tell(MessageType::WARNING, &news);
             }
         };
         let line = match cursor {
@@ -131,13 +126,13 @@ impl Presenter {
         let (path, since) = (file.path().to_owned(), earlier.map_or_else(Instant::now, |earlier| earlier.since));
         self.diffs.insert(id.to_owned(), ShownDiff { file, page, since });
 
-        let (editor, opening) =
-            (self.editor.clone(), self.open(file_uri(&path), line, matches!(cursor, Cursor::Asked | Cursor::Top)));
+        let opening = self.open(file_uri(&path), line, matches!(cursor, Cursor::Asked | Cursor::Top));
+        let BufferEditor { channel, quirks, .. } = self.editor.clone();
         tokio::spawn(async move {
             if opening.await {
-                editor.tell(MessageType::INFO, &format!("{title}. Decide with {}.", editor.quirks.code_actions()));
+                channel.tell(MessageType::INFO, &format!("{title}. Decide with {}.", quirks.code_actions()));
             } else {
-                editor.tell(MessageType::WARNING, &format!("{title}. To see the diff, open {}", path.display()));
+                channel.tell(MessageType::WARNING, &format!("{title}. To see the diff, open {}", path.display()));
             }
         });
     }
@@ -210,7 +205,8 @@ impl Presenter {
         let params = ShowDocumentParams { uri, external: None, take_focus: quirks.take_focus(is_asked_for), selection };
         async move {
             drop(editing.lock().await);
-            quirks.can_show_documents && channel.request::<ShowDocument>(params).await.is_some_and(|it| it.success)
+            quirks.can_show_documents
+                && channel.request("window/showDocument", params).await == Some(ShowDocumentResult { success: true })
         }
     }
 }

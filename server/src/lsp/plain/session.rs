@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, timeout_at};
-use tower_lsp::lsp_types::request::ShowMessageRequest;
 use tower_lsp::lsp_types::{
     Command, ExecuteCommandParams, MessageActionItem, MessageType, ShowMessageRequestParams, Url,
 };
@@ -18,6 +17,7 @@ use super::editor_quirks::EditorQuirks;
 use super::menu::inert;
 use super::page::size;
 use super::presenter::{Cursor, GONE, Presenter, REACTION_TIME};
+use crate::lsp::channel::Channel;
 use crate::reviewer::{FileInReview, OpenReview, ReviewQueue, ReviewerRequests, Showing, Update};
 
 /// How long typing must have paused before a diff or a question appears.
@@ -45,6 +45,8 @@ pub enum Event {
 }
 
 pub struct Session {
+    channel: Arc<Channel>,
+    pub(super) quirks: EditorQuirks,
     pub(super) presenter: Presenter,
     pub(super) queue: ReviewQueue,
     pub(super) person: Person,
@@ -97,8 +99,9 @@ pub enum Ending {
 impl Session {
     pub fn new(presenter: Presenter, requests: ReviewerRequests, events: mpsc::UnboundedSender<Event>) -> Self {
         let (person, last_decided, moved_up, last_left, turn, advice) = Default::default();
-        let queue = ReviewQueue::new(requests);
-        Self { presenter, queue, person, last_decided, moved_up, last_left, turn, advice, events }
+        let (channel, quirks, queue) =
+            (presenter.editor.channel.clone(), presenter.editor.quirks, ReviewQueue::new(requests));
+        Self { channel, quirks, presenter, queue, person, last_decided, moved_up, last_left, turn, advice, events }
     }
 
     pub async fn run(mut self, mut events: mpsc::UnboundedReceiver<Event>) {
@@ -113,10 +116,6 @@ impl Session {
         }
     }
 
-    pub(super) fn quirks(&self) -> EditorQuirks {
-        self.presenter.editor.quirks
-    }
-
     async fn handle_event(&mut self, event: Event) {
         match event {
             Event::Update(Update::Show(showing)) => self.add(showing).await,
@@ -129,18 +128,17 @@ impl Session {
             Event::Update(Update::Close(id, None)) => drop((self.presenter.forget(&id), self.queue.remove(&id))),
             Event::Update(Update::Close(id, Some(reason))) => {
                 if self.remove(&id, Ending::Withdrawn).is_some() {
-                    self.presenter.tell(MessageType::INFO, &reason);
+                    self.channel.tell(MessageType::INFO, &reason);
                     self.move_on(&id, Ending::Withdrawn).await;
                 }
             }
             Event::Update(Update::Settled(settled)) => self.announce_outcome(&settled),
-            Event::Update(Update::Alarm(alarm)) => self.presenter.tell(MessageType::WARNING, &inert(&alarm)),
+            Event::Update(Update::Alarm(alarm)) => self.channel.tell(MessageType::WARNING, &alarm),
             Event::Update(Update::UnreadChanged) => {}
             Event::Update(Update::TurnEnded(news)) => {
-                self.presenter
-                    .tell(MessageType::INFO, &format!("{news} Show them with {}.", self.quirks().code_actions()));
+                self.channel.tell(MessageType::INFO, &format!("{news} Show them with {}.", self.quirks.code_actions()));
             }
-            Event::Update(Update::TurnEndedInWorktree(news)) => self.presenter.tell(MessageType::INFO, &inert(&news)),
+            Event::Update(Update::TurnEndedInWorktree(news)) => self.channel.tell(MessageType::INFO, &news),
             Event::Update(Update::Status(status)) => self.take_status(status),
             Event::Opened(uri) if self.presenter.is_diff(&uri) => self.presenter.are_actions_in_diffs = true,
             Event::Typed(uri) if self.presenter.is_diff(&uri) => {}
@@ -150,7 +148,7 @@ impl Session {
                 (self.person.typing_until, self.person.acting_in) = (Some(Instant::now() + PAUSE), None);
                 self.queue.asked_for = None;
                 // Any key clears a message from the status line.
-                if self.quirks().shows_in_place() {
+                if self.quirks.shows_in_place() {
                     self.turn.iter_mut().for_each(|(_, step)| *step = Step::Announce);
                 }
             }
@@ -167,8 +165,8 @@ impl Session {
                 let is_current = self.queue.get(&set.id).is_some_and(|review| Arc::ptr_eq(&review.set, &set));
                 match is_current.then(|| self.decide(Some(&set.id), decision, None, None)) {
                     Some(Ok(follow_up)) => self.follow_up(follow_up).await,
-                    Some(Err(why)) => self.presenter.tell(MessageType::WARNING, &why),
-                    None => self.presenter.tell(MessageType::WARNING, GONE),
+                    Some(Err(why)) => self.channel.tell(MessageType::WARNING, &why),
+                    None => self.channel.tell(MessageType::WARNING, GONE),
                 }
             }
             Event::Advice { id, name, advice: Some(advice) } => drop(self.advice.insert(id, (name, advice))),
@@ -180,16 +178,15 @@ impl Session {
         let id = showing.set.id.clone();
         if self.queue.add(showing) {
             self.show(&id, Cursor::Asked).await;
-        } else if self.queue.reviews.len() > 1 || self.person.is_typing() || self.quirks().shows_in_place() {
+        } else if self.queue.reviews.len() > 1 || self.person.is_typing() || self.quirks.shows_in_place() {
             self.announce(&id);
         }
     }
 
     /// Puts the oldest review to the person, as far as that won't take their keys. Returns when to try again.
     async fn take_turn(&mut self) -> Option<Instant> {
-        let quirks = self.quirks();
         if self.turn.is_none() {
-            let first_step = if quirks.shows_in_place() { Step::Wait } else { Step::Show };
+            let first_step = if self.quirks.shows_in_place() { Step::Wait } else { Step::Show };
             self.turn = Some((self.queue.reviews.front()?.id().to_owned(), first_step));
         }
         loop {
@@ -208,22 +205,23 @@ impl Session {
                 Step::Announce => self.announce(&id),
                 Step::Show | Step::Wait => {}
             }
-            self.turn = Some((id, if step == Step::Show && quirks.gets_question() { Step::Ask } else { Step::Wait }));
+            let next = if step == Step::Show && self.quirks.gets_question() { Step::Ask } else { Step::Wait };
+            self.turn = Some((id, next));
         }
     }
 
     pub(super) async fn show(&mut self, id: &str, cursor: Cursor) {
         if let Some(review) = self.queue.get(id) {
-            self.person.is_in_a_diff |= self.presenter.editor.quirks.take_focus(cursor == Cursor::Asked) == Some(true);
+            self.person.is_in_a_diff |= self.quirks.take_focus(cursor == Cursor::Asked) == Some(true);
             self.presenter.show(review, cursor).await;
         }
     }
 
     fn announce(&mut self, id: &str) {
-        let (waiting, keys) = (self.queue.reviews.len(), self.quirks().code_actions());
+        let (waiting, keys) = (self.queue.reviews.len(), self.quirks.code_actions());
         if let Some(review) = self.queue.get(id) {
             let news = format!("{} ({waiting} waiting). Show it with {keys}.", review.set.title());
-            self.presenter.tell(MessageType::WARNING, &news);
+            self.channel.tell(MessageType::WARNING, &news);
         }
     }
 
@@ -238,8 +236,8 @@ impl Session {
             actions: Some(["Later", "Reject", "Accept"].map(button).into()),
         };
         let (set, events) = (review.set.clone(), self.events.clone());
-        self.presenter.editor.channel.request_then::<ShowMessageRequest>(question, move |answer| {
-            let decision = match answer.flatten().as_ref().map(|button| button.title.as_str()) {
+        self.channel.request_then::<MessageActionItem>("window/showMessageRequest", question, move |answer| {
+            let decision = match answer.as_ref().map(|button| button.title.as_str()) {
                 Some("Accept") => Decision::Accepted,
                 Some("Reject") => Decision::Rejected,
                 _ => return,
@@ -265,11 +263,11 @@ impl Session {
 
     /// Fills the place of a review that has ended, in an editor that shows them all in one document.
     pub(super) async fn move_on(&mut self, ended: &str, ending: Ending) {
-        if !self.quirks().reuses_document() || self.presenter.shown().next().is_some() {
+        if !self.quirks.reuses_document() || self.presenter.shown().next().is_some() {
             return;
         }
         let mut next = self.queue.reviews.front().map(|review| review.id().to_owned());
-        if self.quirks().shows_in_place() {
+        if self.quirks.shows_in_place() {
             // Only someone who has just acted in the diff is sure not to be typing.
             let has_acted =
                 self.person.acting_in.take().is_some_and(|(id, _)| id == ended) && ending != Ending::Withdrawn;
@@ -297,20 +295,20 @@ impl Session {
             sentences.push(if settled.is_set { format!("{}: {advice}", names.join(", ")) } else { advice.to_owned() });
         }
         if !self.queue.status.grants.is_empty() {
-            sentences.push(format!("A grant holds: revoke it with {}.", self.quirks().code_actions()));
+            sentences.push(format!("A grant holds: revoke it with {}.", self.quirks.code_actions()));
         }
         let has_failed = matches!(settled.status, Status::Conflict | Status::Refused);
-        self.presenter.tell(if has_failed { MessageType::ERROR } else { MessageType::INFO }, &sentences.join(" "));
+        self.channel.tell(if has_failed { MessageType::ERROR } else { MessageType::INFO }, &sentences.join(" "));
     }
 
     fn take_status(&mut self, status: WorkspaceStatus) {
         let earlier = std::mem::replace(&mut self.queue.status, status).grants;
         let grants = &self.queue.status.grants;
         if let Some(new) = grants.iter().find(|grant| earlier.iter().all(|known| known.id != grant.id)) {
-            let news = format!("{}. Revoke it with {}.", new.description, self.quirks().code_actions());
-            self.presenter.tell(MessageType::INFO, &news);
+            let news = format!("{}. Revoke it with {}.", new.description, self.quirks.code_actions());
+            self.channel.tell(MessageType::INFO, &news);
         } else if grants.is_empty() && !earlier.is_empty() {
-            self.presenter.tell(MessageType::INFO, "No grant holds now.");
+            self.channel.tell(MessageType::INFO, "No grant holds now.");
         }
     }
 }

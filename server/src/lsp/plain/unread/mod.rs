@@ -10,8 +10,6 @@ use std::time::Duration;
 pub use marks::code_lenses;
 use serde_json::Value;
 use tokio::sync::Notify;
-use tower_lsp::lsp_types::notification::PublishDiagnostics;
-use tower_lsp::lsp_types::request::CodeLensRefresh;
 use tower_lsp::lsp_types::{Command, Diagnostic, MessageType, PublishDiagnosticsParams, Url};
 use writegate_core::guard::real_path;
 use writegate_core::review::Written;
@@ -112,14 +110,15 @@ impl UnreadView {
             // Auto Revert mode may take longer than the wait for it, and the mark stays until it is done.
             if let Some(advice) = advice.filter(|&advice| advice != REVERT) {
                 let name = change.file.file_name().unwrap_or_default().to_string_lossy();
-                editor.tell(MessageType::INFO, &format!("{name} has changed on disk. {advice}"));
+                editor.channel.tell(MessageType::INFO, &format!("{name} has changed on disk. {advice}"));
             }
         });
     }
 
     fn publish(&self, files: Vec<(Vec<Diagnostic>, PathBuf)>) {
         let send = |uri, diagnostics| {
-            self.editor.channel.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri, diagnostics, None));
+            let params = PublishDiagnosticsParams::new(uri, diagnostics, None);
+            self.editor.channel.notify("textDocument/publishDiagnostics", params);
         };
         let mut state = self.state();
         let mut unmarked = std::mem::take(&mut state.marked);
@@ -131,7 +130,7 @@ impl UnreadView {
         }
         unmarked.into_iter().for_each(|uri| send(uri, Vec::new()));
         if self.editor.quirks.can_refresh_lenses {
-            self.editor.channel.request_then::<CodeLensRefresh>((), drop);
+            self.editor.channel.request_then::<()>("workspace/codeLens/refresh", (), drop);
         }
     }
 
@@ -196,7 +195,7 @@ impl UnreadView {
                 let is_on_page = self.page.lock().await.cursor.is_some();
                 // An undo is announced as the write that it is.
                 if command == UnreadCommand::Keep && !is_on_page {
-                    self.editor.tell(MessageType::INFO, &format!("Kept {}.", changes(ids.len())));
+                    self.editor.channel.tell(MessageType::INFO, &format!("Kept {}.", changes(ids.len())));
                 }
                 Ok(is_on_page.then_some(Redraw::WhatIsLeft))
             }
@@ -205,10 +204,8 @@ impl UnreadView {
                 let offered = state.offered_comment.clone().filter(|(id, ..)| ids == [id.as_str()]);
                 let (_, path, line) = offered.ok_or("Choose this from the code actions on an unread change.")?;
                 state.comment_target = Some((path, line));
-                self.editor.tell(
-                    MessageType::INFO,
-                    &format!("Give your comment with {}", self.editor.quirks.comment_command()),
-                );
+                let news = format!("Give your comment with {}", self.editor.quirks.comment_command());
+                self.editor.channel.tell(MessageType::INFO, &news);
                 Ok(None)
             }
         }
@@ -219,7 +216,7 @@ impl UnreadView {
         let (path, line) = self.state().comment_target.take()?;
         let sent = unread.comment(path, line, words.to_owned()).await;
         if sent.is_ok() {
-            self.editor.tell(MessageType::INFO, "The agent will hear your comment.");
+            self.editor.channel.tell(MessageType::INFO, "The agent will hear your comment.");
         }
         // The words are repeated, so that they are not lost.
         Some(sent.map_err(|refusal| format!("{} Not sent: {words}", refusal.cause)))
@@ -229,7 +226,7 @@ impl UnreadView {
         let page = &mut *self.page.lock().await;
         let mut files = match unread.read_afresh(|unread| unread.files()).await {
             Ok(files) => files,
-            Err(refusal) => return self.editor.tell(MessageType::WARNING, &refusal.cause),
+            Err(refusal) => return self.editor.channel.tell(MessageType::WARNING, &refusal.cause),
         };
         let (mut cursor, in_all) = (Cursor::Top, hunks_of(&files).count());
         if redraw == Redraw::WhatIsLeft {
