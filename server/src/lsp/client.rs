@@ -15,9 +15,10 @@ use super::answers::Answers;
 use super::channel::Channel;
 use super::documents::Documents;
 use super::protocol::{self, *};
+use super::server::Session;
 use super::{file_uri, new_errors};
 use crate::broker::Activity;
-use crate::reviewer::{Buffers, Reviewer, ReviewerRequests, Showing, Update};
+use crate::reviewer::{Buffers, Reviewer, Showing, Update};
 
 const ANNOTATION: &str = "writegate";
 
@@ -81,14 +82,15 @@ impl Buffers for ReviewClient {
 }
 
 impl ReviewClient {
-    pub fn new(
-        channel: Arc<Channel>,
-        documents: Arc<Documents>,
-        activity: Arc<Activity>,
-        requests: ReviewerRequests,
-        can_mend_sets: bool,
-    ) -> Self {
-        Self { answers: Arc::new(Answers::new(channel.clone(), requests)), channel, documents, activity, can_mend_sets }
+    pub fn new(Session { channel, documents, activity, requests, .. }: &Session, can_mend_sets: bool) -> Self {
+        let answers = Arc::new(Answers::new(channel.clone(), requests.clone()));
+        Self {
+            channel: channel.clone(),
+            documents: documents.clone(),
+            activity: activity.clone(),
+            answers,
+            can_mend_sets,
+        }
     }
 
     /// Each workspace folder as the editor spells it, and its real path.

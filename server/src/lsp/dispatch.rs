@@ -19,6 +19,7 @@ use super::channel::Channel;
 use super::handshake;
 use super::server::Server;
 use crate::blocking::small_task;
+use crate::broker::WaitLimits;
 use crate::rpc::{self, Envelope, Framing, Output, Unreadable};
 
 /// Serves standard input and output until the editor leaves or `stop` resolves.
@@ -124,7 +125,8 @@ impl Dispatcher {
         if let Some(id) = request.id().filter(|_| self.is_shut_down) {
             return self.output.send(Response::from_error(id.clone(), Error::invalid_request()));
         }
-        self.is_shut_down |= request.method() == "shutdown" && self.service.inner().session().is_ok();
+        let is_initialized = self.service.inner().session.get().is_some();
+        self.is_shut_down |= request.method() == "shutdown" && is_initialized;
         if request.method() == "$/cancelRequest"
             && let Some(id) =
                 request.params().and_then(|params| serde_json::from_value::<Id>(params["id"].clone()).ok())
@@ -132,7 +134,7 @@ impl Dispatcher {
         {
             return call.cancel();
         }
-        if request.method().parse::<Tool>().is_ok() && self.service.inner().session().is_ok() {
+        if request.method().parse::<Tool>().is_ok() && is_initialized {
             return self.call_tool(request);
         }
         let is_in_order = request.id().is_none() || matches!(request.method(), "initialize" | "shutdown");
@@ -148,12 +150,13 @@ impl Dispatcher {
     /// tower-lsp answers "cancelled" at once, even if the write is already under way, so tools go around it.
     fn call_tool(&self, request: Request) {
         let (method, Some(id), params) = request.into_parts() else { return };
-        let Ok(session) = self.service.inner().session().cloned() else { return };
+        let session = self.service.inner().session().clone();
         let (cancel, calls, output) = (CancellationToken::new(), self.tool_calls.clone(), self.output.clone());
         calls.lock().unwrap_or_else(PoisonError::into_inner).insert(id.clone(), cancel.clone());
         self.tool_tasks.spawn(small_task(async move {
             let call = Call { name: method.into_owned(), arguments: params.unwrap_or_default() };
-            let outcome = session.call(call, cancel.clone()).await;
+            let limits = WaitLimits { timeout: None, cancel: cancel.clone() };
+            let outcome = session.broker.call(Ok(call), &session.caller(), &limits).await;
             calls.lock().unwrap_or_else(PoisonError::into_inner).remove(&id);
             let is_cancelled = cancel.is_cancelled() && matches!(outcome.status, Status::Cancelled | Status::Pending);
             output.send(if is_cancelled {

@@ -10,8 +10,7 @@ use tower_lsp::lsp_types::Url;
 use writegate_core::change::{Caller, Fate};
 use writegate_core::ledger::{Entry, FileRecord, Filter, Part, Selection};
 use writegate_core::report::{self, Archive};
-use writegate_core::review::ReviewerKind;
-use writegate_core::review::{Draft, WorkspaceStatus};
+use writegate_core::review::{Draft, ReviewerKind, WorkspaceStatus};
 use writegate_core::standing::{self, FileStanding};
 use writegate_core::submit::Undo;
 use writegate_core::target::{self, Subject, Target};
@@ -30,21 +29,15 @@ const MAX_ROWS_PER_SET: usize = 200;
 
 impl Server {
     pub async fn buffer_state(&self, state: BufferStateParams) {
-        if let Ok(session) = self.session() {
-            session.documents.set_state(&state);
-        }
+        self.session().documents.set_state(&state);
     }
 
     pub async fn did_focus(&self, _: Value) {
-        if let Ok(session) = self.session() {
-            session.activity.touch();
-        }
+        self.session().activity.touch();
     }
 
     pub async fn did_change_terminals(&self, params: TerminalsParams) {
-        if let Ok(session) = self.session() {
-            session.activity.set_terminals(params.pids);
-        }
+        self.session().activity.set_terminals(params.pids);
     }
 
     pub async fn save_draft(&self, params: SaveDraftParams) {
@@ -68,7 +61,7 @@ impl Server {
     }
 
     pub async fn status(&self, _: Value) -> Result<WorkspaceStatus> {
-        self.session()?.broker.status().await.map_err(failure)
+        self.session().broker.status().await.map_err(failure)
     }
 
     pub async fn merge(&self, params: MergeParams) -> Result<Option<MergeResult>> {
@@ -78,8 +71,8 @@ impl Server {
     }
 
     pub async fn history(&self, params: HistoryParams) -> Result<Vec<HistoryRow>> {
-        let (host, folders) = (self.host.clone(), self.session()?.activity.real_folders());
-        self.session()?.broker.look_again(folders.clone()).await;
+        let (host, folders) = (self.host.clone(), self.session().activity.real_folders());
+        self.session().broker.look_again(folders.clone()).await;
         let rows = blocking(move || {
             let Some(ledger) = host.existing_ledger()? else { return Ok(Vec::new()) };
             let (filter, limit) = (Filter::Workspace(folders.clone()), params.limit.unwrap_or(DEFAULT_HISTORY_LIMIT));
@@ -103,7 +96,7 @@ impl Server {
     }
 
     pub async fn history_entry(&self, params: IdParams) -> Result<HistoryEntry> {
-        let (host, folders) = (self.host.clone(), self.session()?.activity.real_folders());
+        let (host, folders) = (self.host.clone(), self.session().activity.real_folders());
         let entry = blocking(move || {
             let archive = Archive::open(&host)?;
             let (entry, position) = archive.find(&params.id)?;
@@ -131,7 +124,7 @@ impl Server {
     }
 
     pub async fn undo(&self, params: UndoParams) -> Result<Outcome> {
-        let session = self.session()?;
+        let session = self.session();
         session.broker.look_again(session.activity.real_folders()).await;
         let caller = Caller { name: "Undo".to_owned(), ..session.caller() };
         let paths = params.paths.iter().flatten().flat_map(|path| target::paths_named(&caller.scope.base.join(path)));
@@ -146,7 +139,7 @@ impl Server {
     }
 
     fn ask(&self, request: ReviewerRequest) -> Result<()> {
-        self.session()?.requests.send(request).map_err(|_| Error::internal_error())
+        self.session().requests.send(request).map_err(|_| Error::internal_error())
     }
 }
 

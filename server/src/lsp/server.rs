@@ -5,15 +5,13 @@ use std::sync::{Arc, OnceLock};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 use tower_lsp::LanguageServer;
-use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
+use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::*;
 use writegate_core::change::{Caller, Way};
 use writegate_core::guard::Scope;
 use writegate_core::host::Host;
 use writegate_core::review::ReviewerKind;
-use writegate_text::outcome::Outcome;
 use writegate_text::text::printable;
-use writegate_text::tools::Call;
 
 use super::channel::Channel;
 use super::client::ReviewClient;
@@ -23,19 +21,20 @@ use super::positions::Units;
 use super::saves::Saves;
 use super::unread::{self, UnreadCommand};
 use super::{file_path, protocol};
-use crate::broker::{Activity, Broker, ReviewerSetup, UnreadChanges, WaitLimits};
+use crate::broker::{Activity, Broker, ReviewerSetup, UnreadChanges};
 use crate::reviewer::{Buffers, Reviewer, ReviewerRequest, ReviewerRequests};
 
 pub struct Server {
     channel: Arc<Channel>,
     pub(super) host: Arc<Host>,
-    session: OnceLock<Arc<Session>>,
+    pub(super) session: OnceLock<Arc<Session>>,
     /// Fires when the process that `initialize` named has ended.
     pub(super) editor_ended: CancellationToken,
 }
 
 /// What exists once the editor has said who it is.
 pub struct Session {
+    pub channel: Arc<Channel>,
     pub broker: Arc<Broker>,
     pub documents: Arc<Documents>,
     saves: Saves,
@@ -53,8 +52,8 @@ impl Server {
         Self { channel, host, session: OnceLock::new(), editor_ended: CancellationToken::new() }
     }
 
-    pub fn session(&self) -> Result<&Arc<Session>> {
-        self.session.get().ok_or_else(|| Error::new(ErrorCode::ServerError(-32002)))
+    pub fn session(&self) -> &Arc<Session> {
+        self.session.get().expect("tower-lsp calls no other method before `initialize`")
     }
 
     /// Finishes the writes that are under way, and leaves the open reviews to the next reviewer.
@@ -78,61 +77,43 @@ impl Server {
         let kind = if *announced == protocol::VERSION { ReviewerKind::Editor } else { ReviewerKind::PlainEditor };
         let name = params.client_info.as_ref().map_or("The editor", |info| &info.name);
         let activity = Activity::new(self.host.clone(), name, kind, folders);
-        if !reports_focus {
-            activity.touch();
-        }
 
+        let (channel, broker) = (self.channel.clone(), Broker::new(self.host.clone()));
         let documents = Arc::new(Documents::new(units, self.host.clone()));
+        let saves = Saves::new(self.host.clone(), documents.clone());
         let (requests, receiver) = tokio::sync::mpsc::unbounded_channel();
-        let (channel, mut plain) = (self.channel.clone(), None);
+        let (plain, complaints) = (None, Vec::new());
+        let mut session =
+            Session { channel, broker, documents, saves, activity, requests, reports_focus, plain, complaints };
+        session.note_use();
         let (reviewer, buffers): (Arc<dyn Reviewer>, Arc<dyn Buffers>) = if kind == ReviewerKind::Editor {
-            let (documents, activity, mends) =
-                (documents.clone(), activity.clone(), abilities["mendsConflicts"] == true);
-            let editor = Arc::new(ReviewClient::new(channel, documents, activity, requests.clone(), mends));
+            let editor = Arc::new(ReviewClient::new(&session, abilities["mendsConflicts"] == true));
             (editor.clone(), editor)
         } else {
-            let (documents, activity, host) = (documents.clone(), activity.clone(), self.host.clone());
-            let editor = Arc::new(PlainEditor::start(channel, documents, activity, host, requests.clone(), params));
-            plain = Some(editor.clone());
-            (editor.clone(), editor)
+            let editor = session.plain.insert(Arc::new(PlainEditor::start(&session, params)));
+            (editor.clone(), editor.clone())
         };
 
-        let mut complaints = Vec::new();
-        if plain.is_some() && !announced.is_null() {
+        if kind == ReviewerKind::PlainEditor && !announced.is_null() {
             let (version, announced) = (env!("CARGO_PKG_VERSION"), printable(&announced.to_string()));
-            complaints.push(format!(
+            session.complaints.push(format!(
                 "writegate {version} speaks review protocol {}, but this editor's client speaks {announced}. Update the older one.",
                 protocol::VERSION
             ));
         }
-        let broker = Broker::new(self.host.clone());
-        let (buffers, both_ends) = (Some(buffers), (requests.clone(), receiver));
-        let setup = ReviewerSetup { reviewer, buffers, activity: Some(activity.clone()), requests: both_ends };
-        if let Err(error) = broker.attach_reviewer(setup) {
-            complaints.push(format!("writegate could not open its socket, so agents can't reach this editor: {error}"));
+        let (activity, requests) = (Some(session.activity.clone()), (session.requests.clone(), receiver));
+        let setup = ReviewerSetup { reviewer, buffers: Some(buffers), activity, requests };
+        if let Err(error) = session.broker.attach_reviewer(setup) {
+            let complaint = format!("writegate could not open its socket, so agents can't reach this editor: {error}");
+            session.complaints.push(complaint);
         }
-        let saves = Saves::new(self.host.clone(), documents.clone());
-        Session { broker, documents, saves, activity, requests, reports_focus, plain, complaints }
-    }
-
-    /// Applies what the person did in the editor.
-    fn note(&self, change: impl FnOnce(&Session)) {
-        if let Ok(session) = self.session() {
-            change(session);
-            if !session.reports_focus {
-                session.activity.touch();
-            }
-        }
+        session
     }
 
     /// An editor that is killed may leave this process's input open, in a child of its own. One that can't be
     /// found, as from inside a container, is not watched.
     fn watch_editor(&self, process: u32) {
-        let Some(mut editor) =
-            i32::try_from(process).ok().and_then(|process| waitpid_any::WaitHandle::open(process).ok())
-        else {
-            return;
-        };
+        let Ok(Ok(mut editor)) = i32::try_from(process).map(waitpid_any::WaitHandle::open) else { return };
         let ended = self.editor_ended.clone();
         let _ = std::thread::Builder::new().spawn(move || editor.wait().map(|()| ended.cancel()));
     }
@@ -150,8 +131,11 @@ impl Session {
         UnreadChanges { broker: self.broker.clone(), caller: self.caller(), reviewer }
     }
 
-    pub async fn call(&self, call: Call, cancel: CancellationToken) -> Outcome {
-        self.broker.call(Ok(call), &self.caller(), &WaitLimits { timeout: None, cancel }).await
+    /// The person has done something in the editor.
+    fn note_use(&self) {
+        if !self.reports_focus {
+            self.activity.touch();
+        }
     }
 }
 
@@ -187,16 +171,13 @@ impl LanguageServer for Server {
     }
 
     async fn initialized(&self, _: InitializedParams) {
-        if let Ok(session) = self.session() {
-            session.broker.start_showing();
-            if let Some(plain) = session.plain.clone() {
-                let session = session.clone();
-                tokio::spawn(async move { plain.mark_unread(|| session.unread()).await });
-            }
-        }
-        for complaint in self.session().into_iter().flat_map(|session| &session.complaints) {
-            let message = complaint.clone();
+        let session = self.session().clone();
+        session.broker.start_showing();
+        for message in session.complaints.clone() {
             self.channel.notify("window/showMessage", ShowMessageParams { typ: MessageType::ERROR, message });
+        }
+        if let Some(plain) = session.plain.clone() {
+            tokio::spawn(async move { plain.unread.follow(|| session.unread()).await });
         }
     }
 
@@ -209,56 +190,49 @@ impl LanguageServer for Server {
         let paths = |folders: &[WorkspaceFolder]| {
             folders.iter().filter_map(|folder| file_path(&folder.uri)).collect::<Vec<_>>()
         };
-        let (added, removed) = (paths(&params.event.added), paths(&params.event.removed));
-        self.note(|session| {
-            session.activity.change_folders(|folders| {
-                folders.retain(|folder| !removed.contains(folder) && !added.contains(folder));
-                folders.extend(added);
-            });
-            let _ = session.requests.send(ReviewerRequest::FoldersChanged);
+        let (session, added, removed) = (self.session(), paths(&params.event.added), paths(&params.event.removed));
+        session.activity.change_folders(|folders| {
+            folders.retain(|folder| !removed.contains(folder) && !added.contains(folder));
+            folders.extend(added);
         });
+        let _ = session.requests.send(ReviewerRequest::FoldersChanged);
+        session.note_use();
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        self.note(|session| {
-            session.plain.iter().for_each(|plain| plain.note_open(&params.text_document.uri));
-            let uri = params.text_document.uri.clone();
-            session.documents.open(params.text_document);
-            session.saves.note_text(&uri);
-        });
+        let (session, uri) = (self.session(), params.text_document.uri.clone());
+        session.plain.iter().for_each(|plain| plain.note_open(&uri));
+        session.documents.open(params.text_document);
+        session.saves.note_text(&uri);
+        session.note_use();
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
-        let mut result = Ok(());
-        self.note(|session| {
-            session.plain.iter().for_each(|plain| plain.note_typing(&params.text_document.uri));
-            let uri = params.text_document.uri.clone();
-            result = session.documents.change(params);
-            session.saves.note_text(&uri);
-        });
-        if let Err(message) = result {
+        let (session, uri) = (self.session(), params.text_document.uri.clone());
+        session.plain.iter().for_each(|plain| plain.note_typing(&uri));
+        if let Err(message) = session.documents.change(params) {
             self.channel.notify("window/logMessage", LogMessageParams { typ: MessageType::ERROR, message });
         }
+        session.saves.note_text(&uri);
+        session.note_use();
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
-        self.note(|session| {
-            session.documents.save(&params.text_document.uri);
-            session.saves.note_save(&params.text_document.uri);
-        });
+        self.session().documents.save(&params.text_document.uri);
+        self.session().saves.note_save(&params.text_document.uri);
+        self.session().note_use();
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
-        self.note(|session| {
-            session.documents.close(&params.text_document.uri);
-            session.saves.note_close(&params.text_document.uri);
-        });
+        self.session().documents.close(&params.text_document.uri);
+        self.session().saves.note_close(&params.text_document.uri);
+        self.session().note_use();
     }
 
     async fn did_change_configuration(&self, _: DidChangeConfigurationParams) {}
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        let (session, uri, line) = (self.session()?, params.text_document.uri, params.range.start.line);
+        let (session, uri, line) = (self.session(), params.text_document.uri, params.range.start.line);
         // A request for certain kinds comes from a script, such as "fix all on save".
         if params.context.only.is_some_and(|kinds| !kinds.is_empty()) {
             return Ok(Some(Vec::new()));
@@ -274,13 +248,13 @@ impl LanguageServer for Server {
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        let session = self.session()?;
+        let session = self.session();
         let file = unread::file_of(&session.unread(), &session.documents, &params.text_document.uri).await;
         Ok(Some(file.map(|file| plain::code_lenses(&file)).unwrap_or_default()))
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        let session = self.session()?;
+        let session = self.session();
         session.activity.touch();
         let done = match (&session.plain, UnreadCommand::named(&params.command)) {
             (Some(plain), _) => plain.execute(&session.unread(), params).await,

@@ -51,7 +51,7 @@ pub struct AllowParams {
 impl Server {
     /// What still stands of the task.
     pub async fn task_diff(&self, params: TaskDiffParams) -> Result<TaskDiff> {
-        let (host, session) = (self.host.clone(), self.session()?);
+        let (host, session) = (self.host.clone(), self.session());
         let folders = session.activity.real_folders();
         session.broker.look_again(folders.clone()).await;
         let diff = blocking(move || {
@@ -74,7 +74,7 @@ impl Server {
 
     /// A grant that the person makes with no review in front of them.
     pub async fn allow(&self, params: AllowParams) -> Result<()> {
-        let session = self.session()?;
+        let session = self.session();
         let folders = session.activity.real_folders();
         relative_glob(&params.glob).map_err(Error::invalid_params)?;
         if folders.is_empty() {

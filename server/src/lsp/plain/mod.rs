@@ -23,7 +23,6 @@ pub use menu::inert;
 use tokio::sync::{mpsc, oneshot};
 use tower_lsp::lsp_types::{Command, ExecuteCommandParams, InitializeParams, MessageType, Url};
 pub use unread::code_lenses;
-use writegate_core::host::Host;
 use writegate_core::review::{Buffer, OpenFile, ReviewerKind, Written};
 use writegate_text::outcome::Problem;
 
@@ -33,32 +32,25 @@ use self::editor_quirks::EditorQuirks;
 use self::presenter::Presenter;
 use self::session::{Event, Session};
 use self::unread::UnreadView;
-use super::channel::Channel;
-use super::documents::Documents;
+use super::server;
 use super::unread::UnreadCommand;
-use crate::broker::{Activity, UnreadChanges};
-use crate::reviewer::{Buffers, Reviewer, ReviewerRequests, Update};
+use crate::broker::UnreadChanges;
+use crate::reviewer::{Buffers, Reviewer, Update};
 
 pub struct PlainEditor {
     buffers: BufferEditor,
     events: mpsc::UnboundedSender<Event>,
-    unread: Arc<UnreadView>,
+    pub unread: Arc<UnreadView>,
 }
 
 impl PlainEditor {
-    pub fn start(
-        channel: Arc<Channel>,
-        documents: Arc<Documents>,
-        activity: Arc<Activity>,
-        host: Arc<Host>,
-        requests: ReviewerRequests,
-        editor: &InitializeParams,
-    ) -> Self {
+    pub fn start(server: &server::Session, editor: &InitializeParams) -> Self {
+        let (channel, documents) = (server.channel.clone(), server.documents.clone());
         let buffers = BufferEditor { channel, documents, quirks: EditorQuirks::of(editor) };
+        let presenter = || Presenter::new(buffers.clone(), server.broker.host().clone(), server.activity.clone());
         let (events, received) = mpsc::unbounded_channel();
-        let unread = Arc::new(UnreadView::new(Presenter::new(buffers.clone(), host.clone(), activity.clone())));
-        let presenter = Presenter::new(buffers.clone(), host, activity);
-        tokio::spawn(Session::new(presenter, requests, events.clone()).run(received));
+        let unread = Arc::new(UnreadView::new(presenter()));
+        tokio::spawn(Session::new(presenter(), server.requests.clone(), events.clone()).run(received));
         Self { buffers, events, unread }
     }
 
@@ -70,11 +62,6 @@ impl PlainEditor {
     pub fn note_typing(&self, uri: &Url) {
         self.unread.note_change(uri);
         self.send(Event::Typed(uri.clone()));
-    }
-
-    /// Keeps the marks of unread changes up to date, for as long as the server runs.
-    pub async fn mark_unread(&self, source: impl Fn() -> UnreadChanges) {
-        self.unread.follow(source).await;
     }
 
     pub async fn code_actions(&self, unread: &UnreadChanges, uri: Url, line: u32) -> Vec<Command> {

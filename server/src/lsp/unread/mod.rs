@@ -30,7 +30,7 @@ const MAX_EXCERPT_LENGTH: usize = 80;
 impl Server {
     pub async fn unread(&self, params: UnreadParams) -> Result<UnreadList> {
         let only = params.uri.as_ref().map(real_file).transpose()?;
-        let session = self.session()?;
+        let session = self.session();
         let (changes, documents) = (session.unread(), session.documents.clone());
         let listing = changes.read_afresh(move |unread| {
             let files = match &only {
@@ -52,12 +52,12 @@ impl Server {
     }
 
     pub async fn keep(&self, params: KeepParams) -> Result<KeepResult> {
-        Ok(KeepResult { kept: self.session()?.unread().keep(params.hunks).await.map_err(failure)? })
+        Ok(KeepResult { kept: self.session().unread().keep(params.hunks).await.map_err(failure)? })
     }
 
     pub async fn comment(&self, params: CommentParams) -> Result<()> {
         let path = real_file(&params.uri)?;
-        self.session()?.unread().comment(path, params.line, params.text).await.map_err(failure)
+        self.session().unread().comment(path, params.line, params.text).await.map_err(failure)
     }
 }
 
