@@ -1,9 +1,9 @@
 //! The editor's open documents, and how much of each is unsaved.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use ropey::Rope;
 use tower_lsp::lsp_types::{DidChangeTextDocumentParams, TextDocumentItem, Url};
@@ -15,8 +15,6 @@ use writegate_text::text::{self, Encoding, normalize};
 use super::file_path;
 use super::positions::Units;
 use super::protocol::BufferStateParams;
-use super::saved_text::SavedText;
-use super::versions::Versions;
 
 /// Noticing that a write was merged into a buffer takes a diff, so it is tried for only so many changes, in a
 /// buffer of up to so many bytes. Beyond that the next proposal works it out.
@@ -24,6 +22,8 @@ const CHANGES_BEFORE_MERGE: usize = 16;
 const MAX_WATCHED_SIZE: usize = 1 << 20;
 /// A file up to this size is read at once when it is opened or saved. That takes less time than handing it to a thread.
 const MAX_SIZE_READ_AT_ONCE: u64 = 1 << 16;
+/// More keystrokes than fit into one save.
+const MAX_EARLIER_TEXTS: usize = 256;
 
 pub struct Documents {
     pub units: Units,
@@ -42,8 +42,9 @@ pub struct Document {
     encoding: Option<Encoding>,
     /// The text when it last matched the file.
     saved: SavedText,
-    /// The texts since the last save, any of which the next may have written.
-    earlier: Arc<Versions>,
+    /// The texts since the last save, oldest first. If the person types on during a save, the editor reports the save
+    /// late. The file then tells which of these was saved.
+    earlier: Arc<VecDeque<Rope>>,
     /// What `saved` was before the client called this version unmodified, in case it takes that back.
     retractable: Option<(i32, SavedText)>,
     /// What writegate last wrote, until the buffer has taken it in.
@@ -52,6 +53,11 @@ pub struct Document {
     /// The editor has said nothing of it since it was opened.
     is_as_opened: bool,
 }
+
+/// A document's text when it last matched its file. Finding that out may take a large read or a diff, so it is put
+/// off until a proposal needs it, which is never on the thread that answers messages.
+#[derive(Clone)]
+struct SavedText(Arc<LazyLock<Rope, Box<dyn FnOnce() -> Rope + Send>>>);
 
 impl Documents {
     pub fn new(units: Units, host: Arc<Host>) -> Self {
@@ -74,23 +80,20 @@ impl Documents {
         let saved = self.look_at_file(&path, None, move |on_disk| {
             on_disk.filter(|on_disk| *on_disk != item.text).map_or(opened, |on_disk| Rope::from_str(&on_disk))
         });
-        let (uri, version, real) = (item.uri, item.version, real_path(&path));
-        self.lock().insert(
-            path,
-            Document {
-                uri,
-                version,
-                text,
-                real,
-                encoding: None,
-                saved,
-                earlier: Arc::default(),
-                retractable: None,
-                written: None,
-                changes_since_write: 0,
-                is_as_opened: true,
-            },
-        );
+        let document = Document {
+            uri: item.uri,
+            version: item.version,
+            text,
+            real: real_path(&path),
+            encoding: None,
+            saved,
+            earlier: Arc::default(),
+            retractable: None,
+            written: None,
+            changes_since_write: 0,
+            is_as_opened: true,
+        };
+        self.lock().insert(path, document);
     }
 
     pub fn change(&self, params: DidChangeTextDocumentParams) -> Result<(), String> {
@@ -98,9 +101,12 @@ impl Documents {
             (document.version, document.is_as_opened) = (params.text_document.version, false);
             let earlier = Arc::make_mut(&mut document.earlier);
             if params.content_changes.iter().any(|change| change.range.is_none()) {
+                // The next text will share no memory with these.
                 earlier.clear();
+            } else if earlier.len() == MAX_EARLIER_TEXTS {
+                earlier.pop_front();
             }
-            earlier.push(document.text.clone());
+            earlier.push_back(document.text.clone());
             for change in params.content_changes {
                 let Some(range) = change.range else {
                     document.text = Rope::from_str(&change.text);
@@ -146,7 +152,8 @@ impl Documents {
             return SavedText::known(text);
         }
         self.look_at_file(&document.real, document.encoding, move |on_disk| {
-            on_disk.filter(|on_disk| text != *on_disk).and_then(|on_disk| earlier.find(&on_disk)).unwrap_or(text)
+            let Some(on_disk) = on_disk.filter(|on_disk| text != *on_disk) else { return text };
+            earlier.iter().rfind(|earlier| **earlier == on_disk).cloned().unwrap_or(text)
         })
     }
 
@@ -214,11 +221,13 @@ impl Documents {
         // A save may have reached the file, while word of it has not.
         if !document.is_as_saved()
             && let Some(on_disk) = text_on_disk(&self.host, file, document.encoding)
-            && let Some(saved) = document.earlier.find(&on_disk)
+            && let Some(saved) = document.earlier.iter().rfind(|earlier| **earlier == on_disk)
         {
-            document.saved = SavedText::known(saved);
+            document.saved = SavedText::known(saved.clone());
         }
-        Some(document.buffer())
+        let text = plain(&document.text);
+        let saved = if document.is_as_saved() { text.clone() } else { plain(document.saved.get()) };
+        Some(Buffer { text, saved, may_be_stale: document.is_as_opened })
     }
 
     /// As `note_write`, for a change that writegate did not make. Returns whether the editor has yet to be told.
@@ -248,12 +257,6 @@ impl Document {
         self.text.is_instance(self.saved.get()) || self.text == *self.saved.get()
     }
 
-    fn buffer(&self) -> Buffer {
-        let text = plain(&self.text);
-        let saved = if self.is_as_saved() { text.clone() } else { plain(self.saved.get()) };
-        Buffer { text, saved, may_be_stale: self.is_as_opened }
-    }
-
     /// An editor takes in a write by reloading or, if the person was typing just then, by merging.
     fn notice_reload(&mut self) {
         let Some(written) = self.written.clone() else { return };
@@ -270,6 +273,20 @@ impl Document {
                 if has_the_write { Rope::from_str(&written) } else { earlier.get().clone() }
             });
         }
+    }
+}
+
+impl SavedText {
+    fn known(text: Rope) -> Self {
+        Self::later(|| text)
+    }
+
+    fn later(work: impl FnOnce() -> Rope + Send + 'static) -> Self {
+        Self(Arc::new(LazyLock::new(Box::new(work))))
+    }
+
+    fn get(&self) -> &Rope {
+        &self.0
     }
 }
 

@@ -11,14 +11,12 @@ mod plain;
 mod positions;
 pub mod protocol;
 mod requests;
-mod saved_text;
 mod saves;
 mod server;
 mod tasks;
 #[cfg(test)]
 mod typescript;
 mod unread;
-mod versions;
 
 use std::path::{Path, PathBuf};
 
