@@ -34,7 +34,7 @@ impl Session {
         let (mut menu, mut others) = (Menu::default(), Vec::new());
         for review in &self.queue.reviews {
             match (self.presenter.current_diff_of(review.id()), &this_diff) {
-                (Some(diff), Some(path)) if diff.file.path() == path => {
+                (Some(diff), Some(path)) if diff.file.path == *path => {
                     menu.add_decisions(review, true, diff.page.file_at(line));
                     self.person.acting_in = Some((review.id().to_owned(), diff.page.is_in_list(line)));
                 }
@@ -50,7 +50,8 @@ impl Session {
     }
 
     /// The error is for the person.
-    pub(super) fn execute(&mut self, Invocation { command, id, words }: Invocation<'_>) -> Result<FollowUp, String> {
+    pub(super) fn execute(&mut self, Invocation { command, id, words }: Invocation) -> Result<FollowUp, String> {
+        let (id, words) = (id.as_deref(), words.as_deref());
         match command {
             Command::Show => self.show_on_request(id),
             Command::Revoke => {
@@ -101,7 +102,7 @@ impl Session {
 
     /// The id of the review that a command without one means, if there can be no doubt.
     fn only_one_on_show(&self) -> Option<String> {
-        let mut shown = self.presenter.shown();
+        let mut shown = self.presenter.diffs.keys();
         shown.next().filter(|_| shown.next().is_none()).cloned()
     }
 

@@ -27,16 +27,16 @@ pub fn command_names() -> Vec<String> {
     Command::iter().map(|command| command.to_string()).collect()
 }
 
-pub struct Invocation<'a> {
+pub struct Invocation {
     pub command: Command,
     /// A review's, a file's or a grant's.
-    pub id: Option<&'a str>,
+    pub id: Option<String>,
     /// A comment, or which text to use.
-    pub words: Option<&'a str>,
+    pub words: Option<String>,
 }
 
-impl<'a> Invocation<'a> {
-    pub fn parse(name: &str, arguments: &'a [Value]) -> Result<Self, String> {
+impl Invocation {
+    pub fn parse(name: &str, arguments: &[Value]) -> Result<Self, String> {
         let Some(command) = Command::iter().find(|command| command.to_string() == name) else {
             return Err(format!("The commands are {}.", command_names().join(", ")));
         };
@@ -52,6 +52,6 @@ impl<'a> Invocation<'a> {
             (_, [id, words]) => (Some(*id), Some(*words)),
             _ => return Err(format!("{name} takes at most an id and one text. Put the text in double quotes.")),
         };
-        Ok(Self { command, id, words })
+        Ok(Self { command, id: id.map(str::to_owned), words: words.map(str::to_owned) })
     }
 }

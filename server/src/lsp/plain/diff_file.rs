@@ -14,7 +14,7 @@ use super::editor_quirks::EditorKind;
 #[derive(Debug)]
 pub struct DiffFile {
     folder: PathBuf,
-    path: PathBuf,
+    pub path: PathBuf,
     kind: EditorKind,
 }
 
@@ -28,10 +28,6 @@ impl DiffFile {
         let file = Self { path: real_path(&folder).join(name), folder, kind };
         file.write(text)?;
         Ok(file)
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
     }
 
     /// Replaces it in one step, since the editor may read it at any moment.

@@ -96,13 +96,13 @@ impl PlainEditor {
         if let Invocation { command: commands::Command::ReviewAfterwards, id: None, .. } = invocation {
             return unread.review_afterwards().await.map_err(|refusal| refusal.cause);
         }
-        if let Invocation { command: commands::Command::Comment, id: None, words: Some(words) } = invocation
+        if let Invocation { command: commands::Command::Comment, id: None, words: Some(words) } = &invocation
             && let Some(sent) = self.unread.comment(unread, words).await
         {
             return sent;
         }
         let (reply, done) = oneshot::channel();
-        self.send(Event::Command(params, reply));
+        self.send(Event::Command(invocation, reply));
         done.await.map_err(|_| "The server is shutting down.")?
     }
 

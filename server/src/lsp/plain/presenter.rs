@@ -52,7 +52,7 @@ pub struct Presenter {
     host: Arc<Host>,
     activity: Arc<Activity>,
     /// By the review's id.
-    diffs: HashMap<String, ShownDiff>,
+    pub diffs: HashMap<String, ShownDiff>,
     /// The document that was shown last, in an editor that reuses it.
     document: Option<Arc<DiffFile>>,
     /// Held during an edit to that document. What is sent after it waits for it, in order.
@@ -74,19 +74,10 @@ impl Presenter {
         file_path(uri).is_some_and(|path| diff_file::is_diff(&self.host, &path))
     }
 
-    /// The ids of the reviews that have a diff.
-    pub fn shown(&self) -> impl Iterator<Item = &String> {
-        self.diffs.keys()
-    }
-
-    pub fn diff_of(&self, id: &str) -> Option<&ShownDiff> {
-        self.diffs.get(id)
-    }
-
     /// The diff, if the review can be decided. A reused document may lag behind, and still show the review before it.
     pub fn current_diff_of(&self, id: &str) -> Option<&ShownDiff> {
         let diff = self.diffs.get(id)?;
-        let document = self.editor.documents.find(diff.file.path()).filter(|_| self.editor.quirks.reuses_document());
+        let document = self.editor.documents.find(&diff.file.path).filter(|_| self.editor.quirks.reuses_document());
         document.is_none_or(|document| document.text == diff.page.text.as_str()).then_some(diff)
     }
 
@@ -97,11 +88,6 @@ impl Presenter {
     /// Whether the review is not on show, and showing it would take no other's place.
     pub fn has_room_for(&self, id: &str) -> bool {
         if self.editor.quirks.reuses_document() { self.diffs.is_empty() } else { !self.diffs.contains_key(id) }
-    }
-
-    /// Returns whether the review had a diff.
-    pub fn forget(&mut self, id: &str) -> bool {
-        self.diffs.remove(id).is_some()
     }
 
     /// Opens the review's diff, or says why not.
@@ -123,7 +109,7 @@ impl Presenter {
             Cursor::Top => Some(0),
             Cursor::AtFile { index, in_list } => page.line_of(index, in_list),
         };
-        let (path, since) = (file.path().to_owned(), earlier.map_or_else(Instant::now, |earlier| earlier.since));
+        let (path, since) = (file.path.clone(), earlier.map_or_else(Instant::now, |earlier| earlier.since));
         self.diffs.insert(id.to_owned(), ShownDiff { file, page, since });
 
         let opening = self.open(file_uri(&path), line, matches!(cursor, Cursor::Asked | Cursor::Top));
@@ -171,7 +157,7 @@ impl Presenter {
         if reuses_document {
             self.diffs.clear();
         }
-        if let Some(file) = self.document.as_ref().filter(|file| self.editor.documents.find(file.path()).is_some()) {
+        if let Some(file) = self.document.as_ref().filter(|file| self.editor.documents.find(&file.path).is_some()) {
             self.rewrite(file, page).await?;
             return Ok(file.clone());
         }
@@ -189,7 +175,7 @@ impl Presenter {
         blocking(move || written.write(&text)).await?;
         if self.editor.quirks.kind == EditorKind::Helix {
             let (editor, editing) = (self.editor.clone(), self.editing.clone());
-            let (path, text) = (file.path().to_owned(), page.text.clone());
+            let (path, text) = (file.path.clone(), page.text.clone());
             tokio::spawn(async move {
                 let _turn = editing.lock().await;
                 editor.replace(&path, text).await;

@@ -6,9 +6,7 @@ use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, timeout_at};
-use tower_lsp::lsp_types::{
-    Command, ExecuteCommandParams, MessageActionItem, MessageType, ShowMessageRequestParams, Url,
-};
+use tower_lsp::lsp_types::{Command, MessageActionItem, MessageType, ShowMessageRequestParams, Url};
 use writegate_core::review::{Decision, ReviewSet, Settled, WorkspaceStatus};
 use writegate_text::outcome::Status;
 
@@ -33,7 +31,7 @@ pub enum Event {
         reply: oneshot::Sender<Vec<Command>>,
     },
     /// The error is for the person.
-    Command(ExecuteCommandParams, oneshot::Sender<Result<(), String>>),
+    Command(Invocation, oneshot::Sender<Result<(), String>>),
     /// A button of the question about this showing.
     Button(Arc<ReviewSet>, Decision),
     /// What to say of a written file's buffer when the write is announced.
@@ -125,7 +123,7 @@ impl Session {
                     self.presenter.redraw(review).await;
                 }
             }
-            Event::Update(Update::Close(id, None)) => drop((self.presenter.forget(&id), self.queue.remove(&id))),
+            Event::Update(Update::Close(id, None)) => drop((self.presenter.diffs.remove(&*id), self.queue.remove(&id))),
             Event::Update(Update::Close(id, Some(reason))) => {
                 if self.remove(&id, Ending::Withdrawn).is_some() {
                     self.channel.tell(MessageType::INFO, &reason);
@@ -153,8 +151,8 @@ impl Session {
                 }
             }
             Event::MenuWanted { uri, line, reply } => drop(reply.send(self.menu(uri, line))),
-            Event::Command(params, reply) => {
-                let done = Invocation::parse(&params.command, &params.arguments).and_then(|call| self.execute(call));
+            Event::Command(invocation, reply) => {
+                let done = self.execute(invocation);
                 // It is answered first. Eglot abandons whatever it is doing when the answer comes, even loading a diff.
                 let _ = reply.send(done.as_ref().map(drop).map_err(String::clone));
                 if let Ok(follow_up) = done {
@@ -227,7 +225,7 @@ impl Session {
 
     /// Putting it off, dismissing the message and an editor that has no such messages all decide nothing.
     fn ask(&mut self, id: &str) {
-        let Some(review) = self.queue.get(id).filter(|_| self.presenter.diff_of(id).is_some()) else { return };
+        let Some(review) = self.queue.get(id).filter(|_| self.presenter.diffs.contains_key(id)) else { return };
         let has_warnings = review.kept().any(|file| !file.review.warnings.is_empty());
         let button = |title: &str| MessageActionItem { title: title.to_owned(), properties: Default::default() };
         let question = ShowMessageRequestParams {
@@ -251,7 +249,7 @@ impl Session {
         let review = self.queue.remove(id)?;
         self.turn.take_if(|(in_turn, _)| in_turn == id);
         self.moved_up.take_if(|moved_up| moved_up == id);
-        let was_shown = self.presenter.forget(id);
+        let was_shown = self.presenter.diffs.remove(id).is_some();
         if matches!(ending, Ending::Decided | Ending::DecidedWithRest) {
             (self.last_decided, self.last_left) = (Some(id.to_owned()), None);
             (self.person.typing_until, self.person.reacting_until) = (None, Some(Instant::now() + REACTION_TIME));
@@ -263,7 +261,7 @@ impl Session {
 
     /// Fills the place of a review that has ended, in an editor that shows them all in one document.
     pub(super) async fn move_on(&mut self, ended: &str, ending: Ending) {
-        if !self.quirks.reuses_document() || self.presenter.shown().next().is_some() {
+        if !self.quirks.reuses_document() || !self.presenter.diffs.is_empty() {
             return;
         }
         let mut next = self.queue.reviews.front().map(|review| review.id().to_owned());

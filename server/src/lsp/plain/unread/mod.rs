@@ -138,9 +138,7 @@ impl UnreadView {
     pub async fn actions(&self, unread: &UnreadChanges, uri: &Url, line: u32) -> Vec<Command> {
         let page = &mut *self.page.lock().await;
         let path = file_path(uri).map(|path| real_path(&path));
-        if let Some(diff) =
-            page.presenter.current_diff_of(PAGE).filter(|diff| Some(diff.file.path()) == path.as_deref())
-        {
+        if let Some(diff) = page.presenter.current_diff_of(PAGE).filter(|diff| Some(&diff.file.path) == path.as_ref()) {
             let index = diff.page.file_at(line);
             page.cursor = index.or(Some(0));
             let mut actions = vec![action("Refresh this list", UnreadCommand::Show, [])];
