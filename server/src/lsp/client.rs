@@ -7,14 +7,15 @@ use async_trait::async_trait;
 use serde_json::json;
 use tower_lsp::lsp_types::*;
 use writegate_core::guard::real_path;
-use writegate_core::review::{Buffer, Notices, OpenFile, ReviewSet, ReviewerKind, Settled, Written};
+use writegate_core::review::{self, Buffer, Notices, OpenFile, ReviewSet, ReviewerKind, Settled, Written};
 use writegate_text::outcome::{Operation, Problem};
 use writegate_text::text::changed_lines;
 
 use super::answers::Answers;
 use super::channel::Channel;
 use super::documents::Documents;
-use super::protocol::{self, *};
+use super::positions::Units;
+use super::protocol::*;
 use super::server::Session;
 use super::{file_uri, new_errors};
 use crate::broker::Activity;
@@ -111,9 +112,12 @@ impl ReviewClient {
         let (set, notices, folders) = (showing.set.clone(), showing.notices.clone(), self.folders());
         let set_notes = set.notes(&notices);
         self.answers.expect(showing);
-        for index in 0..set.files.len() {
-            let (params, answers, set) =
-                (self.params(&set, index, &notices, &set_notes, &folders), self.answers.clone(), set.clone());
+        for (index, file) in set.files.iter().enumerate() {
+            let uri = self.uri(&file.file, &folders);
+            let edit = edit_for(file, &uri, self.documents.units);
+            let params =
+                ReviewParams { label: file.title(), edit, review: review_of(&set, index, uri, &notices, &set_notes) };
+            let (answers, set) = (self.answers.clone(), set.clone());
             self.channel.request_then("workspace/applyEdit", params, move |answer| answers.take(&set, index, answer));
         }
     }
@@ -131,79 +135,61 @@ impl ReviewClient {
             report(&settled.id, "", settled.status, &settled.message);
         }
     }
+}
 
-    fn params(
-        &self,
-        set: &ReviewSet,
-        index: usize,
-        notices: &Notices,
-        set_notes: &[String],
-        folders: &[(PathBuf, PathBuf)],
-    ) -> ReviewParams {
-        let file = &set.files[index];
-        let uri = self.uri(&file.file, folders);
-        let mut changes = Vec::new();
-        if file.operation == Operation::Created {
-            let create = CreateFile { uri: uri.clone(), options: None, annotation_id: Some(ANNOTATION.to_owned()) };
-            changes.push(DocumentChangeOperation::Op(ResourceOp::Create(create)));
-        }
-        let annotate = |text_edit| OneOf::Right(AnnotatedTextEdit { text_edit, annotation_id: ANNOTATION.to_owned() });
-        changes.push(DocumentChangeOperation::Edit(TextDocumentEdit {
-            text_document: OptionalVersionedTextDocumentIdentifier { uri: uri.clone(), version: None },
-            edits: self
-                .documents
-                .units
-                .edits(&file.base, &file.proposed, &file.hunks)
-                .into_iter()
-                .map(annotate)
-                .collect(),
-        }));
-        let annotation = ChangeAnnotation { label: file.title(), needs_confirmation: Some(true), description: None };
-        let edit = WorkspaceEdit {
-            changes: None,
-            document_changes: Some(DocumentChanges::Operations(changes)),
-            change_annotations: Some([(ANNOTATION.to_owned(), annotation)].into()),
-        };
+fn edit_for(file: &review::Review, uri: &Url, units: Units) -> WorkspaceEdit {
+    let mut changes = Vec::new();
+    if file.operation == Operation::Created {
+        let create = CreateFile { uri: uri.clone(), options: None, annotation_id: Some(ANNOTATION.to_owned()) };
+        changes.push(DocumentChangeOperation::Op(ResourceOp::Create(create)));
+    }
+    let annotate = |text_edit| OneOf::Right(AnnotatedTextEdit { text_edit, annotation_id: ANNOTATION.to_owned() });
+    changes.push(DocumentChangeOperation::Edit(TextDocumentEdit {
+        text_document: OptionalVersionedTextDocumentIdentifier { uri: uri.clone(), version: None },
+        edits: units.edits(&file.base, &file.proposed, &file.hunks).into_iter().map(annotate).collect(),
+    }));
+    let annotation = ChangeAnnotation { label: file.title(), needs_confirmation: Some(true), description: None };
+    WorkspaceEdit {
+        changes: None,
+        document_changes: Some(DocumentChanges::Operations(changes)),
+        change_annotations: Some([(ANNOTATION.to_owned(), annotation)].into()),
+    }
+}
 
-        let (removed, added) = changed_lines(&file.hunks);
-        let review = protocol::Review {
-            id: file.id.clone(),
-            set: set.is_set.then(|| PlaceInSet {
-                id: set.id.clone(),
-                index,
-                count: set.files.len(),
-                title: set.title(),
-            }),
-            path: file.name.clone(),
-            from: file.from.clone(),
-            uri,
-            base: file.base.clone(),
-            extension: file.extension().map(str::to_owned),
-            caller: file.caller.clone(),
-            task: set.task.clone(),
-            task_title: set.task_title.clone(),
-            summary: set.summary.clone(),
-            operation: file.operation,
-            added,
-            removed,
-            first_line: file.hunks.first().map_or(0, |hunk| hunk.new.lines.start) + 1,
-            is_editable: file.is_editable,
-            draft: file.draft.text.clone(),
-            draft_comment: file.draft.comment.clone(),
-            draft_line_comments: Some(file.draft.line_comments.clone()).filter(|comments| !comments.is_empty()),
-            draft_left_out: file.draft.is_left_out,
-            as_sent: file.as_sent.clone(),
-            warnings: file.warnings.clone(),
-            cleanups: file.cleanups.iter().map(|cleanup| cleanup.code).collect(),
-            cleanup_notes: file.cleanups.clone(),
-            form_change: file.form_change.clone(),
-            notes: [&file.notes(notices), set_notes].concat(),
-            set_notes: set_notes.to_vec(),
-            is_outside_workspace: file.is_outside_workspace,
-            folder_glob: set.folder_glob.clone(),
-            can_allow_task: set.can_allow_task,
-            can_allow_conversation: set.can_allow_conversation,
-        };
-        ReviewParams { label: file.title(), edit, review }
+fn review_of(set: &ReviewSet, index: usize, uri: Url, notices: &Notices, set_notes: &[String]) -> Review {
+    let file = &set.files[index];
+    let (removed, added) = changed_lines(&file.hunks);
+    Review {
+        id: file.id.clone(),
+        set: set.is_set.then(|| PlaceInSet { id: set.id.clone(), index, count: set.files.len(), title: set.title() }),
+        path: file.name.clone(),
+        from: file.from.clone(),
+        uri,
+        base: file.base.clone(),
+        extension: file.extension().map(str::to_owned),
+        caller: file.caller.clone(),
+        task: set.task.clone(),
+        task_title: set.task_title.clone(),
+        summary: set.summary.clone(),
+        operation: file.operation,
+        added,
+        removed,
+        first_line: file.hunks.first().map_or(0, |hunk| hunk.new.lines.start) + 1,
+        is_editable: file.is_editable,
+        draft: file.draft.text.clone(),
+        draft_comment: file.draft.comment.clone(),
+        draft_line_comments: Some(file.draft.line_comments.clone()).filter(|comments| !comments.is_empty()),
+        draft_left_out: file.draft.is_left_out,
+        as_sent: file.as_sent.clone(),
+        warnings: file.warnings.clone(),
+        cleanups: file.cleanups.iter().map(|cleanup| cleanup.code).collect(),
+        cleanup_notes: file.cleanups.clone(),
+        form_change: file.form_change.clone(),
+        notes: [&file.notes(notices), set_notes].concat(),
+        set_notes: set_notes.to_vec(),
+        is_outside_workspace: file.is_outside_workspace,
+        folder_glob: set.folder_glob.clone(),
+        can_allow_task: set.can_allow_task,
+        can_allow_conversation: set.can_allow_conversation,
     }
 }

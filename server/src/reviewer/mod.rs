@@ -72,38 +72,29 @@ pub type ReviewerRequests = mpsc::UnboundedSender<ReviewerRequest>;
 pub struct Showing {
     pub set: Arc<ReviewSet>,
     pub notices: Notices,
-    pub responder: Responder,
+    pub responder: Arc<Responder>,
 }
 
-/// Sends exactly one response to a showing, so an answer to an earlier text can never count for a later one. If every
-/// copy is dropped first, the response is `Later`.
-#[derive(Clone)]
-pub struct Responder(Arc<FirstResponse>);
-
-struct FirstResponse {
+/// Sends exactly one response to a showing, so an answer to an earlier text can never count for a later one. If it is
+/// dropped first, the response is `Later`.
+pub struct Responder {
     id: ReviewId,
     requests: Mutex<Option<ReviewerRequests>>,
 }
 
 impl Responder {
-    pub fn new(id: ReviewId, requests: ReviewerRequests) -> Self {
-        Self(Arc::new(FirstResponse { id, requests: Mutex::new(Some(requests)) }))
+    pub fn new(id: ReviewId, requests: ReviewerRequests) -> Arc<Self> {
+        Arc::new(Self { id, requests: Mutex::new(Some(requests)) })
     }
 
     pub fn send(&self, response: Response) {
-        self.0.send(response);
-    }
-}
-
-impl FirstResponse {
-    fn send(&self, response: Response) {
         if let Some(requests) = self.requests.lock().unwrap_or_else(PoisonError::into_inner).take() {
             let _ = requests.send(ReviewerRequest::Respond { id: self.id.clone(), response });
         }
     }
 }
 
-impl Drop for FirstResponse {
+impl Drop for Responder {
     fn drop(&mut self) {
         self.send(Response::Later);
     }

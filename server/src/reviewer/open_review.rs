@@ -13,7 +13,7 @@ pub struct OpenReview {
     pub set: Arc<ReviewSet>,
     pub notices: Notices,
     pub files: Vec<FileInReview>,
-    pub responder: Responder,
+    pub responder: Arc<Responder>,
 }
 
 /// Every change to it is saved as a draft.
