@@ -256,8 +256,10 @@ impl LanguageServer for Server {
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
         let session = self.session();
         session.activity.touch();
+        let warn = |why: &String| self.channel.tell(MessageType::WARNING, why);
         let done = match (&session.plain, UnreadCommand::named(&params.command)) {
-            (Some(plain), _) => plain.execute(&session.unread(), params).await,
+            // Helix only logs a command's error.
+            (Some(plain), _) => plain.execute(&session.unread(), params).await.inspect_err(warn),
             (None, Some(command)) => unread::run(&session.unread(), command, &params.arguments).await,
             (None, None) => return Err(Error::method_not_found()),
         };

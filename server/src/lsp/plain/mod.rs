@@ -21,7 +21,7 @@ pub use commands::command_names;
 pub use editor_quirks::starting_folder;
 pub use menu::inert;
 use tokio::sync::{mpsc, oneshot};
-use tower_lsp::lsp_types::{Command, ExecuteCommandParams, InitializeParams, MessageType, Url};
+use tower_lsp::lsp_types::{Command, ExecuteCommandParams, InitializeParams, Url};
 pub use unread::code_lenses;
 use writegate_core::review::{Buffer, OpenFile, ReviewerKind, Written};
 use writegate_text::outcome::Problem;
@@ -78,12 +78,6 @@ impl PlainEditor {
 
     /// The error is for the person.
     pub async fn execute(&self, unread: &UnreadChanges, params: ExecuteCommandParams) -> Result<(), String> {
-        let done = self.carry_out(unread, params).await;
-        // Helix only logs a command's error.
-        done.inspect_err(|why| self.buffers.channel.tell(MessageType::WARNING, why))
-    }
-
-    async fn carry_out(&self, unread: &UnreadChanges, params: ExecuteCommandParams) -> Result<(), String> {
         if let Some(command) = UnreadCommand::named(&params.command) {
             if let Some(redraw) = self.unread.execute(unread, command, &params.arguments).await? {
                 // The command is answered first, as in the session.
