@@ -1,7 +1,7 @@
 //! What an agent's own tool has made of each path of an approved set.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use writegate_text::notebook;
 use writegate_text::outcome::Refusal;
@@ -9,8 +9,9 @@ use writegate_text::text;
 
 use super::paths::{PathChange, by_path};
 use super::progress::{self, Progress, holds};
-use crate::change::{ChangeSet, Content, Mode, Version};
+use crate::change::{Content, Kind, Mode, Origin, Version};
 use crate::guard::{CheckedPath, Pass};
+use crate::ledger::{Entry, Ledger};
 use crate::store::{self, NewFile, Step, Stored};
 
 /// Claude Code's tool for a cell, which lays the whole notebook out afresh and clears that cell's outputs.
@@ -35,11 +36,14 @@ impl AgentsResult {
     }
 }
 
-pub struct AgentsPath<'a> {
+pub struct AgentsPath {
     pub path: CheckedPath,
     pub progress: AgentsResult,
-    change: PathChange<'a>,
     now: Option<Stored>,
+    /// The approved mode of a file that moves here. An agent moves a file by writing a new one, which loses the mode.
+    moved_mode: Option<Mode>,
+    /// The approved content, if the path has it in another form.
+    approved: Option<Content>,
 }
 
 /// Whether two texts differ only as agents' tools make them: in their line ends, a BOM or the newlines at the end.
@@ -49,52 +53,99 @@ pub fn is_same_text(one: &str, other: &str) -> bool {
     plain(one) == plain(other)
 }
 
-/// Compares each path of the set with the disk. `later` has the texts that the agent's next calls will write.
-/// `has_just_written` is true if the agent reports that its tool has just run.
-pub fn find<'a>(
-    pass: &Pass,
-    set: &'a ChangeSet,
-    later: &BTreeMap<PathBuf, Vec<Content>>,
-    has_just_written: bool,
-) -> Result<Vec<AgentsPath<'a>>, Refusal> {
-    let mut found = Vec::new();
-    for (real, change) in by_path(set.accepted().map(|(_, file)| (&file.change, false))) {
-        let path = pass.check_entry(real)?;
-        let mut it = AgentsPath { now: store::read(&path, u64::MAX)?, path, change, progress: AgentsResult::Other };
+/// Compares each path of the entry with the disk. `has_just_written` is true if the agent reports that its tool has
+/// just run.
+pub fn find(ledger: &Ledger, pass: &Pass, entry: &Entry, has_just_written: bool) -> Result<Vec<AgentsPath>, Refusal> {
+    let mut found = compare_hashes(ledger, pass, entry)?;
+    // Usually the agent has written the very bytes, and no text has to be read from history.
+    if found.values().any(|it| it.progress != AgentsResult::New) {
+        let changes: Vec<_> = ledger.accepted_changes(entry, pass).collect::<Result<_, _>>()?;
+        let later = later_in_batch(ledger, pass, &entry.record.origin)?;
         // Only right after the tool's run is it certain that the tool cleared the outputs, and not a person.
-        let is_by_cell = has_just_written && set.origin.tool == CELL_TOOL;
-        it.progress = it.progress(later.get(real).map_or(&[], Vec::as_slice), is_by_cell, has_just_written);
-        found.push(it);
+        let is_by_cell = has_just_written && entry.record.origin.tool == CELL_TOOL;
+        for (real, change) in by_path(changes.iter().map(|(change, _)| (change, false))) {
+            let Some(it) = found.get_mut(real).filter(|it| it.progress != AgentsResult::New) else { continue };
+            let later = later.get(real).map_or(&[][..], Vec::as_slice);
+            it.progress = it.compare_texts(&change, later, is_by_cell, has_just_written);
+            if it.progress == AgentsResult::NewInOtherForm {
+                it.approved = change.new.map(|new| new.state.content.clone());
+            }
+        }
+    }
+    Ok(found.into_values().collect())
+}
+
+/// Reads each path. It is `New` if it is exactly as approved, and else `Other`. Empty folders are left out.
+fn compare_hashes<'a>(
+    ledger: &Ledger,
+    pass: &Pass,
+    entry: &'a Entry,
+) -> Result<BTreeMap<&'a Path, AgentsPath>, Refusal> {
+    entry.stop_at_links(pass);
+    // The file that is to end up at each path, if any.
+    let mut wanted = BTreeMap::new();
+    for ((_, file), written) in entry.accepted().zip(ledger.written_files(entry)?) {
+        if let Some(requested) = &file.facts.requested {
+            pass.check_entry(requested)?;
+        }
+        if file.old.iter().chain(&file.new).all(|form| form.kind != Kind::Folder) {
+            wanted.entry(file.old_place().path.as_path()).or_insert(None);
+            if file.new.is_some() {
+                wanted.insert(file.facts.place.path.as_path(), Some((file, written)));
+            }
+        }
+    }
+    let mut found = BTreeMap::new();
+    for (real, new) in wanted {
+        let path = pass.check_entry(real)?;
+        let now = store::read(&path, u64::MAX)?;
+        let moved = new.as_ref().filter(|(file, _)| file.old.is_some() && file.old_place().path != path.target().real);
+        let moved_mode = moved.and_then(|(file, _)| Some(file.new.as_ref()?.mode));
+        let is_new = match (&now, &new) {
+            (Some(now), Some((_, new))) => {
+                new.has_content(now.kind, &now.bytes) && moved_mode.is_none_or(|mode| mode == now.mode)
+            }
+            _ => now.is_none() && new.is_none(),
+        };
+        let progress = if is_new { AgentsResult::New } else { AgentsResult::Other };
+        found.insert(real, AgentsPath { path, progress, now, moved_mode, approved: None });
     }
     Ok(found)
 }
 
-impl AgentsPath<'_> {
+/// What the calls that follow this one in its batch are to leave at each path.
+fn later_in_batch(ledger: &Ledger, pass: &Pass, origin: &Origin) -> Result<BTreeMap<PathBuf, Vec<Content>>, Refusal> {
+    let mut later: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for record in ledger.awaiting_agent(&origin.caller.id)? {
+        if !record.origin.is_in_batch_of(origin) || record.origin.time <= origin.time {
+            continue;
+        }
+        let set = ledger.change_set(&ledger.with_files(record)?, pass)?;
+        for new in set.accepted().filter_map(|(_, file)| file.change.new_version()) {
+            later.entry(new.place.path.clone()).or_default().push(new.state.content.clone());
+        }
+    }
+    Ok(later)
+}
+
+impl AgentsPath {
     /// The step that gives the file its approved bytes and mode, if it has the approved text.
     pub(crate) fn correction(&self, temporary: String) -> Option<Step<'_>> {
-        let (now, new) =
-            self.now.as_ref().zip(self.change.new).filter(|_| self.progress == AgentsResult::NewInOtherForm)?;
-        let (bytes, source) = (new.state.content.bytes(), Some((&self.path, now)));
-        let after =
-            NewFile { kind: now.kind, bytes, mode: self.mode(now), attributes: None, source, is_at_tail: false };
+        let (now, bytes) = (self.now.as_ref()?, self.approved.as_ref()?.bytes());
+        let (mode, source) = (self.moved_mode.unwrap_or(now.mode), Some((&self.path, now)));
+        let after = NewFile { kind: now.kind, bytes, mode, attributes: None, source, is_at_tail: false };
         Some(Step { path: &self.path, temporary, before: Some(now), after: Some(after) })
     }
 
-    /// An agent moves a file by writing a new one, which loses the mode.
-    fn mode(&self, now: &Stored) -> Mode {
-        let is_moved = self.change.comes_from.is_some_and(|from| from != self.path.target().real);
-        self.change.new.filter(|_| is_moved).map_or(now.mode, |new| new.state.mode)
-    }
-
-    fn is_start_of(&self, version: Option<&Version>) -> bool {
-        self.now.as_ref().zip(version).is_some_and(|(now, it)| it.state.content.bytes().starts_with(&now.bytes))
-    }
-
-    fn progress(&self, later: &[Content], is_by_cell: bool, has_just_written: bool) -> AgentsResult {
-        let PathChange { old, new, .. } = self.change;
-        if holds(self.now.as_ref(), new) && self.now.as_ref().is_none_or(|now| self.mode(now) == now.mode) {
-            return AgentsResult::New;
-        }
+    /// For a path that is not exactly as approved. `later` has the texts that the agent's next calls will write there.
+    fn compare_texts(
+        &self,
+        change: &PathChange,
+        later: &[Content],
+        is_by_cell: bool,
+        has_just_written: bool,
+    ) -> AgentsResult {
+        let PathChange { old, new, .. } = *change;
         if holds(self.now.as_ref(), old) {
             return AgentsResult::Old;
         }
@@ -105,15 +156,16 @@ impl AgentsPath<'_> {
         let has_text = |content: &Content| content.text().is_some_and(|file| is_same_text(now, &file.text.lf));
         let has_new_text = new.is_some_and(|new| has_text(&new.state.content));
         let has_new_cells = || new.is_some_and(|new| notebook::have_same_cells(now, &new.state.content.shown_text()));
+        let is_start = |(now, new): (&Stored, &Version)| new.state.content.bytes().starts_with(&now.bytes);
         // Line ends and the BOM are put right after the batch's last call.
         if later.iter().any(has_text) || (has_new_text && !later.is_empty()) {
             AgentsResult::New
         } else if has_new_text || (is_by_cell && has_new_cells()) {
             AgentsResult::NewInOtherForm
-        } else if old.is_some() && self.is_start_of(new) {
+        } else if old.is_some() && self.now.as_ref().zip(new).is_some_and(is_start) {
             AgentsResult::CutShort
         } else {
-            match progress::progress(&self.change, self.now.as_ref()) {
+            match progress::progress(change, self.now.as_ref()) {
                 Progress::NewAndEdited => AgentsResult::NewAndMore,
                 Progress::OldAndEdited if !has_just_written => AgentsResult::Old,
                 _ if new.is_none() && !has_just_written => AgentsResult::Old,

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use jiff::Timestamp;
 use writegate_text::outcome::Refusal;
 
 use super::recovery;
 use crate::change::{Concern, Facts, Origin, Place};
 use crate::host::Host;
-use crate::ledger::WriteLock;
+use crate::ledger::{State, WriteLock};
 
 /// The workspace folder of each file, or for a file outside the workspace its own folder.
 pub fn folders_to_lock<'a>(origin: &Origin, files: impl Iterator<Item = &'a Facts>) -> Vec<PathBuf> {
@@ -30,7 +31,9 @@ pub fn folders_to_lock<'a>(origin: &Origin, files: impl Iterator<Item = &'a Fact
 /// The process that held the lock before may have died half way, so that is cleared up first.
 pub fn lock(host: &Host, folders: Vec<PathBuf>) -> Result<WriteLock, Refusal> {
     let lock = WriteLock::acquire(&host.places, folders.clone(), host.peer_timeout)?;
-    let interrupted = recovery::interrupted_writes(host, &lock)?;
+    // A write that is under way where this lock is held has lost its process.
+    let mut interrupted = host.ledger()?.unfinished(Timestamp::UNIX_EPOCH)?;
+    interrupted.retain(|record| matches!(record.state(), State::Applying { locked, .. } if lock.overlaps(locked)));
     if interrupted.is_empty() {
         return Ok(lock);
     }

@@ -8,7 +8,6 @@ use writegate_text::text;
 
 use super::paths::PathChange;
 use crate::change::{Content, Kind, Version};
-use crate::clearance::Clearance;
 use crate::host::Host;
 use crate::ledger::Entry;
 use crate::store::{self, Stored};
@@ -81,12 +80,11 @@ pub fn is_half_written(change: &PathChange, now: &Stored, is_in_place: bool) -> 
 pub fn files_hold(host: &Host, entry: &Entry, exactly: bool) -> Result<bool, Refusal> {
     let (ledger, config) = (host.ledger()?, host.config()?);
     let pass = host.guard.pass(&entry.record.origin.caller.scope, &config);
-    entry.stop_at_links(&pass);
     let taken: HashSet<_> =
         entry.accepted().filter(|(_, file)| file.new.is_some()).map(|(_, file)| &file.facts.place.path).collect();
     let read = |version: &Version| store::read(&pass.check_entry(&version.place.path)?, config.max_file_size);
-    for (position, file) in entry.accepted() {
-        let Some(change) = ledger.change(entry, position, &Clearance::ask(&pass, &file.facts)?)? else { continue };
+    for change in ledger.accepted_changes(entry, &pass) {
+        let (change, _) = change?;
         let (old, new) = (change.old_version(), change.new_version());
         if let Some(left) = old.filter(|old| !taken.contains(&old.place.path))
             && read(left)?.is_some_and(|now| now.kind != Kind::Folder)

@@ -3,23 +3,13 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
 use writegate_text::outcome::Refusal;
 
 use super::ending::save_ending;
 use super::put_back::{UnfinishedWrite, is_whole};
-use crate::change::{Cancellation, FileChange, Resolution};
-use crate::clearance::Clearance;
-use crate::guard::Pass;
+use crate::change::{Cancellation, Resolution};
 use crate::host::Host;
-use crate::ledger::{self, Entry, Ledger, Record, State, WriteLock};
-
-/// The writes that the ledger has as under way where this lock is held. Their processes must have died.
-pub(super) fn interrupted_writes(host: &Host, lock: &WriteLock) -> Result<Vec<Record>, Refusal> {
-    let mut records = host.ledger()?.unfinished(Timestamp::UNIX_EPOCH)?;
-    records.retain(|record| matches!(record.state(), State::Applying { locked, .. } if lock.overlaps(locked)));
-    Ok(records)
-}
+use crate::ledger::{self, Entry, Record, State, WriteLock};
 
 /// Finishes the write or puts it back. `None` if its process still holds the lock after `timeout`, or has ended it.
 pub(super) fn recover_write(host: &Host, record: &Record, timeout: Duration) -> Result<Option<Record>, Refusal> {
@@ -48,7 +38,7 @@ pub(super) fn recover_write(host: &Host, record: &Record, timeout: Duration) -> 
 pub(super) fn settle_write(host: &Host, entry: &Entry) -> Result<Resolution, Refusal> {
     let config = host.config()?;
     let pass = host.guard.pass(&entry.record.origin.caller.scope, &config);
-    let changes = match changes_of(&*host.ledger()?, &pass, entry) {
+    let changes = match host.ledger()?.accepted_changes(entry, &pass).collect::<Result<_, _>>() {
         Ok(changes) => changes,
         // What is forbidden or gone by now can be neither read nor put back.
         Err(refusal) if refusal.reason.forbids_path() || !entry.record.headline.first.path.exists() => {
@@ -72,14 +62,4 @@ pub(super) fn settle_write(host: &Host, entry: &Entry) -> Result<Resolution, Ref
         (true, Some(cause)) => Refusal::failure(cause).into(),
         (true, None) => Resolution::Cancelled(Cancellation::Interrupted),
     })
-}
-
-fn changes_of(ledger: &Ledger, pass: &Pass, entry: &Entry) -> Result<Vec<(FileChange, bool)>, Refusal> {
-    entry.stop_at_links(pass);
-    let mut changes = Vec::new();
-    for (position, file) in entry.accepted() {
-        let change = ledger.change(entry, position, &Clearance::ask(pass, &file.facts)?)?;
-        changes.extend(change.map(|change| (change, file.facts.writing.is_at_tail)));
-    }
-    Ok(changes)
 }

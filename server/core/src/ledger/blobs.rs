@@ -103,13 +103,6 @@ pub fn by_seq(connection: &Connection, seq: i64) -> Result<Blob, Error> {
     Ok(Blob { seq, depth: statement.query_one([seq], |row| row.get(0))? })
 }
 
-pub fn put(connection: &Connection, hash: &blake3::Hash, bytes: &[u8], base: Option<Base>) -> Result<Blob, Error> {
-    match reuse(connection, hash, bytes, base.as_ref().map(|base| base.blob))? {
-        Some(blob) => Ok(blob),
-        None => insert(connection, hash, bytes, base),
-    }
-}
-
 pub fn insert(connection: &Connection, hash: &blake3::Hash, bytes: &[u8], base: Option<Base>) -> Result<Blob, Error> {
     let (mut base_seq, mut depth, mut stored) = (None, 0, Cow::Borrowed(bytes));
     if let Some(base) = base.filter(|base| bytes.len() >= MIN_SIZE_FOR_DELTA && base.blob.has_room_below(bytes.len())) {

@@ -109,6 +109,21 @@ impl Ledger {
         Ok(FileChange::between(old, new))
     }
 
+    /// Each accepted file's change, read only when it is asked for. The flag says whether it is an append, or the undo
+    /// of one.
+    pub(crate) fn accepted_changes(
+        &self,
+        entry: &Entry,
+        pass: &Pass,
+    ) -> impl Iterator<Item = Result<(FileChange, bool), Refusal>> {
+        entry.stop_at_links(pass);
+        let read = |(position, file): (usize, &FileRecord)| {
+            let change = self.change(entry, position, &Clearance::ask(pass, &file.facts)?)?;
+            Ok(change.map(|change| (change, file.facts.writing.is_at_tail)))
+        };
+        entry.accepted().map(read).filter_map(Result::transpose)
+    }
+
     /// The entry with its texts, as a value again.
     pub fn change_set(&self, entry: &Entry, pass: &Pass) -> Result<ChangeSet, Refusal> {
         let mut set = ChangeSet::empty(entry.record.origin.clone());
@@ -270,7 +285,10 @@ impl<'a> TextWriter<'a> {
                 |(old, new, _): &(&[u8], &[u8], _)| std::ptr::eq(*old, &previous[..]) && std::ptr::eq(*new, &bytes[..]);
             Base { blob: *blob, bytes: previous, hunks: self.diffed.filter(is_this_pair).map(|(.., hunks)| hunks) }
         });
-        let blob = blobs::put(self.connection, &hash, &bytes, base)?;
+        let blob = match blobs::reuse(self.connection, &hash, &bytes, base.as_ref().map(|base| base.blob))? {
+            Some(blob) => blob,
+            None => blobs::insert(self.connection, &hash, &bytes, base)?,
+        };
         self.previous = Some((blob, bytes));
         self.point_at(part, Some(blob))
     }

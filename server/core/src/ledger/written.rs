@@ -21,7 +21,11 @@ pub struct WrittenFile {
 
 impl WrittenFile {
     pub(crate) fn is_still(&self, kind: Kind, mode: Mode, bytes: &[u8]) -> bool {
-        self.as_left == Some((kind, mode, blake3::hash(bytes).into()))
+        self.as_left.is_some_and(|(_, left, _)| left == mode) && self.has_content(kind, bytes)
+    }
+
+    pub(crate) fn has_content(&self, kind: Kind, bytes: &[u8]) -> bool {
+        self.as_left.is_some_and(|(left, _, hash)| left == kind && blake3::hash(bytes) == hash)
     }
 
     /// For when a later entry may have the file.

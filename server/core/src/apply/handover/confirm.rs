@@ -3,8 +3,8 @@
 //! The approved change is the agent's once the files have it. Any other text is charged to the agent only if it says
 //! that it has just written, and then as unsure.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::path::Path;
 
 use writegate_text::outcome::Refusal;
 
@@ -16,13 +16,12 @@ use crate::apply::locking;
 use crate::approval::Permit;
 use crate::buffers::OpenBuffers;
 use crate::change::{
-    Cancellation, ChangeSet, Content, Facts, Fate, FileChange, FolderChange, Origin, ProposedFile, Resolution, Version,
-    Writer,
+    Cancellation, ChangeSet, Content, Fate, FileChange, FolderChange, ProposedFile, Resolution, Version, Writer,
 };
 use crate::guard::Pass;
 use crate::host::Host;
 use crate::ids::ReviewId;
-use crate::ledger::{Entry, Extras, Ledger, Record, State, WrittenFile};
+use crate::ledger::{Entry, Extras, Record, State};
 use crate::store::{self, Plan};
 
 /// When the files are looked at.
@@ -63,22 +62,20 @@ pub fn confirm(
     }
 
     let pass = host.guard.pass(&entry.record.origin.caller.scope, &config);
-    if is_just_as_approved(&ledger, &pass, &entry)? {
-        return Ok(Some(end_as_written(host, editors, entry)));
-    }
-    let set = ledger.change_set(&entry, &pass)?;
-    let later = later_in_batch(host, &pass, &set.origin)?;
-    let found = find(&pass, &set, &later, when == When::AfterWrite)?;
+    let found = find(&ledger, &pass, &entry, when == When::AfterWrite)?;
     if found.iter().all(|it| it.progress.has_approved_change()) && set_exact_bytes(id, &found) {
         let has_other_changes = found.iter().any(|it| it.progress == AgentsResult::NewAndMore);
         if has_other_changes {
             note_other_changes(host, &mut entry, &found)?;
         }
-        return Ok(Some(end_as_written(host, editors.filter(|_| !has_other_changes), entry)));
+        finish(host, &mut entry, Resolution::Written);
+        // An editor reads the write from the ledger, so it is told last.
+        let updates = editors.filter(|_| !has_other_changes).map(|editors| editors.note_agents_write(&entry));
+        return Ok(Some(Settled { updates: updates.unwrap_or_default(), ..entry.into() }));
     } else if when == When::Meanwhile {
         return Ok(None);
     } else if found.iter().any(|it| is_agents_work(it.progress, when)) {
-        let left = as_left(&pass, &set, &found, when)?;
+        let left = as_left(&pass, ledger.change_set(&entry, &pass)?, &found, when)?;
         entry = entry.written_differently(&left);
         ledger.save(&mut entry, &left, &Extras::default())?;
     } else {
@@ -89,25 +86,6 @@ pub fn confirm(
         finish(host, &mut entry, Resolution::Cancelled(cancellation));
     }
     Ok(Some(entry.into()))
-}
-
-/// The usual case, which the hashes show without a text being read from history.
-fn is_just_as_approved(ledger: &Ledger, pass: &Pass, entry: &Entry) -> Result<bool, Refusal> {
-    entry.stop_at_links(pass);
-    let holds = |file: &WrittenFile| {
-        let now = pass.check_entry(&file.path).and_then(|path| store::read(&path, u64::MAX));
-        now.is_ok_and(|now| now.is_some_and(|now| file.is_still(now.kind, now.mode, &now.bytes)))
-    };
-    // A move, or a write through a link, has a second path to check.
-    let has_one_path = |facts: &Facts| facts.from.is_none() && facts.requested.is_none();
-    Ok(entry.accepted().all(|(_, file)| has_one_path(&file.facts)) && ledger.written_files(entry)?.iter().all(holds))
-}
-
-fn end_as_written(host: &Host, editors: Option<&dyn OpenBuffers>, mut entry: Entry) -> Settled {
-    finish(host, &mut entry, Resolution::Written);
-    // An editor reads the write from the ledger, so it is told last.
-    let updates = editors.map(|editors| editors.note_agents_write(&entry)).unwrap_or_default();
-    Settled { updates, ..entry.into() }
 }
 
 /// Notes the agent's report, if this is one, and says whether there is anything to do. A write that had been given up
@@ -157,24 +135,8 @@ fn note_other_changes(host: &Host, entry: &mut Entry, found: &[AgentsPath]) -> R
     Ok(())
 }
 
-fn progress_by_path<'a>(found: &'a [AgentsPath]) -> HashMap<&'a Path, AgentsResult> {
+fn progress_by_path(found: &[AgentsPath]) -> HashMap<&Path, AgentsResult> {
     found.iter().map(|it| (it.path.target().real.as_path(), it.progress)).collect()
-}
-
-/// What the calls that follow this one in its batch are to leave at each path.
-fn later_in_batch(host: &Host, pass: &Pass, origin: &Origin) -> Result<BTreeMap<PathBuf, Vec<Content>>, Refusal> {
-    let ledger = host.ledger()?;
-    let mut later: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for record in ledger.awaiting_agent(&origin.caller.id)? {
-        if !record.origin.is_in_batch_of(origin) || record.origin.time <= origin.time {
-            continue;
-        }
-        let set = ledger.change_set(&ledger.with_files(record)?, pass)?;
-        for new in set.accepted().filter_map(|(_, file)| file.change.new_version()) {
-            later.entry(new.place.path.clone()).or_default().push(new.state.content.clone());
-        }
-    }
-    Ok(later)
 }
 
 fn set_exact_bytes(id: &ReviewId, found: &[AgentsPath]) -> bool {
@@ -185,9 +147,8 @@ fn set_exact_bytes(id: &ReviewId, found: &[AgentsPath]) -> bool {
 }
 
 /// The set with what the agent really left, so that an undo takes back what happened.
-fn as_left(pass: &Pass, set: &ChangeSet, found: &[AgentsPath], when: When) -> Result<ChangeSet, Refusal> {
+fn as_left(pass: &Pass, mut left: ChangeSet, found: &[AgentsPath], when: When) -> Result<ChangeSet, Refusal> {
     let progress = progress_by_path(found);
-    let mut left = set.clone();
     for file in left.files.iter_mut().filter(|file| file.facts.fate == Fate::Accepted) {
         let of_paths: Vec<_> = file.facts.places().filter_map(|it| progress.get(it.path.as_path()).copied()).collect();
         if !of_paths.iter().any(|&it| is_agents_work(it, when)) {
