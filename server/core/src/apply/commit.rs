@@ -99,11 +99,11 @@ impl<'a> Applier<'a> {
         let (user_edits, has_waited) = (note_user_edits(&mut approved), revision != Revision::UNSAVED);
         let attempt = Attempt { approved, by: by.into(), permit, revision, has_waited, user_edits, host: self.host };
         if attempt.approved.accepted().next().is_none() {
-            return attempt.end(Resolution::Rejected.into(), 0);
+            return attempt.end(Resolution::Rejected);
         }
         match self.take_turn(&attempt.approved) {
             Ok(()) => self.carry_out(attempt, hands_back),
-            Err(refusal) => attempt.end(refusal.into(), 0),
+            Err(refusal) => attempt.end(refusal),
         }
     }
 
@@ -115,7 +115,7 @@ impl<'a> Applier<'a> {
         let attempt = Attempt { approved, by, permit, revision, has_waited: false, user_edits, host: self.host };
         match self.take_lock(&attempt.approved) {
             Ok(()) => self.carry_out(attempt, |_, _, _| false),
-            Err(refusal) => attempt.end(refusal.into(), 0),
+            Err(refusal) => attempt.end(refusal),
         }
     }
 
@@ -130,17 +130,17 @@ impl<'a> Applier<'a> {
                 Ok(Some(applied)) => return applied,
                 Ok(None) => self.editors.forget(),
                 // It can go back to the person only while the ledger still has it as waiting.
-                Err((position, clash)) => {
-                    if attempt.revision == reviewed && hands_back(&attempt.approved, position, &clash.resolution) {
+                Err(clash) => {
+                    if attempt.revision == reviewed && hands_back(&attempt.approved, clash.position, &clash.resolution)
+                    {
                         return Applied::ShowAgain(attempt.approved.into(), attempt.revision);
                     }
-                    return attempt.end(clash, position);
+                    return attempt.end(clash);
                 }
             }
         }
         let name = &attempt.approved.files[0].facts.place.name;
-        let unsteady = Refusal::io(format!("write {name}"), "another program keeps changing it");
-        attempt.end(unsteady.into(), 0)
+        attempt.end(Refusal::io(format!("write {name}"), "another program keeps changing it"))
     }
 
     /// Takes the lock, once no agent is about to write one of the set's files.
@@ -163,16 +163,15 @@ impl<'a> Applier<'a> {
     }
 
     /// `None` if another program changed a file at the last moment.
-    fn try_once(&self, attempt: &mut Attempt) -> Result<Option<Applied>, (usize, Clash)> {
-        let refused = |refusal: Refusal| (0, refusal.into());
-        let config = self.host.config().map_err(refused)?;
+    fn try_once(&self, attempt: &mut Attempt) -> Result<Option<Applied>, Clash> {
+        let config = self.host.config()?;
         let origin = attempt.approved.origin.clone();
         let pass = self.host.guard.pass(&origin.caller.scope, &config);
         let context = Context { host: self.host, editors: self.editors, config: &config, origin: &origin };
         // Nobody has seen the old text of a call that was allowed on arrival, so it is simply made again on the new.
         let can_start_over = !attempt.has_waited;
         let recheck = match Recheck::take(&pass, &context, &attempt.approved) {
-            Err((_, Clash { resolution: Resolution::Conflict { .. }, .. })) if can_start_over => {
+            Err(Clash { resolution: Resolution::Conflict { .. }, .. }) if can_start_over => {
                 return Ok(Some(Applied::Outdated));
             }
             recheck => recheck?,
@@ -186,69 +185,63 @@ impl<'a> Applier<'a> {
         if !recheck.unseen.is_empty() {
             return Ok(Some(Applied::ShowAgain(recheck.to_show_again(&attempt.approved).into(), attempt.revision)));
         }
-        if !recheck.has_anything_to_write() {
+        if recheck.set.accepted().next().is_none() {
             attempt.approved = recheck.set;
-            return Err((0, Resolution::Unchanged.into()));
+            return Err(Resolution::Unchanged.into());
         }
-        self.write(attempt, &pass, &recheck).map_err(refused)
+        Ok(self.write(attempt, &pass, &recheck)?)
     }
 
     fn write(&self, attempt: &mut Attempt, pass: &Pass, recheck: &Recheck) -> Result<Option<Applied>, Refusal> {
         let ledger = self.host.ledger()?;
         let locked = self.lock.as_ref().map(|lock| lock.folders.clone()).unwrap_or_default();
-        let is_for_the_agent = recheck.set.origin.writer != Writer::Writegate;
-        let mut entry = attempt.decided(if is_for_the_agent {
-            Entry::handed_to_agent(&recheck.set, attempt.revision)
-        } else {
-            Entry::applying(&recheck.set, locked, attempt.revision)
-        });
+        let mut entry = attempt.decided(Entry::approved(&recheck.set, locked, attempt.revision));
         match ledger.save(&mut entry, &recheck.set, &Extras { excerpts: &attempt.user_edits, ..Extras::default() }) {
             Err(ledger::Error::Superseded) => return Ok(Some(Applied::Superseded)),
             saved => saved?,
         };
         attempt.revision = entry.record.revision;
-        if is_for_the_agent {
+        if recheck.set.origin.writer != Writer::Writegate {
             let change_at = |position: usize, _: &_| Ok(Some(recheck.set.files[position].change.clone()));
             let handover = if attempt.has_waited { None } else { Handover::of(&entry, pass, change_at).ok() };
             return Ok(Some(Applied::Settled(Box::new(Settled { handover, ..entry.into() }))));
         }
 
         let resolution = match store::write(&attempt.permit, &recheck.plan()) {
-            Ok(()) => Ok(Some(Resolution::Written)),
-            Err((_, WriteError::ChangedMeanwhile)) => Ok(None),
-            Err((name, WriteError::Failed(error))) => Ok(Some(Refusal::io(format!("write {name}"), error).into())),
+            Ok(()) => Some(Resolution::Written),
+            Err((_, WriteError::ChangedMeanwhile)) => None,
+            Err((name, WriteError::Failed(error))) => Some(Refusal::io(format!("write {name}"), error).into()),
             Err((name, WriteError::Overtaken(overtaken))) => {
                 match self.give_way(pass, &mut entry, &recheck.set, overtaken) {
-                    Ok(is_put_back) => Ok((!is_put_back).then_some(Resolution::Cancelled(Cancellation::Uncertain))),
-                    Err(_) => self.put_back(&mut entry, format!("Could not write {name}: another program changed it.")),
+                    Ok(is_put_back) => (!is_put_back).then_some(Resolution::Cancelled(Cancellation::Uncertain)),
+                    Err(_) => Some(self.put_back(&mut entry, &name, "another program changed it")),
                 }
             }
-            Err((name, WriteError::Torn(error))) => {
-                self.put_back(&mut entry, format!("Could not write {name}: {error}."))
-            }
+            Err((name, WriteError::Torn(error))) => Some(self.put_back(&mut entry, &name, error)),
         };
         attempt.revision = entry.record.revision;
         match resolution {
-            Ok(Some(resolution)) => finish(self.host, &mut entry, resolution),
+            // The ledger still has it as under way, so the next writegate tries again.
+            Some(torn @ Resolution::Torn(_)) => entry.record.finish_write(torn),
+            Some(resolution) => finish(self.host, &mut entry, resolution),
             // Another program changed a file, and nothing of the write is left.
-            Ok(None) if attempt.has_waited => return Ok(None),
-            Ok(None) => {
+            None if attempt.has_waited => return Ok(None),
+            None => {
                 ledger.discard(entry.record.id())?;
                 return Ok(Some(Applied::Outdated));
             }
-            // The ledger still has it as under way, so the next writegate tries again.
-            Err(cause) => entry.record.finish_write(Resolution::Torn(cause)),
         }
         let updates =
             if entry.record.is_written() { self.editors.note_write(&recheck.set) } else { Updates::default() };
         Ok(Some(Applied::Settled(Box::new(Settled { updates, ..entry.into() }))))
     }
 
-    /// Puts back a write that failed half way. If that fails too, `cause` is returned as the error.
-    fn put_back(&self, entry: &mut Entry, cause: String) -> Result<Option<Resolution>, String> {
+    /// Puts back a write that failed half way. If that fails too, it is `Torn`.
+    fn put_back(&self, entry: &mut Entry, name: &str, error: impl std::fmt::Display) -> Resolution {
+        let cause = format!("Could not write {name}: {error}.");
         entry.record.note_torn_write(cause.clone());
         warn_if_failed(self.host.ledger().and_then(|ledger| Ok(ledger.save_state(&mut entry.record)?)));
-        recovery::settle_write(self.host, entry).map(Some).map_err(|_| cause)
+        recovery::settle_write(self.host, entry).unwrap_or(Resolution::Torn(cause))
     }
 
     /// Puts back a write during which another program changed a file. Returns whether all of it was taken back.
@@ -303,11 +296,12 @@ impl Attempt<'_> {
         entry
     }
 
-    /// Ends the review with nothing written. `position` is that of the file at fault.
-    fn end(&self, clash: Clash, position: usize) -> Applied {
+    /// Ends the review with nothing written.
+    fn end(&self, clash: impl Into<Clash>) -> Applied {
+        let Clash { resolution, diff, position } = clash.into();
         let mut excerpts = self.user_edits.clone();
-        excerpts.extend(clash.diff.map(|diff| Excerpt::new(position, Part::Diff, diff)));
-        let mut entry = self.decided(Entry::ended(&self.approved, clash.resolution, self.revision));
+        excerpts.extend(diff.map(|diff| Excerpt::new(position, Part::Diff, diff)));
+        let mut entry = self.decided(Entry::ended(&self.approved, resolution, self.revision));
         if end(self.host, &mut entry, &self.approved, &excerpts) {
             Applied::Settled(Box::new(entry.into()))
         } else {

@@ -16,27 +16,22 @@ pub fn end(host: &Host, entry: &mut Entry, set: &ChangeSet, excerpts: &[Excerpt]
     if is_busy && entry.record.revision == Revision::UNSAVED {
         return true;
     }
-    let ledger = match host.ledger() {
-        Ok(ledger) => ledger,
-        Err(refusal) => {
-            warn_if_failed(Err(refusal));
-            return true;
+    let mut has_ended = true;
+    warn_if_failed(host.ledger().and_then(|ledger| {
+        match ledger.save(entry, set, &Extras { excerpts, ..Extras::default() }) {
+            Err(ledger::Error::Superseded) => has_ended = entry.record.revision == Revision::UNSAVED,
+            Err(error) => return Err(error.into()),
+            Ok(_) => ledger.prune(&*host.config()?, &entry.record)?,
         }
-    };
-    match ledger.save(entry, set, &Extras { excerpts, ..Extras::default() }) {
-        Err(ledger::Error::Superseded) => return entry.record.revision == Revision::UNSAVED,
-        Err(error) => warn_if_failed(Err(error.into())),
-        Ok(_) => warn_if_failed(host.config().and_then(|config| Ok(ledger.prune(&config, &entry.record)?))),
-    }
-    true
+        Ok(())
+    }));
+    has_ended
 }
 
 /// If the ledger fails now, it still has the write as under way, and the next writegate finds out how that ended.
 pub(super) fn finish(host: &Host, entry: &mut Entry, resolution: Resolution) {
-    warn_if_failed(
-        save_ending(host, entry, resolution)
-            .and_then(|()| Ok(host.ledger()?.prune(&*host.config()?, &entry.record)?)),
-    );
+    let saved = save_ending(host, entry, resolution);
+    warn_if_failed(saved.and_then(|()| Ok(host.ledger()?.prune(&*host.config()?, &entry.record)?)));
 }
 
 /// Ends a write that was under way. A written entry gets the folders that really changed, and its new files' real modes.

@@ -54,17 +54,17 @@ pub fn named_for_removal(set: &ChangeSet) -> impl Iterator<Item = (usize, &Place
 }
 
 /// An empty folder that has gained something during the review is no longer the one whose removal was approved.
-pub fn ensure_emptied(pass: &Pass, set: &ChangeSet) -> Result<(), (usize, Clash)> {
+pub fn ensure_emptied(pass: &Pass, set: &ChangeSet) -> Result<(), Clash> {
     let removals = set.folders.iter().filter(|change| change.new_state().is_none());
     let removed: BTreeSet<_> = removals.map(FolderChange::path).collect();
     for (position, place) in named_for_removal(set) {
-        let refused = |refusal: Refusal| (position, refusal.into());
+        let refused = |refusal: Refusal| Clash { position, ..refusal.into() };
         for folder in removed.iter().filter(|folder| folder.starts_with(&place.path)) {
             let names = store::list(&pass.check_entry(folder).map_err(refused)?, removed.len() + 1)
                 .map_err(|error| refused(Refusal::io(format!("list {}", place.name), error)))?;
             if names.iter().any(|name| !removed.contains(&folder.join(name))) {
                 let conflict = Resolution::Conflict { name: place.name.clone(), conflict: Conflict::FolderFilled };
-                return Err((position, conflict.into()));
+                return Err(Clash { position, ..conflict.into() });
             }
         }
     }
@@ -76,15 +76,11 @@ pub fn keep_those_made(folders: &mut Vec<FolderChange>) {
     folders.retain_mut(|change| match change {
         FolderChange::Create { path, state } => {
             state.mode = store::mode_at(path, Kind::Folder).unwrap_or(state.mode);
-            !is_gone(path)
+            path.try_exists().unwrap_or(true)
         }
         FolderChange::Remove { path, .. } => store::mode_at(path, Kind::Folder).is_none(),
         FolderChange::Modify { .. } => true,
     });
-}
-
-fn is_gone(path: &Path) -> bool {
-    path.try_exists().is_ok_and(|exists| !exists)
 }
 
 fn changes(set: &ChangeSet, fate: Fate) -> impl Iterator<Item = &FileChange> {

@@ -7,8 +7,9 @@ use writegate_text::outcome::Refusal;
 use writegate_text::text::{self, Encoding};
 
 use super::folders;
+use super::merge::Merged;
 use super::paths::{by_path, check_empty_folders};
-use super::reconcile::{Clash, Reconciled, reconcile};
+use super::reconcile::{Clash, reconcile};
 use crate::change::{ChangeSet, Concern, Conflict, Fate, FileChange, Kind, Place, ProposedFile, Resolution, has_below};
 use crate::guard::{CheckedPath, Pass};
 use crate::snapshot::{Context, Snapshot};
@@ -24,8 +25,7 @@ pub struct Recheck {
 }
 
 impl Recheck {
-    /// On a clash it gives the position of the file at fault.
-    pub fn take(pass: &Pass, context: &Context, approved: &ChangeSet) -> Result<Self, (usize, Clash)> {
+    pub fn take(pass: &Pass, context: &Context, approved: &ChangeSet) -> Result<Self, Clash> {
         let old_paths = |fate| {
             let files = approved.files.iter().filter(move |file| file.facts.fate == fate);
             files
@@ -46,21 +46,16 @@ impl Recheck {
         };
         let (mut set, mut unseen) = (approved.clone(), Vec::new());
         for (position, file) in approved.accepted() {
-            let reconciled = checker.check(file).map_err(|clash| (position, clash))?;
-            unseen.extend(reconciled.needs_another_look.then_some(position));
+            let reconciled = checker.check(file).map_err(|clash| Clash { position, ..clash })?;
+            unseen.extend(reconciled.is_close.then_some(position));
             set.files[position] = reconciled.file;
         }
         let paths = checker.paths;
-        let refused = |refusal: Refusal| (0, refusal.into());
-        set.folders = folders::as_they_are_now(pass, &set, |real| &paths[real].0).map_err(refused)?;
+        set.folders = folders::as_they_are_now(pass, &set, |real| &paths[real].0)?;
         folders::ensure_emptied(pass, &set)?;
         let files = paths.keys().map(PathBuf::as_path).collect();
-        let empty_folders = check_empty_folders(pass, &set.folders, &files).map_err(refused)?;
+        let empty_folders = check_empty_folders(pass, &set.folders, &files)?;
         Ok(Self { set, unseen, paths, empty_folders })
-    }
-
-    pub fn has_anything_to_write(&self) -> bool {
-        self.set.accepted().next().is_some()
     }
 
     /// Whether a file has become sensitive since the set was proposed.
@@ -105,12 +100,8 @@ impl Recheck {
                 source: change.comes_from.and_then(|from| Some((&self.paths[from].0, self.paths[from].1.as_ref()?))),
                 is_at_tail: change.is_at_tail,
             });
-            steps.push(Step {
-                path,
-                temporary: store::temporary_name(&self.set.origin.id, position),
-                before: stored.as_ref(),
-                after,
-            });
+            let temporary = store::temporary_name(&self.set.origin.id, position);
+            steps.push(Step { path, temporary, before: stored.as_ref(), after });
         }
         let handles = self.paths.values().map(|(path, _)| path).chain(&self.empty_folders).collect();
         let must_go = folders::named_for_removal(&self.set).map(|(_, place)| place.path.as_path()).collect();
@@ -130,7 +121,7 @@ struct FileChecker<'a> {
 }
 
 impl FileChecker<'_> {
-    fn check(&mut self, file: &ProposedFile) -> Result<Reconciled, Clash> {
+    fn check(&mut self, file: &ProposedFile) -> Result<Merged<ProposedFile>, Clash> {
         let mut now = Snapshot::default();
         if let Some(old) = file.change.old_version() {
             now = self.read(file, &old.place)?;

@@ -5,30 +5,26 @@ use std::sync::Arc;
 use writegate_text::outcome::{Operation, Refusal};
 use writegate_text::text::FileText;
 
-use super::merge::carry_over_lines;
+use super::merge::{Merged, carry_over_lines};
 use crate::change::{Concern, Conflict, Content, Fate, FileChange, FileState, Kind, ProposedFile, Resolution, Version};
 use crate::review::Staleness;
 use crate::snapshot::{Snapshot, as_text, storable, unified_diff};
 
-/// Why the file can't be written, and for a conflict what changed.
+/// Why a set can't be written, and for a conflict what changed.
 pub struct Clash {
     pub resolution: Resolution,
     pub diff: Option<String>,
+    /// That of the file at fault, or else 0.
+    pub position: usize,
 }
 
-pub struct Reconciled {
-    /// Its fate is `Unchanged` if nothing is left to write.
-    pub file: ProposedFile,
-    /// The merged text is new to everyone, and the two changes are too close for it to be written unseen.
-    pub needs_another_look: bool,
-}
-
-/// `now` is what the file's old path holds, or for a new file its own path.
-pub fn reconcile(file: &ProposedFile, now: &Snapshot, size_limit: u64) -> Result<Reconciled, Clash> {
+/// `now` is what the file's old path holds, or for a new file its own path. The file's fate becomes `Unchanged` if
+/// nothing is left to write.
+pub fn reconcile(file: &ProposedFile, now: &Snapshot, size_limit: u64) -> Result<Merged<ProposedFile>, Clash> {
     let (then, name) = (file.change.old_version(), &file.facts.place.name);
     let conflict = |conflict, old: &str, new: &str| Clash {
-        resolution: Resolution::Conflict { name: then.map_or(name, |old| &old.place.name).clone(), conflict },
         diff: Some(unified_diff(name, old, new)).filter(|diff| !diff.is_empty()),
+        ..Resolution::Conflict { name: then.map_or(name, |old| &old.place.name).clone(), conflict }.into()
     };
     let overlap = || conflict(Conflict::Overlap, &file.base, &now.base);
     let accepted = file.typed.clone().unwrap_or_else(|| file.proposed());
@@ -49,7 +45,7 @@ pub fn reconcile(file: &ProposedFile, now: &Snapshot, size_limit: u64) -> Result
     let is_changed = now.base != file.base;
     // A person who types in place of a delete wants that text.
     let target = file.change.new_version().or(then.filter(|_| file.typed.is_some()));
-    let mut needs_another_look = false;
+    let mut is_close = false;
     let content = match (target.map(|target| &target.state.content), &now.state) {
         (None, _) if is_changed || (is_changed_on_disk && file.base.is_empty()) => return Err(overlap()),
         (None, _) => None,
@@ -67,15 +63,12 @@ pub fn reconcile(file: &ProposedFile, now: &Snapshot, size_limit: u64) -> Result
                 None => {
                     let merged = carry_over_lines(&file.base, &accepted, &now.base, file.facts.writing.is_at_tail);
                     let merged = merged.ok_or_else(overlap)?;
-                    needs_another_look = merged.is_close;
+                    is_close = merged.is_close;
                     merged.file.into()
                 }
             };
-            Some(storable(
-                name,
-                in_current_form(proposed, merged, current, file.facts.writing.has_own_line_ends),
-                size_limit,
-            )?)
+            let text = in_current_form(proposed, merged, current, file.facts.writing.has_own_line_ends);
+            Some(storable(name, text, size_limit)?)
         }
         (Some(proposed), _) if !is_changed_on_disk => Some(proposed.clone()),
         // It only moves, or gets another mode, so whatever it holds by now goes along.
@@ -85,10 +78,8 @@ pub fn reconcile(file: &ProposedFile, now: &Snapshot, size_limit: u64) -> Result
         (Some(_), _) => return Err(overlap()),
     };
 
-    let old = now
-        .state
-        .clone()
-        .map(|state| Version { place: then.map_or(&file.facts.place, |then| &then.place).clone(), state });
+    let old_place = then.map_or(&file.facts.place, |then| &then.place);
+    let old = now.state.clone().map(|state| Version { place: old_place.clone(), state });
     let new = target.zip(content).map(|(target, content)| {
         let mode = match (then, &now.state) {
             (Some(then), Some(state)) if state.content.kind() == content.kind() => {
@@ -105,7 +96,7 @@ pub fn reconcile(file: &ProposedFile, now: &Snapshot, size_limit: u64) -> Result
     });
     let change = FileChange::between(old, new).ok_or_else(overlap)?;
     ensure_allowed(&change, now)?;
-    Ok(Reconciled { file: revised(file, change, now, appended.is_some()), needs_another_look })
+    Ok(Merged { file: revised(file, change, now, appended.is_some()), is_close })
 }
 
 /// How the file has changed since it was proposed, if it has.
@@ -115,7 +106,7 @@ pub fn staleness(file: &ProposedFile, now: &Snapshot, size_limit: u64) -> Option
         return None;
     }
     Some(match reconcile(file, now, size_limit) {
-        Ok(Reconciled { needs_another_look: true, .. }) => Staleness::Close,
+        Ok(Merged { is_close: true, .. }) => Staleness::Close,
         Ok(_) => Staleness::Merges,
         Err(_) => Staleness::Conflicts,
     })
@@ -153,10 +144,7 @@ fn ensure_allowed(change: &FileChange, now: &Snapshot) -> Result<(), Clash> {
     if now.would_strand_unsaved_text(kept)
         && change.versions().any(|version| version.state.content.kind() == Kind::File)
     {
-        return Err(Clash {
-            resolution: Resolution::Conflict { name: name.clone(), conflict: Conflict::UnsavedText },
-            diff: None,
-        });
+        return Err(Resolution::Conflict { name: name.clone(), conflict: Conflict::UnsavedText }.into());
     }
     Ok(())
 }
@@ -170,16 +158,8 @@ fn revised(file: &ProposedFile, change: FileChange, now: &Snapshot, is_append: b
     if change.changes_nothing() && now.taken_in().is_none() {
         facts.fate = Fate::Unchanged;
     }
-    let mut revised = ProposedFile {
-        change,
-        facts,
-        base: now.base.clone(),
-        hunks: file.hunks.clone(),
-        buffer: now.taken_in().map(|unsaved| unsaved.buffer.text.clone()),
-        agents_text: file.agents_text.clone(),
-        as_sent: file.as_sent.clone(),
-        typed: file.typed.clone(),
-    };
+    let buffer = now.taken_in().map(|unsaved| unsaved.buffer.text.clone());
+    let mut revised = ProposedFile { change, facts, base: now.base.clone(), buffer, ..file.clone() };
     if is_merged || file.typed.is_some() {
         revised.update_diff();
         revised.agents_text.get_or_insert(offered);
@@ -187,15 +167,9 @@ fn revised(file: &ProposedFile, change: FileChange, now: &Snapshot, is_append: b
     revised
 }
 
-impl From<Refusal> for Clash {
-    fn from(refusal: Refusal) -> Self {
-        Resolution::from(refusal).into()
-    }
-}
-
-impl From<Resolution> for Clash {
-    fn from(resolution: Resolution) -> Self {
-        Self { resolution, diff: None }
+impl<T: Into<Resolution>> From<T> for Clash {
+    fn from(resolution: T) -> Self {
+        Self { resolution: resolution.into(), diff: None, position: 0 }
     }
 }
 
@@ -207,12 +181,14 @@ mod tests {
     const OLD: &str = "old\n2\n3\n4\n5\n";
     const NEW: &str = "new\n2\n3\n4\n5\n";
 
+    type Outcome = Result<Merged<ProposedFile>, Option<Conflict>>;
+
     fn state(text: &str) -> FileState {
         FileState::new(Content::of(Kind::File, text.as_bytes(), None), Mode::Exactly(0o644))
     }
 
     /// Reconciles the change from `old` to `new` with a file that is in the state `now`.
-    fn outcome(old: Option<&str>, new: Option<&str>, now: Option<FileState>) -> Result<Reconciled, Option<Conflict>> {
+    fn outcome(old: Option<&str>, new: Option<&str>, now: Option<FileState>) -> Outcome {
         let version = |text| Version { place: Place::default(), state: state(text) };
         let change = FileChange::between(old.map(version), new.map(version)).unwrap();
         let file = ProposedFile::new(change, Facts::default(), old.unwrap_or_default().to_owned().into());
@@ -227,16 +203,16 @@ mod tests {
         let attributes = Some(Attributes { owner: 1, group: 2, extended: Vec::new() });
         let now =
             FileState { mode: Mode::Exactly(0o600), attributes: attributes.clone(), ..state(&format!("{OLD}mine\n")) };
-        let Reconciled { file, needs_another_look } = outcome(Some(OLD), Some(NEW), Some(now)).unwrap();
+        let Merged { file, is_close } = outcome(Some(OLD), Some(NEW), Some(now)).unwrap();
         let written = &file.change.new_version().unwrap().state;
-        assert_eq!((&*file.proposed(), needs_another_look), (&format!("{NEW}mine\n"), false));
+        assert_eq!((&*file.proposed(), is_close), (&format!("{NEW}mine\n"), false));
         assert_eq!((written.mode, &written.attributes), (Mode::Exactly(0o600), &attributes));
     }
 
     #[test]
     fn a_close_change_needs_another_look_and_the_same_change_leaves_nothing_to_write() {
         let with = |now| outcome(Some(OLD), Some(NEW), Some(state(now))).unwrap();
-        assert!(with("old\nmine\n3\n4\n5\n").needs_another_look);
+        assert!(with("old\nmine\n3\n4\n5\n").is_close);
         assert_eq!(with(NEW).file.facts.fate, Fate::Unchanged);
     }
 

@@ -17,7 +17,7 @@ pub(crate) fn write_notes(host: &Host, mut set: ChangeSet) -> Result<(), Resolut
     let config = host.config()?;
     let pass = host.guard.pass(&set.origin.caller.scope, &config);
     let context = Context { host, editors: &NoBuffers, config: &config, origin: &set.origin };
-    let recheck = Recheck::take(&pass, &context, &set).map_err(|(_, clash)| clash.resolution)?;
+    let recheck = Recheck::take(&pass, &context, &set).map_err(|clash| clash.resolution)?;
     store::write(&Permit::for_notes(), &recheck.plan())
         .map_err(|(name, error)| Refusal::io(format!("write {name}"), error).into())
 }

@@ -1,6 +1,6 @@
 //! What the person has typed into a review.
 
-use rusqlite::{Connection, params};
+use rusqlite::params;
 
 use super::error::Error;
 use super::query::select;
@@ -12,7 +12,7 @@ use super::stored::Json;
 use super::texts::TextWriter;
 use super::{Durability, Ledger, declined};
 use crate::change::{Fate, split_id};
-use crate::ids::{ProcessId, ReviewId};
+use crate::ids::ProcessId;
 use crate::review::{Draft, join_comments};
 
 impl Ledger {
@@ -22,7 +22,10 @@ impl Ledger {
         let position = position.unwrap_or(0);
         self.write(Durability::Buffered, |transaction| {
             let Some(record) = select(transaction, "WHERE id = ?", [&id], 1)?.pop() else { return Ok(()) };
-            let Some((seq, mut file)) = file_record(transaction, &id, position)? else { return Ok(()) };
+            let sql = "SELECT seq, files.record FROM reviews JOIN files ON review = seq WHERE id = ? AND position = ?";
+            let row: Option<(_, String)> = transaction.row(sql, params![id, position as i64])?;
+            let Some((seq, json)) = row else { return Ok(()) };
+            let mut file = FileRecord::from_json(&json)?;
             let text = draft.text.as_ref().map(|text| text.as_bytes().into());
             let mut texts = TextWriter::new(transaction, seq, position);
             texts.start_from(Part::Proposed)?;
@@ -59,10 +62,4 @@ impl Ledger {
             Ok(())
         })
     }
-}
-
-fn file_record(connection: &Connection, id: &ReviewId, position: usize) -> Result<Option<(i64, FileRecord)>, Error> {
-    let sql = "SELECT seq, files.record FROM reviews JOIN files ON review = seq WHERE id = ? AND position = ?";
-    let Some((seq, json)) = connection.row::<(_, String)>(sql, params![id, position as i64])? else { return Ok(None) };
-    Ok(Some((seq, FileRecord::from_json(&json)?)))
 }

@@ -130,11 +130,8 @@ impl Ledger {
         work: impl FnOnce(&Transaction) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let mut connection = self.writer();
-        connection.pragma_update(
-            None,
-            "synchronous",
-            if durability == Durability::Synced { "FULL" } else { "NORMAL" },
-        )?;
+        let level = if durability == Durability::Synced { "FULL" } else { "NORMAL" };
+        connection.pragma_update(None, "synchronous", level)?;
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         schema::known_version(&transaction)?;
         let result = work(&transaction)?;

@@ -80,10 +80,8 @@ impl Ledger {
     pub fn save_problems(&self, record: &Record, problems: &[Excerpt]) -> Result<(), Error> {
         self.write(Durability::Buffered, |transaction| {
             let Some(seq) = seq_of(transaction, record.id())? else { return Ok(()) };
-            transaction.run(
-                "UPDATE reviews SET record = ? WHERE seq = ? AND state IS NULL",
-                params![record.to_json()?, seq],
-            )?;
+            let sql = "UPDATE reviews SET record = ? WHERE seq = ? AND state IS NULL";
+            transaction.run(sql, params![record.to_json()?, seq])?;
             save_excerpts(transaction, seq, problems)
         })
     }
@@ -114,7 +112,7 @@ pub(super) fn save_record(
         origin.id,
         next.0,
         origin.time.as_microsecond(),
-        record.state.column(),
+        record.resolution().is_none().then(|| <&str>::from(&record.state)),
         record.is_written(),
         // After a failure, the old bytes may be needed.
         is_precious || record.is_under_way() || record.is_written(),

@@ -15,11 +15,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::record::{Entry, Record, Revision};
-use crate::change::{ChangeSet, Resolution};
+use crate::change::{ChangeSet, Resolution, Writer};
 use crate::ids::ProcessId;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum State {
     /// It waits for a person, in the reviewer of this process if there is one.
     Pending {
@@ -43,14 +44,11 @@ impl Entry {
         Self::of(set, State::Pending { holder }, revision)
     }
 
-    /// The set is approved, and this process is about to write it under the lock of these folders.
-    pub(crate) fn applying(set: &ChangeSet, locked: Vec<PathBuf>, revision: Revision) -> Self {
-        Self::of(set, State::Applying { locked, failure: None }, revision)
-    }
-
-    /// The set is approved, for the agent's own tool to write.
-    pub(crate) fn handed_to_agent(set: &ChangeSet, revision: Revision) -> Self {
-        Self::of(set, State::AwaitingAgent, revision)
+    /// The set is approved. Unless the agent's own tool is to write it, this process is about to, under the lock of
+    /// these folders.
+    pub(crate) fn approved(set: &ChangeSet, locked: Vec<PathBuf>, revision: Revision) -> Self {
+        let is_ours = set.origin.writer == Writer::Writegate;
+        Self::of(set, if is_ours { State::Applying { locked, failure: None } } else { State::AwaitingAgent }, revision)
     }
 
     /// The set ends without being written by writegate.
@@ -61,7 +59,7 @@ impl Entry {
     /// The agent wrote something other than what was approved. `left` is what is on disk.
     pub(crate) fn written_differently(mut self, left: &ChangeSet) -> Self {
         self.record.finish_write(Resolution::WrittenDifferently);
-        Self { record: self.record, files: Self::handed_to_agent(left, Revision::UNSAVED).files }
+        Self { record: self.record, files: Self::of(left, State::AwaitingAgent, Revision::UNSAVED).files }
     }
 }
 
@@ -139,16 +137,5 @@ impl Record {
             self.state = State::Done(Resolution::RejectedWithTask);
         }
         is_rejected
-    }
-}
-
-impl State {
-    pub(super) fn column(&self) -> Option<&'static str> {
-        match self {
-            Self::Pending { .. } => Some("pending"),
-            Self::Applying { .. } => Some("applying"),
-            Self::AwaitingAgent => Some("awaiting_agent"),
-            Self::Done(_) => None,
-        }
     }
 }
