@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::lines::{self, Line, LineEnd};
+use super::lines::Line;
 use super::types::{HunkLine, LineKind};
+use crate::text::LineEnd;
 
 /// One run of changed lines.
 pub struct Replacement<'a> {
@@ -13,29 +14,29 @@ pub struct Replacement<'a> {
     pub added: Vec<Line<'a>>,
 }
 
-/// The runs of changed lines of a hunk whose old side starts at line `start`.
-pub fn replacements(hunk_number: usize, lines: &[HunkLine], start: usize) -> Vec<Replacement<'_>> {
+/// The runs of changed lines, in the file's order. `starts` has the line at which each hunk's old side starts.
+pub fn replacements<'a>(hunks: impl Iterator<Item = &'a [HunkLine]>, starts: &[usize]) -> Vec<Replacement<'a>> {
     let is_context = |line: &HunkLine| line.kind == LineKind::Context;
     let mut replacements = Vec::new();
-    let mut position = start;
-    for run in lines.chunk_by(|one, next| is_context(one) == is_context(next)) {
-        let old_count = run.iter().filter(|line| line.is_old()).count();
-        if !is_context(&run[0]) {
-            let added = run.iter().filter(|line| line.is_new()).map(|line| Line { text: &line.text, end: line.end });
-            replacements.push(Replacement {
-                hunk_number,
-                removed: position..position + old_count,
-                added: added.collect(),
-            });
+    for (index, lines) in hunks.enumerate() {
+        let mut position = starts[index];
+        for run in lines.chunk_by(|one, next| is_context(one) == is_context(next)) {
+            let removed = position..position + run.iter().filter(|line| line.is_old()).count();
+            position = removed.end;
+            if !is_context(&run[0]) {
+                let added = run.iter().filter(|it| it.is_new()).map(|line| Line { text: &line.text, end: line.end });
+                replacements.push(Replacement { hunk_number: index + 1, removed, added: added.collect() });
+            }
         }
-        position += old_count;
     }
+    replacements.sort_by_key(|replacement| (replacement.removed.start, replacement.removed.end));
     replacements
 }
 
-/// The replacements must be in order, and must not overlap.
-pub fn splice<'a>(file: &[Line<'a>], replacements: &[Replacement<'a>]) -> Vec<Line<'a>> {
-    let mut lines = Vec::with_capacity(file.len());
+/// The replacements must be in order, and must not overlap. A line with no end gets the first one of the old `file`,
+/// except for the last line if there is to be no final newline.
+pub fn new_text(file: &[Line], replacements: &[Replacement], has_final_newline: bool) -> String {
+    let mut lines: Vec<&Line> = Vec::with_capacity(file.len());
     let mut done = 0;
     for replacement in replacements {
         lines.extend(&file[done..replacement.removed.start]);
@@ -43,19 +44,14 @@ pub fn splice<'a>(file: &[Line<'a>], replacements: &[Replacement<'a>]) -> Vec<Li
         done = replacement.removed.end;
     }
     lines.extend(&file[done..]);
-    lines
-}
 
-/// A line with no end gets the first one of the old `file`, except for the last line if there is to be no final newline.
-pub fn join(lines: &[Line], file: &[Line], has_final_newline: bool) -> String {
+    let first_end = file.first().and_then(|line| line.end).unwrap_or(LineEnd::Lf);
     let mut text = String::new();
     for (number, line) in lines.iter().enumerate() {
         text.push_str(line.text);
-        if number + 1 == lines.len() && !has_final_newline {
-            break;
+        if has_final_newline || number + 1 < lines.len() {
+            text.push_str(line.end.unwrap_or(first_end).as_str());
         }
-        let end = if line.end == LineEnd::Missing { lines::first_end(file) } else { line.end };
-        text.push_str(end.as_str());
     }
     text
 }

@@ -1,6 +1,6 @@
 //! A patch as a value.
 
-use super::lines::LineEnd;
+use crate::text::LineEnd;
 pub(super) use crate::text::LineKind;
 
 #[derive(Debug)]
@@ -17,7 +17,7 @@ pub enum Format {
 }
 
 /// What a unified diff says of where its paths start.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PathHints {
     /// It has a `diff --git` line, so its paths start at the top of the checkout.
     pub is_from_git: bool,
@@ -79,7 +79,7 @@ pub struct UnifiedHunk {
 pub struct HunkLine {
     pub kind: LineKind,
     pub text: Box<str>,
-    pub end: LineEnd,
+    pub end: Option<LineEnd>,
 }
 
 pub struct Patched {
@@ -103,7 +103,7 @@ impl FilePatch {
 
 impl HunkLine {
     /// Reads a line that starts with a space, `-` or `+`. An empty line is context that has lost its space.
-    pub fn read(text: &str, end: LineEnd) -> Option<Self> {
+    pub fn read(text: &str, end: Option<LineEnd>) -> Option<Self> {
         let kind = match text.as_bytes().first() {
             None | Some(b' ') => LineKind::Context,
             Some(b'-') => LineKind::Removed,

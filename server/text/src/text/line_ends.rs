@@ -7,7 +7,7 @@ use super::{diff, newlines};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "UPPERCASE")]
-enum End {
+pub enum LineEnd {
     Lf,
     CrLf,
     Cr,
@@ -15,12 +15,9 @@ enum End {
 
 /// Each line's end, in a text that has any.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LineEnds(Ends);
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Ends {
-    All(End),
-    Mixed(Arc<[End]>),
+pub enum LineEnds {
+    All(LineEnd),
+    Mixed(Arc<[LineEnd]>),
 }
 
 /// A text with `\n` line ends, and the ends that it really has.
@@ -42,12 +39,12 @@ fn has_cr(text: &str) -> bool {
 impl Text {
     pub fn new(raw: String) -> Self {
         if !has_cr(&raw) {
-            return Self { lf: raw.into(), ends: LineEnds(Ends::All(End::Lf)) };
+            return Self { lf: raw.into(), ends: LineEnds::All(LineEnd::Lf) };
         }
         let bytes = raw.as_bytes();
         let ends = memchr::memchr2_iter(b'\r', b'\n', bytes).filter_map(|at| match bytes[at] {
-            b'\r' => (bytes.get(at + 1) != Some(&b'\n')).then_some(End::Cr),
-            _ => Some(if at > 0 && bytes[at - 1] == b'\r' { End::CrLf } else { End::Lf }),
+            b'\r' => (bytes.get(at + 1) != Some(&b'\n')).then_some(LineEnd::Cr),
+            _ => Some(if at > 0 && bytes[at - 1] == b'\r' { LineEnd::CrLf } else { LineEnd::Lf }),
         });
         let ends = LineEnds::from_each(ends.collect());
         Self { lf: normalize(raw).into(), ends }
@@ -55,10 +52,10 @@ impl Text {
 
     /// The text with its real line ends.
     pub fn raw(&self) -> Cow<'_, str> {
-        match &self.ends.0 {
-            Ends::All(End::Lf) => Cow::Borrowed(&self.lf),
-            Ends::All(end) => self.lf.replace('\n', end.as_str()).into(),
-            Ends::Mixed(ends) => {
+        match &self.ends {
+            LineEnds::All(LineEnd::Lf) => Cow::Borrowed(&self.lf),
+            LineEnds::All(end) => self.lf.replace('\n', end.as_str()).into(),
+            LineEnds::Mixed(ends) => {
                 let mut raw = String::with_capacity(self.lf.len() + ends.len());
                 let mut ends = ends.iter();
                 for line in self.lf.split('\n') {
@@ -75,9 +72,10 @@ impl Text {
     /// Another version of this text, with this one's line ends: kept and replaced lines have their own, and new
     /// lines the commonest.
     pub fn revised(&self, lf: Arc<String>) -> Self {
-        let Ends::Mixed(old) = &self.ends.0 else { return Self { lf, ends: self.ends.clone() } };
+        let LineEnds::Mixed(old) = &self.ends else { return Self { lf, ends: self.ends.clone() } };
         let count = |end| old.iter().filter(|&&other| other == end).count();
-        let commonest = [End::Cr, End::CrLf, End::Lf].into_iter().max_by_key(|&end| count(end)).unwrap_or(End::Lf);
+        let kinds = [LineEnd::Cr, LineEnd::CrLf, LineEnd::Lf];
+        let commonest = kinds.into_iter().max_by_key(|&end| count(end)).unwrap_or(LineEnd::Lf);
         let old_end = |line: usize| old.get(line).copied().unwrap_or(commonest);
 
         let mut ends = Vec::with_capacity(old.len());
@@ -100,13 +98,13 @@ impl Text {
         }
         let mut revised = old.revised(self.lf.clone());
         // A lone CR among other line ends is data, as in a progress bar, so a changed line keeps it.
-        if let Ends::Mixed(sent) = &self.ends.0
-            && sent.contains(&End::Cr)
+        if let LineEnds::Mixed(sent) = &self.ends
+            && sent.contains(&LineEnd::Cr)
         {
             let mut ends: Vec<_> = (0..sent.len()).map(|line| revised.ends.of_line(line)).collect();
             for line in diff(&old.lf, &self.lf).into_iter().flat_map(|hunk| hunk.new.lines) {
-                if sent.get(line) == Some(&End::Cr) {
-                    ends[line] = End::Cr;
+                if sent.get(line) == Some(&LineEnd::Cr) {
+                    ends[line] = LineEnd::Cr;
                 }
             }
             revised.ends = LineEnds::from_each(ends);
@@ -120,32 +118,32 @@ impl Text {
 }
 
 impl LineEnds {
-    fn from_each(ends: Vec<End>) -> Self {
-        let first = ends.first().copied().unwrap_or(End::Lf);
-        Self(if ends.iter().all(|&end| end == first) { Ends::All(first) } else { Ends::Mixed(ends.into()) })
+    fn from_each(ends: Vec<LineEnd>) -> Self {
+        let first = ends.first().copied().unwrap_or(LineEnd::Lf);
+        if ends.iter().all(|&end| end == first) { Self::All(first) } else { Self::Mixed(ends.into()) }
     }
 
-    fn of_line(&self, line: usize) -> End {
-        match &self.0 {
-            Ends::All(end) => *end,
-            Ends::Mixed(ends) => ends[line],
+    fn of_line(&self, line: usize) -> LineEnd {
+        match self {
+            Self::All(end) => *end,
+            Self::Mixed(ends) => ends[line],
         }
     }
 
     /// "CRLF", or "mixed LF and CR".
     pub fn describe(&self) -> String {
-        match &self.0 {
-            Ends::All(end) => end.to_string(),
-            Ends::Mixed(ends) => {
-                let present = [End::Lf, End::CrLf, End::Cr].into_iter().filter(|end| ends.contains(end));
+        match self {
+            Self::All(end) => end.to_string(),
+            Self::Mixed(ends) => {
+                let present = [LineEnd::Lf, LineEnd::CrLf, LineEnd::Cr].into_iter().filter(|end| ends.contains(end));
                 format!("mixed {}", present.map(|end| end.to_string()).collect::<Vec<_>>().join(" and "))
             }
         }
     }
 }
 
-impl End {
-    fn as_str(self) -> &'static str {
+impl LineEnd {
+    pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Lf => "\n",
             Self::CrLf => "\r\n",

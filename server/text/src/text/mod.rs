@@ -20,7 +20,7 @@ pub use diff::{Hunk, Span, apply, changed_lines, common_prefix, common_suffix, d
 pub use encoding::{Charset, DecodeError, Encoding, FileText, decode, decode_lossy};
 pub use git_patch::{GitFile, GitHash, git_patch};
 pub use headline::headline;
-pub use line_ends::{LineEnds, Text, normalize};
+pub use line_ends::{LineEnd, LineEnds, Text, normalize};
 pub use merge::{Merge, merge, merge_preferring_theirs};
 pub use unified::{LineKind, Row, Section, sections, unified};
 pub use unsaved::{has_change, with_unsaved_text};

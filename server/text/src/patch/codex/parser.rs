@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use crate::outcome::{Reason, Refusal};
-use crate::patch::lines::{Line, LineEnd};
+use crate::patch::lines::Line;
 use crate::patch::miss::{cut_off, quoted, unreadable};
 use crate::patch::types::{BlobIds, CodexHunk, FilePatch, FileSection, HunkLine, UnifiedHunk};
 use crate::patch::{prose, unified, wrapper};
+use crate::text::LineEnd;
 
 const BEGIN: &str = "*** Begin Patch";
 const END: &str = "*** End Patch";
@@ -45,11 +46,8 @@ pub fn parse(lines: &[&str], start: usize) -> Result<Vec<FileSection>, Refusal> 
             parser.read_entries(&mut entries)?;
             previous_end = parser.at;
         } else if is_file_header(line) || is_mark(line.trim_start(), END) {
-            return Err(unreadable(
-                parser.at,
-                "is outside the patch",
-                &format!("Put every change between {BEGIN} and {END}."),
-            ));
+            let advice = format!("Put every change between {BEGIN} and {END}.");
+            return Err(unreadable(parser.at, "is outside the patch", &advice));
         } else {
             prose::check(lines, parser.at)?;
             parser.at += 1;
@@ -112,11 +110,8 @@ impl<'a> Parser<'a> {
             } else if header.is_empty() || header.starts_with(ENVIRONMENT) || self.at == self.last_filled {
                 self.at += 1;
             } else {
-                return Err(unreadable(
-                    self.at,
-                    &format!("is {}, where a file should start", quoted(line)),
-                    &header_advice(),
-                ));
+                let problem = format!("is {}, where a file should start", quoted(line));
+                return Err(unreadable(self.at, &problem, &header_advice()));
             }
         }
         Err(cut_off(&format!("it has no {END}")))
@@ -175,17 +170,12 @@ impl<'a> Parser<'a> {
                 }
             } else if is_mark(line, END_OF_FILE) {
                 hunks.extend(open.take().map(|hunk| CodexHunk { is_at_end: true, ..hunk }));
-            } else if let Some(line) =
-                HunkLine::read(line, LineEnd::Missing).filter(|_| open.is_some() || hunks.is_empty())
-            {
+            } else if let Some(line) = HunkLine::read(line, None).filter(|_| open.is_some() || hunks.is_empty()) {
                 open.get_or_insert_default().lines.push(line);
             } else if !line.trim().is_empty() && !is_last {
                 let problem = format!("is {}, in the update of {}", quoted(line), quoted(path));
-                return Err(unreadable(
-                    self.at,
-                    &problem,
-                    "Start each hunk with @@, and each of its lines with a space, - or +.",
-                ));
+                let advice = "Start each hunk with @@, and each of its lines with a space, - or +.";
+                return Err(unreadable(self.at, &problem, advice));
             }
             self.at += 1;
         }
@@ -196,14 +186,14 @@ impl<'a> Parser<'a> {
 
 /// Hunks with the line numbers of a unified diff are placed as those of one.
 fn file_patch(hunks: Vec<CodexHunk>) -> FilePatch {
-    let header = |hunk: &CodexHunk| unified::hunk_at(&format!("@@ {}", hunk.anchors.last().map_or("", String::as_str)));
+    let header = |hunk: &CodexHunk| unified::read_ranges(hunk.anchors.last().map_or("", String::as_str)).0;
     let is_numbered =
         |hunk: &CodexHunk| header(hunk).line_hint.is_some() && hunk.anchors.iter().any(|it| it.contains(" +"));
     if !hunks.iter().any(is_numbered) {
         return FilePatch::Codex(hunks);
     }
     let as_unified = |hunk: &CodexHunk| {
-        let lines = hunk.lines.iter().map(|line| HunkLine { end: LineEnd::Lf, ..line.clone() }).collect();
+        let lines = hunk.lines.iter().map(|line| HunkLine { end: Some(LineEnd::Lf), ..line.clone() }).collect();
         UnifiedHunk { lines, ..header(hunk) }
     };
     FilePatch::Unified(hunks.iter().map(as_unified).collect(), BlobIds::default())

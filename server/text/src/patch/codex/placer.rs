@@ -2,7 +2,7 @@
 
 use crate::outcome::Reason;
 use crate::patch::lines::{self, BOM, LoneCr};
-use crate::patch::matcher::{Matcher, OverBudget, Strictness};
+use crate::patch::matcher::{Matcher, Strictness};
 use crate::patch::miss::{HunkName, Miss, quoted};
 use crate::patch::types::{CodexHunk, HunkLine, LineKind, Patched, old_side};
 use crate::patch::{applier, repeat};
@@ -24,19 +24,15 @@ pub fn apply(name: &str, hunks: &[CodexHunk], text: &str) -> Result<Patched, Mis
 fn new_text(name: &str, hunks: &[CodexHunk], text: &str) -> Result<String, Miss> {
     let file = lines::split(text, LoneCr::EndsLine);
     let mut placer = Placer { matcher: Matcher::new(&file), cursor: 0 };
-    let mut placed = Vec::new();
+    let (mut placed, mut starts) = (Vec::new(), Vec::new());
     for (index, hunk) in hunks.iter().enumerate() {
         let name = HunkName { file: name, number: index + 1 };
         let (start, lines) = placer.place(name, hunk)?;
         repeat::check_place(name, &placer.matcher, &lines, start)?;
-        placed.push((start, lines));
+        placed.push(lines);
+        starts.push(start);
     }
-    let mut replacements = Vec::new();
-    for (index, (start, lines)) in placed.iter().enumerate() {
-        replacements.extend(applier::replacements(index + 1, lines, *start));
-    }
-    replacements.sort_by_key(|replacement| replacement.removed.start);
-    Ok(applier::join(&applier::splice(&file, &replacements), &file, true))
+    Ok(applier::new_text(&file, &applier::replacements(placed.iter().map(Vec::as_slice), &starts), true))
 }
 
 struct Placer<'a> {
@@ -49,7 +45,7 @@ impl Placer<'_> {
     /// Where the hunk starts, and its lines as they apply there.
     fn place(&mut self, name: HunkName, hunk: &CodexHunk) -> Result<(usize, Vec<HunkLine>), Miss> {
         for anchor in &hunk.anchors {
-            if self.advance_past(&[anchor], false).map_err(|_| name.over_budget())?.is_none() {
+            if self.advance_past(name, &[anchor], false)?.is_none() {
                 let problem =
                     format!("is to follow the line {}, which the file does not have at that point", quoted(anchor));
                 let advice =
@@ -63,12 +59,12 @@ impl Placer<'_> {
         if wanted.is_empty() {
             return Ok((self.matcher.lines.len(), lines));
         }
-        let mut start = self.advance_past(&wanted, hunk.is_at_end).map_err(|_| name.over_budget())?;
+        let mut start = self.advance_past(name, &wanted, hunk.is_at_end)?;
         if start.is_none() && wanted.last() == Some(&"") {
             // A model often writes the final newline as one more line, which is empty.
             drop_last_if_empty(&mut lines, LineKind::Added);
             drop_last_if_empty(&mut lines, LineKind::Removed);
-            start = self.advance_past(&old_side(&lines), hunk.is_at_end).map_err(|_| name.over_budget())?;
+            start = self.advance_past(name, &old_side(&lines), hunk.is_at_end)?;
         }
         let start = start.ok_or_else(|| name.no_match(&self.matcher, &hunk.lines))?;
         if let Some(heading) = heading {
@@ -78,14 +74,15 @@ impl Placer<'_> {
     }
 
     /// Finds the next match, moves the cursor past it, and returns its start.
-    fn advance_past(&mut self, wanted: &[&str], is_at_end: bool) -> Result<Option<usize>, OverBudget> {
+    fn advance_past(&mut self, name: HunkName, wanted: &[&str], is_at_end: bool) -> Result<Option<usize>, Miss> {
         if wanted.is_empty() {
             return Ok(Some(self.cursor));
         }
         let last_start = self.matcher.lines.len().saturating_sub(wanted.len());
         let from = if is_at_end { last_start.max(self.cursor) } else { self.cursor };
         for strictness in LEVELS {
-            if let Some(&start) = self.matcher.find(wanted, from, 1, strictness)?.first() {
+            let starts = self.matcher.find(wanted, from, 1, strictness).map_err(|_| name.over_budget())?;
+            if let Some(&start) = starts.first() {
                 self.cursor = start + wanted.len();
                 return Ok(Some(start));
             }

@@ -6,6 +6,7 @@ use crate::patch::lines::Line;
 use crate::patch::miss::{cut_off, quoted, unreadable};
 use crate::patch::prose::binary_change;
 use crate::patch::types::{BlobIds, FilePatch, FileSection, HunkLine, UnifiedHunk};
+use crate::text::LineEnd;
 
 const GIT_HEADER: &str = "diff --git ";
 const FILE_TYPE_BITS: u32 = 0o170_000;
@@ -18,20 +19,22 @@ const EMPTY_FILE_IDS: [&str; 2] = ["e69de29", "473a0f4"];
 pub struct FileHeader {
     /// Its first line in the patch, from 0.
     start: usize,
-    git_names: Option<(String, String)>,
-    labels: Option<(Label, Label)>,
+    pub git_names: Option<(String, String)>,
+    /// The `---` and `+++` lines. If there are none, neither label has a name.
+    old: Label,
+    new: Label,
     /// The names of a rename or a copy, which have no prefix.
     from: Option<String>,
     to: Option<String>,
     is_copy: bool,
     is_rename: bool,
-    is_new: bool,
+    pub is_new: bool,
     is_deleted: bool,
     is_binary: bool,
     /// The mode that the file has, and the one that it is given.
     old_mode: Option<u32>,
     new_mode: Option<u32>,
-    ids: BlobIds,
+    pub ids: BlobIds,
     /// A `similarity index` under 100% says that the text changes too.
     is_partly_similar: bool,
 }
@@ -70,30 +73,17 @@ impl FileHeader {
             let Some(new) = text(*at + 1).and_then(|line| line.strip_prefix("+++ ")) else {
                 return Err(cut_off(&format!("line {} has no +++ line after it", *at + 1)));
             };
-            header.labels = Some((
-                Label::read(old).ok_or_else(|| bad_line(*at))?,
-                Label::read(new).ok_or_else(|| bad_line(*at + 1))?,
-            ));
+            header.old = Label::read(old).ok_or_else(|| bad_line(*at))?;
+            header.new = Label::read(new).ok_or_else(|| bad_line(*at + 1))?;
+            header.is_new |= header.old.name.is_none();
+            header.is_deleted |= header.new.name.is_none();
             *at += 2;
         }
         Ok(header)
     }
 
-    /// Whether git itself seems to have written it, so that its line counts deserve more trust.
-    pub fn has_index_line(&self) -> bool {
-        self.ids.new.is_some()
-    }
-
-    pub fn is_from_git(&self) -> bool {
-        self.git_names.is_some()
-    }
-
-    pub fn is_of_new_file(&self) -> bool {
-        self.is_new || self.labels.as_ref().is_some_and(|(old, _)| old.name.is_none())
-    }
-
     pub fn has_doubtful_prefix(&self) -> bool {
-        let labels = self.labels.as_ref().and_then(|(old, new)| old.name.as_ref().zip(new.name.as_ref()));
+        let labels = self.old.name.as_ref().zip(self.new.name.as_ref());
         let names = labels.or(self.git_names.as_ref().map(|(old, new)| (old, new)));
         names.is_some_and(|(old, new)| old == new && names::without_prefix(old) != old)
     }
@@ -140,10 +130,7 @@ impl FileHeader {
         if let (Some(from), Some(to)) = (&self.from, &self.to) {
             return Some((from, Some(to)));
         }
-        let (old, new) = match &self.labels {
-            Some((old, new)) => (old.name.as_deref(), new.name.as_deref()),
-            None => (None, None),
-        };
+        let (old, new) = (self.old.name.as_deref(), self.new.name.as_deref());
         if let (Some(old), Some(new)) = (old, new) {
             return Some(names::resolve(old, new));
         }
@@ -160,23 +147,23 @@ impl FileHeader {
     pub fn into_entry(mut self, hunks: Vec<UnifiedHunk>) -> Result<FileSection, Refusal> {
         let has_old_lines = hunks.iter().flat_map(|hunk| &hunk.lines).any(HunkLine::is_old);
         let has_new_lines = hunks.iter().flat_map(|hunk| &hunk.lines).any(HunkLine::is_new);
-        if let Some((old, new)) = &self.labels {
-            let is_whole_file = matches!(&hunks[..], [hunk] if hunk.line_hint.is_some_and(|line| line <= 1));
-            self.is_new |=
-                old.name.is_none() || (old.is_dated_1970 && !new.is_dated_1970 && is_whole_file && !has_old_lines);
-            self.is_deleted |=
-                new.name.is_none() || (new.is_dated_1970 && !old.is_dated_1970 && is_whole_file && !has_new_lines);
-        }
+        let is_whole_file = matches!(&hunks[..], [hunk] if hunk.line_hint.is_some_and(|line| line <= 1));
+        self.is_new |= self.old.is_dated_1970 && !self.new.is_dated_1970 && is_whole_file && !has_old_lines;
+        self.is_deleted |= self.new.is_dated_1970 && !self.old.is_dated_1970 && is_whole_file && !has_new_lines;
         let Some((path, new_path)) = self.paths() else {
             return Err(unreadable(self.start, "names no file", "Send it as git diff prints it."));
         };
-        self.check_kind_of_file(path)?;
+        if [self.old_mode, self.new_mode].iter().flatten().any(|mode| mode & FILE_TYPE_BITS == SUBMODULE) {
+            let problem = format!("changes the submodule {}, which is not a file", quoted(path));
+            return Err(unreadable(self.start, &problem, "Leave it out, as git diff --ignore-submodules does."));
+        }
+        if self.is_binary && !self.is_deleted {
+            return Err(binary_change(&quoted(path)));
+        }
         if hunks.is_empty() && !self.is_whole_without_hunks() {
             return Err(cut_off(&format!("the part for {} has no hunk", quoted(path))));
         }
-        let is_contradictory =
-            (self.is_new && (has_old_lines || self.is_deleted)) || (self.is_deleted && has_new_lines);
-        if is_contradictory || self.has_contradictory_lines() {
+        if (self.is_new && has_old_lines) || (self.is_deleted && has_new_lines) || self.has_contradictory_lines() {
             let problem = format!("starts a part for {} that contradicts itself", quoted(path));
             let advice = "A file is either new, deleted, renamed or copied, and has the same names in each line. A new \
                 file has only + lines, and a deleted one only - lines.";
@@ -184,38 +171,25 @@ impl FileHeader {
         }
 
         let is_link = self.new_mode.or(self.old_mode).is_some_and(|mode| mode & FILE_TYPE_BITS == LINK);
-        let mut entry = FileSection {
-            path: path.to_owned(),
-            delete: self.is_deleted,
-            must_be_new: self.is_new,
-            is_link,
-            ..FileSection::default()
+        let is_executable = self.new_mode.map(|mode| mode & 0o100 != 0);
+        let executable = is_executable.filter(|&is_executable| is_executable || !(self.is_new || is_link));
+        let (path, new_path) = (path.to_owned(), new_path.map(str::to_owned));
+        let (path, copy_from, move_to) = match new_path {
+            Some(new_path) if self.is_copy => (new_path, Some(path), None),
+            Some(new_path) if new_path != path && !self.is_new && !self.is_deleted => (path, None, Some(new_path)),
+            _ => (path, None, None),
         };
-        if let Some(mode) = self.new_mode {
-            let is_executable = mode & 0o100 != 0;
-            if is_executable || !(self.is_new || is_link) {
-                entry.executable = Some(is_executable);
-            }
-        }
-        match new_path {
-            Some(new_path) if self.is_copy => {
-                entry.copy_from = Some(std::mem::replace(&mut entry.path, new_path.to_owned()))
-            }
-            Some(new_path) if new_path != path && !self.is_new && !self.is_deleted => {
-                entry.move_to = Some(new_path.to_owned())
-            }
-            _ => {}
-        }
-        if self.is_new {
+        let text = if self.is_new {
             let lines = hunks.iter().flat_map(|hunk| &hunk.lines);
-            entry.text = Some(FilePatch::Add(lines.flat_map(|line| [&*line.text, line.end.as_str()]).collect()));
-        } else if !hunks.is_empty() {
-            entry.text = Some(FilePatch::Unified(hunks, self.ids));
-        } else if self.is_deleted && is_empty_file(&self.ids.old) {
-            // The patch deletes an empty file, so it must not take one that has been filled since.
-            entry.text = Some(FilePatch::Unified(Vec::new(), self.ids));
-        }
-        Ok(entry)
+            Some(FilePatch::Add(lines.flat_map(|line| [&*line.text, line.end.map_or("", LineEnd::as_str)]).collect()))
+        } else if !hunks.is_empty() || (self.is_deleted && is_empty_file(&self.ids.old)) {
+            // A patch that deletes an empty file has no hunk, but must not take a file that has been filled since.
+            Some(FilePatch::Unified(hunks, self.ids))
+        } else {
+            None
+        };
+        let (delete, must_be_new) = (self.is_deleted, self.is_new);
+        Ok(FileSection { path, text, delete, move_to, copy_from, executable, must_be_new, is_link })
     }
 
     fn has_contradictory_lines(&self) -> bool {
@@ -225,25 +199,11 @@ impl FileHeader {
         let is_clear = |(old, new): &&(String, String)| names::same_file(old, new).is_some();
         let git_names = self.git_names.as_ref().filter(is_clear).map(|(old, new)| (old, new));
         let differs = |label: &Label, name: &str| label.name.as_ref().is_some_and(|label| !names::agree(label, name));
-        let has_other_names = match (&self.labels, self.from.as_ref().zip(self.to.as_ref()).or(git_names)) {
-            (Some((old, new)), Some((from, to))) => differs(old, from) || differs(new, to),
-            _ => false,
-        };
+        let stated_names = self.from.as_ref().zip(self.to.as_ref()).or(git_names);
         operations.into_iter().filter(|&is_it| is_it).count() > 1
             || self.from.is_some() != self.to.is_some()
             || changes_type
-            || has_other_names
-    }
-
-    fn check_kind_of_file(&self, path: &str) -> Result<(), Refusal> {
-        if [self.old_mode, self.new_mode].iter().flatten().any(|mode| mode & FILE_TYPE_BITS == SUBMODULE) {
-            let problem = format!("changes the submodule {}, which is not a file", quoted(path));
-            return Err(unreadable(self.start, &problem, "Leave it out, as git diff --ignore-submodules does."));
-        }
-        if self.is_binary && !self.is_deleted {
-            return Err(binary_change(&quoted(path)));
-        }
-        Ok(())
+            || stated_names.is_some_and(|(from, to)| differs(&self.old, from) || differs(&self.new, to))
     }
 
     fn is_whole_without_hunks(&self) -> bool {
@@ -253,7 +213,7 @@ impl FileHeader {
         if self.is_new {
             return is_empty_file(&self.ids.new) || (self.ids.new.is_none() && self.new_mode.is_some());
         }
-        let promises_text = self.ids.new.is_some() || self.is_partly_similar || self.labels.is_some();
+        let promises_text = self.ids.new.is_some() || self.is_partly_similar || self.new.name.is_some();
         !promises_text && (self.to.is_some() || self.new_mode.is_some())
     }
 }

@@ -2,11 +2,10 @@
 
 use super::file_header;
 use crate::outcome::Refusal;
-use crate::patch::lines::{Line, LineEnd};
+use crate::patch::lines::Line;
 use crate::patch::miss::{quoted, unreadable};
-use crate::patch::types::{HunkLine, LineKind, UnifiedHunk};
-
-const USUAL_CONTEXT_LINES: usize = 3;
+use crate::patch::types::{HunkLine, UnifiedHunk};
+use crate::text::LineEnd;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Counts {
@@ -28,28 +27,22 @@ pub struct ReadHunk {
     pub found: Counts,
 }
 
-/// Reads the hunk whose `@@` line is at `at`, and moves past it.
-pub fn read(lines: &[&str], at: &mut usize, file: &str) -> Result<ReadHunk, Refusal> {
-    *at += 1;
-    read_after(Line::new(lines[*at - 1]), lines, at, file)
-}
-
-/// For a new file, whose lines need no place.
-pub fn read_without_header(lines: &[&str], at: &mut usize, file: &str) -> Result<ReadHunk, Refusal> {
-    read_after(Line { text: "@@", end: Line::new(lines[*at - 1]).end }, lines, at, file)
-}
-
-fn read_after(header: Line, lines: &[&str], at: &mut usize, file: &str) -> Result<ReadHunk, Refusal> {
-    let mut hunk = hunk_at(header.text);
-    let announced = read_header(header.text).1;
+/// Reads the hunk whose lines start at `at`, and moves past it. `ranges` is what follows its first `@@`.
+pub fn read(ranges: &str, lines: &[&str], at: &mut usize, file: &str) -> Result<ReadHunk, Refusal> {
+    let (mut hunk, announced) = read_ranges(ranges);
     // A diff never puts a CR after `@@`, so one there was added to every line when the patch was saved.
-    let is_saved_with_crlf = header.end == LineEnd::CrLf;
+    let is_saved_with_crlf = lines[*at - 1].ends_with("\r\n");
     let mut found = Counts::default();
     let end = *at + length_of_hunk(&lines[*at..], announced);
     for raw in &lines[*at..end] {
-        match read_line(raw, is_saved_with_crlf) {
-            Some(line) => hunk.lines.push(line),
-            None => mark_no_newline(hunk.lines.last_mut()),
+        if let Some(line) = read_line(raw, is_saved_with_crlf) {
+            hunk.lines.push(line);
+        } else if let Some(last) = hunk.lines.last_mut() {
+            // This is `\ No newline at end of file`. A CR before the newline that is not there is data.
+            if last.end == Some(LineEnd::CrLf) {
+                last.text = format!("{}\r", last.text).into();
+            }
+            last.end = None;
         }
         found.add(raw);
     }
@@ -96,22 +89,14 @@ fn length_of_hunk(lines: &[&str], announced: Option<Counts>) -> usize {
     }
 }
 
-/// The hunk that this `@@` line starts, with no lines yet.
-pub fn hunk_at(header: &str) -> UnifiedHunk {
-    let (line_hint, _, heading) = read_header(header);
-    UnifiedHunk { line_hint, heading: heading.to_owned(), ..UnifiedHunk::default() }
-}
-
-/// Reads `@@ -1,2 +1,3 @@ heading`, where any part may be missing.
-fn read_header(text: &str) -> (Option<usize>, Option<Counts>, &str) {
-    let rest = text.trim_start_matches('@');
-    let (ranges, heading) = rest.split_once("@@").unwrap_or((rest, rest));
+/// Reads `-1,2 +1,3 @@ heading`, where any part may be missing. The hunk has no lines yet.
+pub fn read_ranges(text: &str) -> (UnifiedHunk, Option<Counts>) {
+    let (ranges, heading) = text.split_once("@@").unwrap_or((text, text));
     let mut words = ranges.split_whitespace();
-    let Some((start, old)) = words.next().and_then(|word| read_range(word, '-')) else {
-        return (None, None, heading.trim());
-    };
-    let counts = words.next().and_then(|word| read_range(word, '+')).map(|(_, new)| Counts { old, new });
-    (Some(start), counts, heading.trim())
+    let [old, new] = ['-', '+'].map(|sign| read_range(words.next()?, sign));
+    let counts = old.zip(new).map(|((_, old), (_, new))| Counts { old, new });
+    let line_hint = old.map(|(start, _)| start);
+    (UnifiedHunk { line_hint, heading: heading.trim().to_owned(), ..UnifiedHunk::default() }, counts)
 }
 
 fn read_range(word: &str, sign: char) -> Option<(usize, usize)> {
@@ -122,21 +107,12 @@ fn read_range(word: &str, sign: char) -> Option<(usize, usize)> {
 
 fn read_line(raw: &str, is_saved_with_crlf: bool) -> Option<HunkLine> {
     let Line { mut text, mut end } = Line::new(raw);
-    if is_saved_with_crlf || end == LineEnd::Missing {
+    if is_saved_with_crlf || end.is_none() {
         // What is left of the line's end is the file's own.
-        end = if text.ends_with('\r') { LineEnd::CrLf } else { LineEnd::Lf };
+        end = Some(if text.ends_with('\r') { LineEnd::CrLf } else { LineEnd::Lf });
         text = text.strip_suffix('\r').unwrap_or(text);
     }
     HunkLine::read(text, end)
-}
-
-/// Acts on `\ No newline at end of file`. A CR before the newline that is not there is data.
-fn mark_no_newline(line: Option<&mut HunkLine>) {
-    let Some(line) = line else { return };
-    if line.end == LineEnd::CrLf {
-        line.text = format!("{}\r", line.text).into();
-    }
-    line.end = LineEnd::Missing;
 }
 
 fn is_blank(raw: &str) -> bool {
@@ -185,47 +161,4 @@ fn end_of_doubtful_lines(lines: &[&str], end: usize, is_complete: bool, file: &s
         }
     }
     Ok(doubtful_end)
-}
-
-/// What is known about a hunk that the patch ends with.
-pub struct Ending {
-    pub has_final_newline: bool,
-    /// The file's header has git's `index` line.
-    pub looks_generated: bool,
-    /// There were hunks before it, and their counts were all right.
-    pub has_counted_well: bool,
-}
-
-impl ReadHunk {
-    /// Whether lines are missing from the patch's last hunk, rather than miscounted.
-    pub fn is_cut_off(&self, ending: &Ending) -> bool {
-        let Some(last) = self.hunk.lines.last() else { return true };
-        let Some(announced) = self.announced else { return false };
-        let missing_old = announced.old.saturating_sub(self.found.old);
-        let missing_new = announced.new.saturating_sub(self.found.new);
-        if (missing_old == 0 && missing_new == 0) || (last.end == LineEnd::Missing && last.is_new()) {
-            return false;
-        }
-        if last.kind == LineKind::Context {
-            // Trimming a patch's text takes its last blank context lines too.
-            let is_trimmed =
-                !ending.has_final_newline && missing_old == missing_new && missing_old < USUAL_CONTEXT_LINES;
-            return ending.looks_generated
-                && !is_trimmed
-                && (ending.has_counted_well || !self.has_full_context_after());
-        }
-        if ending.looks_generated || !ending.has_final_newline {
-            return true;
-        }
-        let missing_additions = missing_new.saturating_sub(missing_old);
-        let tolerance = if last.kind == LineKind::Added { USUAL_CONTEXT_LINES.max(announced.new / 4) } else { 0 };
-        missing_additions > tolerance
-    }
-
-    fn has_full_context_after(&self) -> bool {
-        let is_context = |line: &&HunkLine| line.kind == LineKind::Context;
-        let before = self.hunk.lines.iter().take_while(is_context).count();
-        let after = self.hunk.lines.iter().rev().take_while(is_context).count();
-        before < self.hunk.lines.len() && after >= before.min(USUAL_CONTEXT_LINES)
-    }
 }

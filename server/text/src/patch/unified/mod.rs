@@ -6,7 +6,7 @@ mod names;
 mod parser;
 mod placer;
 
-pub(crate) use hunk_reader::hunk_at;
+pub(crate) use file_header::starts_here;
+pub(crate) use hunk_reader::read_ranges;
 pub use parser::parse;
-pub(crate) use parser::starts_here;
 pub use placer::apply;

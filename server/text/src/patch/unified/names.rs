@@ -5,6 +5,7 @@ const BACKUP_ENDINGS: &[&str] = &[".orig", ".old", ".bak", "~"];
 const COPY_WORDS: &[&str] = &["", "new", "mod", "modified", "changed", "edited", "fixed", "patched", "updated", "tmp"];
 
 /// The name on a `---` or `+++` line.
+#[derive(Default)]
 pub struct Label {
     /// `None` for `/dev/null`.
     pub name: Option<String>,

@@ -2,7 +2,7 @@
 
 use crate::outcome::Reason;
 use crate::patch::applier::{self, Replacement};
-use crate::patch::lines::{self, BOM, Line, LineEnd, LoneCr};
+use crate::patch::lines::{self, BOM, Line, LoneCr};
 use crate::patch::matcher::{Matcher, Strictness};
 use crate::patch::miss::{HunkName, Miss};
 use crate::patch::repeat;
@@ -61,18 +61,19 @@ fn apply_to_lines(name: &str, hunks: &[UnifiedHunk], file: &[Line], is_its_file:
     if !is_its_file {
         repeat::check_bare_removals(name, &placer.matcher, hunks, &starts)?;
     }
-    let mut replacements = Vec::new();
-    for (index, (hunk, &start)) in hunks.iter().zip(&starts).enumerate() {
-        replacements.extend(applier::replacements(index + 1, &hunk.lines, start));
-    }
-    replacements.sort_by_key(|replacement| (replacement.removed.start, replacement.removed.end));
+    let mut replacements = applier::replacements(hunks.iter().map(|hunk| &hunk.lines[..]), &starts);
     check_for_overlap(name, &replacements)?;
     if !knows_line_ends(hunks, &starts, file) {
+        // New lines end as the line that they replace does, or else as the one before them.
         for replacement in &mut replacements {
-            take_line_ends_from(file, replacement);
+            let start = replacement.removed.start;
+            let model = if replacement.removed.is_empty() { start.saturating_sub(1) } else { start };
+            for line in &mut replacement.added {
+                line.end = file[model].end;
+            }
         }
     }
-    let text = applier::join(&applier::splice(file, &replacements), file, has_final_newline(hunks, file));
+    let text = applier::new_text(file, &replacements, has_final_newline(hunks, file));
     placer.remarks.truncate(MAX_REMARKS);
     Ok(Patched { text, remarks: placer.remarks })
 }
@@ -166,12 +167,8 @@ impl Placer<'_> {
         let Some(start) = clearly_nearest(self.plausible(&starts, hunk), shifted_hint) else {
             return Err(name.ambiguous(&starts));
         };
-        self.remarks.push(format!(
-            "Hunk {} fits {} places, and went to line {}.",
-            name.number,
-            starts.len(),
-            start + 1
-        ));
+        let (number, count, line) = (name.number, starts.len(), start + 1);
+        self.remarks.push(format!("Hunk {number} fits {count} places, and went to line {line}."));
         Ok(Some(start))
     }
 
@@ -201,7 +198,7 @@ fn clearly_nearest(starts: &[usize], hint: Option<usize>) -> Option<usize> {
 
 /// Only the file's last line can have no newline.
 fn is_at_end(hunk: &UnifiedHunk) -> bool {
-    hunk.lines.iter().any(|line| line.end == LineEnd::Missing)
+    hunk.lines.iter().any(|line| line.end.is_none())
 }
 
 fn check_for_overlap(name: &str, sorted: &[Replacement]) -> Result<(), Miss> {
@@ -217,38 +214,27 @@ fn check_for_overlap(name: &str, sorted: &[Replacement]) -> Result<(), Miss> {
 
 /// Whether the patch's old lines have the file's own ends, which shows that the ends of its new lines are meant too.
 fn knows_line_ends(hunks: &[UnifiedHunk], starts: &[usize], file: &[Line]) -> bool {
-    let mut is_shown = file.iter().all(|line| line.end == LineEnd::Missing);
+    let mut is_shown = file.iter().all(|line| line.end.is_none());
     for (hunk, &start) in hunks.iter().zip(starts) {
         for (sent, real) in hunk.lines.iter().filter(|line| line.is_old()).zip(&file[start..]) {
-            if sent.end == LineEnd::Missing || real.end == LineEnd::Missing {
-                continue;
+            match (sent.end, real.end) {
+                (Some(sent), Some(real)) if sent != real => return false,
+                (Some(_), Some(_)) => is_shown = true,
+                _ => {}
             }
-            if sent.end != real.end {
-                return false;
-            }
-            is_shown = true;
         }
     }
     is_shown
 }
 
-/// New lines end as the line that they replace does, or else as the one before them.
-fn take_line_ends_from(file: &[Line], replacement: &mut Replacement) {
-    let start = replacement.removed.start;
-    let model = if replacement.removed.is_empty() { start.saturating_sub(1) } else { start };
-    for line in &mut replacement.added {
-        line.end = file[model].end;
-    }
-}
-
 /// The file keeps its final newline, or its lack of one, unless the patch speaks of it.
 fn has_final_newline(hunks: &[UnifiedHunk], file: &[Line]) -> bool {
     let lacks_it = |side: fn(&HunkLine) -> bool| {
-        hunks.iter().flat_map(|hunk| &hunk.lines).any(|line| side(line) && line.end == LineEnd::Missing)
+        hunks.iter().flat_map(|hunk| &hunk.lines).any(|line| side(line) && line.end.is_none())
     };
     match (lacks_it(HunkLine::is_old), lacks_it(HunkLine::is_new)) {
         (true, false) => true,
         (false, true) => false,
-        _ => file.last().is_none_or(|line| line.end != LineEnd::Missing),
+        _ => file.last().is_none_or(|line| line.end.is_some()),
     }
 }
