@@ -6,7 +6,7 @@ use std::ops::Range;
 use similar::algorithms::{DiffHook, myers};
 
 use super::anchors::{anchors, run_hashes};
-use super::lines::{HashedLines, Lines};
+use super::lines::Lines;
 
 /// Lines are counted on both sides together. Up to this many, one Myers diff is quick and finds the best match.
 const MAX_SMALL_LINES: usize = 1_000;
@@ -16,9 +16,8 @@ const WINDOW_LINES: usize = 64;
 /// Up to this many lines are compared one by one.
 const FEW_LINES: usize = 8;
 
-pub fn mark_kept_lines<'a>(old: HashedLines<'a>, new: HashedLines<'a>) -> (Lines<'a>, Lines<'a>) {
-    let HashedLines { lines: mut old, hashes: mut old_hashes } = old;
-    let HashedLines { lines: mut new, hashes: mut new_hashes } = new;
+pub fn mark_kept_lines(old: &mut Lines, new: &mut Lines) {
+    let (mut old_hashes, mut new_hashes) = (std::mem::take(&mut old.hashes), std::mem::take(&mut new.hashes));
     // Most changed lines are on one side only. Without them the diff has little left to search for.
     let old_numbers = keep_shared(&mut old_hashes, &new_hashes);
     let new_numbers = keep_shared(&mut new_hashes, &old_hashes);
@@ -37,16 +36,10 @@ pub fn mark_kept_lines<'a>(old: HashedLines<'a>, new: HashedLines<'a>) -> (Lines
             equal_runs(old_part, new_part)
         };
         for run in runs {
-            keep_equal_lines(
-                &mut old,
-                &old_numbers[run.old..][..run.len],
-                &mut new,
-                &new_numbers[run.new..][..run.len],
-            );
+            keep_equal_lines(old, &old_numbers[run.old..][..run.len], new, &new_numbers[run.new..][..run.len]);
         }
         (old_at, new_at) = (old_end, new_end);
     }
-    (old, new)
 }
 
 /// Keeps each pair of these lines that is really equal, as different lines can have the same hash.

@@ -24,12 +24,6 @@ pub struct Change<'a> {
     pub text: &'a str,
 }
 
-impl Change<'_> {
-    pub(crate) fn is_by(&self, side: Side) -> bool {
-        self.side == side || self.side == Side::Both
-    }
-}
-
 /// `texts` are the base, ours and theirs. `changes` are in the order of the base.
 pub fn needs_a_look(texts: [&str; 3], changes: &[Change]) -> bool {
     let base = texts[0];
@@ -70,10 +64,6 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.split_inclusive('\n')
 }
 
-fn has_words(line: &str) -> bool {
-    line.contains(char::is_alphanumeric)
-}
-
 /// For the lines that one change removes and another adds: whose changes they are. Common lines come and go by
 /// chance, so only those count that the base has once.
 fn moves(base: &str, changes: &[Change], counts: &LineCounts) -> HashSet<(Side, Side)> {
@@ -103,7 +93,8 @@ fn inserts_the_same_twice(changes: &[Change], counts: &LineCounts) -> bool {
         if change.side == Side::Both || !change.replaced.is_empty() {
             continue;
         }
-        let is_new = lines(change.text).any(|line| has_words(line) && counts.of_line(line)[0] == 0);
+        let is_new =
+            lines(change.text).any(|line| line.contains(char::is_alphanumeric) && counts.of_line(line)[0] == 0);
         if is_new && *inserted_by.entry(change.text.trim()).or_insert(change.side) != change.side {
             return true;
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::align::mark_kept_lines;
-use super::lines::{HashedLines, Lines};
+use super::lines::Lines;
 use super::newlines;
 use super::slide::slide_hunks;
 
@@ -31,15 +31,15 @@ pub fn diff(old: &str, new: &str) -> Vec<Hunk> {
         return Vec::new();
     }
     let (head, tail) = skippable_ends(old, new);
-    let old_side = HashedLines::of(&old[head..old.len() - tail]);
-    let new_side = HashedLines::of_revision(&new[head..new.len() - tail], &old_side);
-    let (mut old_lines, mut new_lines) = mark_kept_lines(old_side, new_side);
+    let mut old_lines = Lines::of(&old[head..old.len() - tail]);
+    let mut new_lines = Lines::of_revision(&new[head..new.len() - tail], &old_lines);
+    mark_kept_lines(&mut old_lines, &mut new_lines);
     slide_hunks(&mut old_lines, &new_lines);
     slide_hunks(&mut new_lines, &old_lines);
 
     let head_lines = newlines(&old[..head]);
     let span = |lines: &Lines, run: &Range<usize>| Span {
-        bytes: head + lines.start_of(run.start)..head + lines.start_of(run.end),
+        bytes: head + lines.starts[run.start]..head + lines.starts[run.end],
         lines: head_lines + run.start..head_lines + run.end,
     };
     let mut hunks = Vec::new();

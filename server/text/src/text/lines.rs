@@ -14,24 +14,20 @@ const INDEX_SPACING: usize = 4;
 pub struct Lines<'a> {
     text: &'a str,
     /// Where each line starts, and then where the text ends.
-    starts: Vec<usize>,
+    pub starts: Vec<usize>,
     pub is_changed: Vec<bool>,
-}
-
-/// A text's lines, all marked as changed, and the hash of each.
-pub struct HashedLines<'a> {
-    pub lines: Lines<'a>,
+    /// The hash of each line, until `mark_kept_lines` uses them up.
     pub hashes: Vec<u32>,
 }
 
-impl<'a> HashedLines<'a> {
+impl<'a> Lines<'a> {
+    /// All are marked as changed.
     pub fn of(text: &'a str) -> Self {
         let mut all = Self::with_room_for(text);
         // One pass for each job lets the processor work on several lines at once.
-        let starts = &mut all.lines.starts;
-        starts.extend(memchr::memchr_iter(b'\n', text.as_bytes()).map(|newline| newline + 1));
-        starts.resize(all.lines.is_changed.len() + 1, text.len());
-        all.hashes.extend(starts.array_windows().map(|&[start, end]| hash_of(&text.as_bytes()[start..end])));
+        all.starts.extend(memchr::memchr_iter(b'\n', text.as_bytes()).map(|newline| newline + 1));
+        all.starts.resize(all.len() + 1, text.len());
+        all.hashes.extend(all.starts.array_windows().map(|&[start, end]| hash_of(&text.as_bytes()[start..end])));
         all
     }
 
@@ -57,14 +53,14 @@ impl<'a> HashedLines<'a> {
         let count = line_count(text);
         let mut starts = Vec::with_capacity(count + 1);
         starts.push(0);
-        Self { lines: Lines { text, starts, is_changed: vec![true; count] }, hashes: Vec::with_capacity(count) }
+        Self { text, starts, is_changed: vec![true; count], hashes: Vec::with_capacity(count) }
     }
 
     /// Where the next line starts, and the text from there on.
     #[inline]
     fn unread(&self) -> (usize, &'a [u8]) {
-        let start = self.lines.starts[self.hashes.len()];
-        (start, &self.lines.text.as_bytes()[start..])
+        let start = self.starts[self.hashes.len()];
+        (start, &self.text.as_bytes()[start..])
     }
 
     /// Takes in the next line, and gives its hash.
@@ -76,7 +72,7 @@ impl<'a> HashedLines<'a> {
         }
         let length = memchr::memchr(b'\n', rest).map_or(rest.len(), |newline| newline + 1);
         let hash = hash_of(&rest[..length]);
-        self.lines.starts.push(start + length);
+        self.starts.push(start + length);
         self.hashes.push(hash);
         Some(hash)
     }
@@ -84,21 +80,14 @@ impl<'a> HashedLines<'a> {
     /// Takes in the next lines for as long as they equal those of `old` from `first` on.
     fn copy_equal_lines(&mut self, old: &Self, first: usize) {
         let (start, rest) = self.unread();
-        let old_start = old.lines.starts[first];
-        let old_end = old_start + common_start(&old.lines.text.as_bytes()[old_start..], rest);
-        let ends = &old.lines.starts[first + 1..];
+        let old_start = old.starts[first];
+        let old_end = old_start + common_start(&old.text.as_bytes()[old_start..], rest);
+        let ends = &old.starts[first + 1..];
         let count = ends.iter().take_while(|&&end| end <= old_end).count();
-        self.lines.starts.extend(ends[..count].iter().map(|end| end - old_start + start));
+        self.starts.extend(ends[..count].iter().map(|end| end - old_start + start));
         self.hashes.extend(&old.hashes[first..first + count]);
     }
-}
 
-#[inline]
-fn hash_of(line: &[u8]) -> u32 {
-    FixedState::default().hash_one(line) as u32
-}
-
-impl<'a> Lines<'a> {
     pub fn len(&self) -> usize {
         self.is_changed.len()
     }
@@ -111,10 +100,6 @@ impl<'a> Lines<'a> {
 
     pub fn bytes_of(&self, lines: &Range<usize>) -> &'a [u8] {
         &self.text.as_bytes()[self.starts[lines.start]..self.starts[lines.end]]
-    }
-
-    pub fn start_of(&self, index: usize) -> usize {
-        self.starts[index]
     }
 
     /// How many lines in a row are kept, from `start` here and from `other_start` on the other side.
@@ -143,6 +128,11 @@ impl<'a> Lines<'a> {
     }
 }
 
+#[inline]
+fn hash_of(line: &[u8]) -> u32 {
+    FixedState::default().hash_one(line) as u32
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -152,8 +142,8 @@ mod tests {
     proptest! {
         #[test]
         fn copying_gives_the_same_lines_as_reading(old in "[ab\n\n]{0,80}", new in "[ab\n\n]{0,80}") {
-            let (copied, read) = (HashedLines::of_revision(&new, &HashedLines::of(&old)), HashedLines::of(&new));
-            prop_assert_eq!((copied.lines.starts, copied.hashes), (read.lines.starts, read.hashes));
+            let (copied, read) = (Lines::of_revision(&new, &Lines::of(&old)), Lines::of(&new));
+            prop_assert_eq!((copied.starts, copied.hashes), (read.starts, read.hashes));
         }
     }
 }

@@ -113,7 +113,7 @@ fn would_repeat(first: &Change, second: &Change) -> bool {
 fn version(base: &str, range: &Range<usize>, cluster: &[Change], side: Side) -> Option<String> {
     let mut text = None::<String>;
     let mut done = range.start;
-    for change in cluster.iter().filter(|change| change.is_by(side)) {
+    for change in cluster.iter().filter(|change| change.side == side || change.side == Side::Both) {
         text.get_or_insert_default().extend([&base[done..change.replaced.start], change.text]);
         done = change.replaced.end;
     }
