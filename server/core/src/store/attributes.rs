@@ -1,22 +1,21 @@
-//! What a file or a folder has besides its bytes: owner, mode, access list and extended attributes, where the system allows.
+//! What a file or a folder has on Unix besides its bytes: owner, mode, access list and extended attributes.
 
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 
 use cap_std::fs::{Dir, Metadata};
+use rustix::io::Errno;
+use xattr::FileExt;
 
 use crate::change::{Attributes, Mode};
 
-#[cfg(unix)]
 pub fn mode_of(metadata: &Metadata) -> Mode {
     Mode::Exactly(cap_std::fs::MetadataExt::mode(metadata) & 0o7777)
 }
 
-#[cfg(unix)]
 pub fn set_mode(file: &File, mode: Mode) -> io::Result<()> {
-    use std::os::unix::fs::PermissionsExt;
-
     let wanted = match mode {
         Mode::Exactly(_) => mode,
         _ => mode_of(&Metadata::from_file(file)?).with_executable(mode.is_executable()),
@@ -27,22 +26,7 @@ pub fn set_mode(file: &File, mode: Mode) -> io::Result<()> {
     }
 }
 
-#[cfg(windows)]
-pub fn mode_of(_metadata: &Metadata) -> Mode {
-    Mode::Default
-}
-
-#[cfg(windows)]
-pub fn set_mode(_file: &File, _mode: Mode) -> io::Result<()> {
-    Ok(())
-}
-
-#[cfg(unix)]
 fn read(file: &File) -> io::Result<Attributes> {
-    use std::os::unix::fs::MetadataExt;
-
-    use xattr::FileExt;
-
     let mut extended = Vec::new();
     for name in where_allowed(file.list_xattr())?.into_iter().flatten() {
         extended.extend(where_allowed(file.get_xattr(&name))?.flatten().map(|value| (name, value)));
@@ -53,7 +37,6 @@ fn read(file: &File) -> io::Result<Attributes> {
 }
 
 /// What history keeps of them.
-#[cfg(unix)]
 pub fn to_record(file: &File) -> io::Result<Option<Attributes>> {
     /// The most that Linux allows. Only a resource fork on macOS is larger.
     const MAX_VALUE_BYTES: usize = 1 << 16;
@@ -62,18 +45,12 @@ pub fn to_record(file: &File) -> io::Result<Option<Attributes>> {
     Ok(Some(attributes))
 }
 
-#[cfg(unix)]
 pub fn copy(old: &File, new: &File) -> io::Result<()> {
     give(new, &read(old)?, mode_of(&Metadata::from_file(old)?))
 }
 
 /// Sets the attributes and the mode. Where the system refuses one, nobody gains access by that.
-#[cfg(unix)]
 pub fn give(file: &File, wanted: &Attributes, mode: Mode) -> io::Result<()> {
-    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
-
-    use xattr::FileExt;
-
     let given = file.metadata()?;
     let mut bits = if let Mode::Exactly(bits) = mode { bits } else { given.mode() };
     // The group gets no more than everyone had, and nobody gets to run as it.
@@ -121,9 +98,7 @@ pub fn is_mount_point(_file: &File) -> bool {
 }
 
 /// `None` if the system does not allow it. Any other failure, such as a full disk, fails the write.
-#[cfg(unix)]
 fn where_allowed<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    use rustix::io::Errno;
     let not_allowed = [Errno::PERM, Errno::ACCESS, Errno::NOTSUP, Errno::OPNOTSUPP, Errno::NOSYS, Errno::INVAL];
     match result {
         Err(error) if Errno::from_io_error(&error).is_none_or(|errno| not_allowed.contains(&errno)) => Ok(None),
@@ -132,42 +107,13 @@ fn where_allowed<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 /// Only root can give a file away.
-#[cfg(unix)]
 pub fn is_another_users(metadata: &Metadata) -> bool {
     let user = rustix::process::geteuid();
     !user.is_root() && cap_std::fs::MetadataExt::uid(metadata) != user.as_raw()
 }
 
-#[cfg(windows)]
-pub fn is_another_users(_metadata: &Metadata) -> bool {
-    false
-}
-
 /// A rename needs no right to the file itself, so that is asked for separately.
-#[cfg(unix)]
 pub fn may_write(folder: &Dir, name: &OsStr) -> bool {
     use rustix::fs::{Access, AtFlags, accessat};
-    use rustix::io::Errno;
     !matches!(accessat(folder, name, Access::WRITE_OK, AtFlags::empty()), Err(Errno::ACCESS | Errno::ROFS))
-}
-
-#[cfg(windows)]
-pub fn copy(old: &File, new: &File) -> io::Result<()> {
-    new.set_permissions(old.metadata()?.permissions())
-}
-
-#[cfg(windows)]
-pub fn to_record(_file: &File) -> io::Result<Option<Attributes>> {
-    Ok(None)
-}
-
-#[cfg(windows)]
-pub fn give(_file: &File, _wanted: &Attributes, _mode: Mode) -> io::Result<()> {
-    Ok(())
-}
-
-/// On Windows the rename itself is refused.
-#[cfg(windows)]
-pub fn may_write(_folder: &Dir, _name: &OsStr) -> bool {
-    true
 }

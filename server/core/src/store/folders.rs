@@ -9,8 +9,8 @@ use std::path::Path;
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
 
-use super::attributes;
-use super::entries::{self, Folder};
+use super::entries::Folder;
+use super::{attributes, metadata_of};
 use crate::change::{FolderState, Mode};
 use crate::guard::CheckedPath;
 
@@ -81,11 +81,7 @@ impl<'a> Folders<'a> {
     /// `None` unless the last name is a folder.
     pub(crate) fn state_of_folder(&self) -> io::Result<Option<FolderState>> {
         let Some(parent) = self.innermost() else { return Ok(None) };
-        let mode = match parent.symlink_metadata(self.file_name) {
-            Ok(metadata) if metadata.is_dir() => attributes::mode_of(&metadata),
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-            _ => return Ok(None),
-        };
+        let Some(metadata) = metadata_of(parent, self.file_name)?.filter(|it| it.is_dir()) else { return Ok(None) };
         if cfg!(windows) {
             return Ok(Some(FolderState::default()));
         }
@@ -93,13 +89,13 @@ impl<'a> Folders<'a> {
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => None,
             folder => attributes::to_record(&folder?)?,
         };
-        Ok(Some(FolderState { mode, attributes }))
+        Ok(Some(FolderState { mode: attributes::mode_of(&metadata), attributes }))
     }
 
     /// Makes the last name a folder, unless it is one.
     pub(crate) fn create_folder(&self, state: &FolderState) -> io::Result<()> {
         let parent = self.existing()?;
-        match entries::create_folder(parent, self.file_name) {
+        match parent.create_dir(self.file_name) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
                 parent.open_dir_nofollow(self.file_name).map(drop)
             }
@@ -121,7 +117,7 @@ impl<'a> Folders<'a> {
     }
 
     pub(crate) fn remove_empty_folder(&self) -> io::Result<()> {
-        entries::remove_folder(self.existing()?, self.file_name)
+        self.existing()?.remove_dir(self.file_name)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Reads and durable writes of checked paths. One file is wholly old or wholly new after any failure; for a set,
 //! `WriteError::Torn` or `Overtaken` says that some of it has to be put back.
 
+#[cfg(unix)]
 mod attributes;
 mod entries;
 mod folders;
@@ -21,12 +22,14 @@ use std::io;
 use std::path::PathBuf;
 
 use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_std::fs::{Dir, OpenOptions};
+use cap_std::fs::{Dir, Metadata, OpenOptions};
 pub(crate) use plan::temporary_name;
 pub use plan::{NewFile, Plan, Step};
 pub(crate) use read::{folder_state, missing_folders, mode_at};
 pub use read::{list, read};
 use stamp::Stamp;
+#[cfg(windows)]
+use windows_attributes as attributes;
 pub(crate) use write::remove_temporary;
 pub use write::write;
 
@@ -107,4 +110,12 @@ fn sync(file: &File) -> io::Result<()> {
 /// Never through a link, and without waiting on a pipe.
 fn open(folder: &Dir, name: &OsStr, options: &mut OpenOptions) -> io::Result<File> {
     Ok(folder.open_with(name, options.follow(FollowSymlinks::No).nonblock(true))?.into_std())
+}
+
+/// That of a link itself. `None` if nothing has this name.
+fn metadata_of(folder: &Dir, name: &OsStr) -> io::Result<Option<Metadata>> {
+    match folder.symlink_metadata(name) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        metadata => metadata.map(Some),
+    }
 }

@@ -55,6 +55,13 @@ pub fn temporary_name(id: &str, position: usize) -> String {
     if position == 0 { format!(".writegate-{id}.tmp") } else { format!(".writegate-{id}-{position}.tmp") }
 }
 
+impl NewFile<'_> {
+    /// What is to be appended, if this is an append.
+    pub(super) fn tail_after(&self, before: &Stored) -> Option<&[u8]> {
+        self.bytes.strip_prefix(&before.bytes[..]).filter(|tail| self.is_at_tail && !tail.is_empty())
+    }
+}
+
 impl Step<'_> {
     pub(super) fn method(&self) -> Method<'_> {
         let Some(after) = &self.after else { return Method::Remove };
@@ -65,11 +72,8 @@ impl Step<'_> {
         };
         let has_same_bytes = source.bytes == *after.bytes;
         if path.target().real != self.path.target().real {
-            return if has_same_bytes && source.mode == after.mode {
-                Method::Move(after)
-            } else {
-                Method::Replace(after)
-            };
+            let only_moves = has_same_bytes && source.mode == after.mode;
+            return if only_moves { Method::Move(after) } else { Method::Replace(after) };
         }
         let is_tail =
             after.is_at_tail && (after.bytes.starts_with(&source.bytes) || source.bytes.starts_with(&after.bytes));

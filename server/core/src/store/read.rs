@@ -9,7 +9,7 @@ use writegate_text::outcome::Refusal;
 
 use super::folders::Folders;
 use super::stamp::Stamp;
-use super::{Stored, attributes, entries, open};
+use super::{Stored, attributes, metadata_of, open};
 use crate::change::{FolderState, Kind, Mode};
 use crate::guard::{CheckedPath, not_a_file};
 
@@ -19,14 +19,11 @@ pub fn read(path: &CheckedPath, limit: u64) -> Result<Option<Stored>, Refusal> {
     let failed = |error| Refusal::io(format!("read {name}"), error);
     let folders = Folders::open(path).map_err(failed)?;
     let Some(folder) = folders.innermost() else { return Ok(None) };
-    let metadata = match folder.symlink_metadata(folders.file_name) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        metadata => metadata.map_err(failed)?,
-    };
+    let Some(metadata) = metadata_of(folder, folders.file_name).map_err(failed)? else { return Ok(None) };
     let other =
         |kind, bytes, mode| Ok(Some(Stored { kind, bytes, mode, stamp: Stamp::of(&metadata), ..Stored::default() }));
     if metadata.is_symlink() {
-        let target = entries::read_link(folder, folders.file_name).map_err(failed)?;
+        let target = folder.read_link_contents(folders.file_name).map_err(failed)?;
         return other(Kind::Link, target.into_os_string().into_encoded_bytes(), Mode::Default);
     }
     if metadata.is_dir() {
@@ -84,7 +81,7 @@ pub fn mode_at(real: &Path, kind: Kind) -> Option<Mode> {
 /// The names in a folder, in order, and no more than `limit` of them.
 pub fn list(path: &CheckedPath, limit: usize) -> io::Result<Vec<OsString>> {
     let folders = Folders::open(path)?;
-    let mut names = entries::names(&folders.existing()?.open_child(folders.file_name)?, limit)?;
+    let mut names = folders.existing()?.open_child(folders.file_name)?.names(limit)?;
     names.sort();
     Ok(names)
 }

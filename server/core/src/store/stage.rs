@@ -1,6 +1,7 @@
 //! The temporary files. All are written and synced before any path changes, so a full disk stops a set while
 //! nothing has to be put back.
 
+use std::ffi::OsStr;
 use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
@@ -10,7 +11,7 @@ use cap_std::fs::OpenOptions;
 use super::folders::Folders;
 use super::plan::{NewFile, Step};
 use super::stamp::reopen;
-use super::{WriteError, attributes, entries, open, sync};
+use super::{WriteError, attributes, open, sync};
 use crate::change::{Kind, Mode};
 
 /// A file system commits the syncs that wait at one time together, so more threads than cores still help.
@@ -56,15 +57,15 @@ pub fn write_all(files: &[(&Staged, &NewFile)]) -> Result<(), (usize, WriteError
 pub fn link(staged: &Staged, file: &NewFile) -> Result<(), WriteError> {
     let Some((source, _)) = file.source else { return write(staged, file) };
     let (from, to) = (Folders::open(source)?, Folders::open(staged.step.path)?);
-    let (folder, temporary) = (to.above(staged.levels_up)?, staged.step.temporary.as_ref());
-    entries::hard_link(from.existing()?, from.file_name, folder, temporary).or_else(|_| write(staged, file))
+    let (folder, temporary) = (to.above(staged.levels_up)?, OsStr::new(&staged.step.temporary));
+    from.existing()?.hard_link(from.file_name, folder, temporary).or_else(|_| write(staged, file))
 }
 
 fn write(staged: &Staged, new: &NewFile) -> Result<(), WriteError> {
     let folders = Folders::open(staged.step.path)?;
     let (folder, temporary) = (folders.above(staged.levels_up)?, &staged.step.temporary);
     if new.kind == Kind::Link {
-        return Ok(entries::create_link(folder, temporary.as_ref(), &new.bytes)?);
+        return Ok(folder.create_link(temporary.as_ref(), &new.bytes)?);
     }
     let source = new.source.filter(|(_, source)| source.kind == Kind::File);
     let mut options = OpenOptions::new();
@@ -86,7 +87,7 @@ fn write(staged: &Staged, new: &NewFile) -> Result<(), WriteError> {
         #[cfg(target_os = "macos")]
         attributes::copy_access_list(&old, &file)?;
         #[cfg(windows)]
-        super::windows_attributes::copy(&path.target().real, &folder.path.join(temporary))?;
+        attributes::copy_access_list_and_streams(&path.target().real, &folder.path.join(temporary))?;
         file.write_all(&new.bytes)?;
         // After the bytes, since writing them would clear a setuid bit.
         attributes::copy(&old, &file)?;

@@ -1,12 +1,15 @@
 //! Checks, right before a file is replaced, that no other program has changed it. Those don't take writegate's lock.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::{self, Read};
 use std::time::SystemTime;
 
+#[cfg(unix)]
+use cap_std::fs::MetadataExt;
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 
-use super::{Stored, WriteError, open};
+use super::{Stored, WriteError, metadata_of, open};
 use crate::change::Kind;
 use crate::guard::LONGEST_TICK;
 
@@ -25,77 +28,53 @@ struct Marks {
     is_file: bool,
     size: u64,
     modified: Option<SystemTime>,
-    #[cfg(unix)]
-    inode: u64,
+    /// Windows has none.
+    inode: Option<u64>,
 }
 
 impl Stamp {
     pub fn of(metadata: &Metadata) -> Self {
         #[cfg(unix)]
-        use cap_std::fs::MetadataExt;
-        let modified = metadata.modified().ok().map(|time| time.into_std());
-        let marks = Marks {
-            is_file: metadata.is_file(),
-            size: metadata.len(),
-            modified,
-            #[cfg(unix)]
-            inode: metadata.ino(),
-        };
-        #[cfg(unix)]
-        let change_time = Some((metadata.ctime(), metadata.ctime_nsec()));
+        let (inode, change_time) = (Some(metadata.ino()), Some((metadata.ctime(), metadata.ctime_nsec())));
         #[cfg(windows)]
-        let change_time = None;
+        let (inode, change_time) = (None, None);
+        let modified = metadata.modified().ok().map(|time| time.into_std());
+        let marks = Marks { is_file: metadata.is_file(), size: metadata.len(), modified, inode };
         let is_fresh = modified.and_then(|time| time.elapsed().ok()).is_none_or(|age| age <= LONGEST_TICK);
         Self { marks, change_time, is_fresh }
     }
 
     /// Whether it is the same file, whatever has been written to it since.
     pub(crate) fn is_of_same_file(&self, other: &Self) -> bool {
-        #[cfg(unix)]
-        return self.marks.inode == other.marks.inode;
-        #[cfg(windows)]
-        return self.marks.is_file == other.marks.is_file;
+        if cfg!(unix) { self.marks.inode == other.marks.inode } else { self.marks.is_file == other.marks.is_file }
     }
 }
 
 /// One system call, so it can come right before the change.
-pub fn ensure_same_stamp(folder: &Dir, name: &OsStr, before: Option<&Stored>) -> Result<(), WriteError> {
-    ensure(folder, name, before, |now, then| now.marks == then.marks && now.change_time == then.change_time)
-}
-
-/// For the middle of a set, whose own links and renames alter the change time.
-pub fn ensure_same_marks(folder: &Dir, name: &OsStr, before: Option<&Stored>) -> Result<(), WriteError> {
-    ensure(folder, name, before, |now, then| now.marks == then.marks)
-}
-
-fn ensure(
-    folder: &Dir,
-    name: &OsStr,
-    before: Option<&Stored>,
-    is_same: fn(&Stamp, &Stamp) -> bool,
-) -> Result<(), WriteError> {
-    let now = match folder.symlink_metadata(name) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-        now => Some(Stamp::of(&now?)),
-    };
-    match (now, before) {
-        (None, None) => Ok(()),
-        (Some(now), Some(before)) if is_same(&now, &before.stamp) => Ok(()),
+pub fn ensure_same_stamp(folder: &Dir, name: &OsStr, before: &Stored) -> Result<(), WriteError> {
+    match metadata_of(folder, name)?.map(|now| Stamp::of(&now)) {
+        Some(now) if now.marks == before.stamp.marks && now.change_time == before.stamp.change_time => Ok(()),
         _ => Err(WriteError::ChangedMeanwhile),
     }
 }
 
+/// For the middle of a set, whose own links and renames alter the change time.
+pub fn ensure_same_marks(folder: &Dir, name: &OsStr, before: Option<&Stored>) -> Result<(), WriteError> {
+    let now = metadata_of(folder, name)?.map(|now| Stamp::of(&now).marks);
+    if now.as_ref() == before.map(|before| &before.stamp.marks) { Ok(()) } else { Err(WriteError::ChangedMeanwhile) }
+}
+
 /// Reads the file again if its stamp can't vouch for it.
-pub fn ensure_same_bytes(folder: &Dir, name: &OsStr, before: Option<&Stored>) -> Result<(), WriteError> {
-    let Some(before) = before.filter(|before| before.stamp.is_fresh && before.kind == Kind::File) else {
+pub fn ensure_same_bytes(folder: &Dir, name: &OsStr, before: &Stored) -> Result<(), WriteError> {
+    if !before.stamp.is_fresh || before.kind != Kind::File {
         return Ok(());
-    };
+    }
     let file = reopen(folder, name, before, OpenOptions::new().read(true))?;
     if has_bytes(&file, &before.bytes)? { Ok(()) } else { Err(WriteError::ChangedMeanwhile) }
 }
 
 /// Whether the rest of the file is exactly these bytes.
-pub fn has_bytes(mut file: &std::fs::File, bytes: &[u8]) -> io::Result<bool> {
+pub fn has_bytes(mut file: &File, bytes: &[u8]) -> io::Result<bool> {
     let mut buffer = vec![0; bytes.len().min(1 << 16)];
     for expected in bytes.chunks(1 << 16) {
         let found = &mut buffer[..expected.len()];
@@ -109,13 +88,8 @@ pub fn has_bytes(mut file: &std::fs::File, bytes: &[u8]) -> io::Result<bool> {
 }
 
 /// Opens the file that was read. If that fails because it has gone, it has changed.
-pub fn reopen(
-    folder: &Dir,
-    name: &OsStr,
-    before: &Stored,
-    options: &mut OpenOptions,
-) -> Result<std::fs::File, WriteError> {
-    open(folder, name, options).map_err(|error| match ensure_same_stamp(folder, name, Some(before)) {
+pub fn reopen(folder: &Dir, name: &OsStr, before: &Stored, options: &mut OpenOptions) -> Result<File, WriteError> {
+    open(folder, name, options).map_err(|error| match ensure_same_stamp(folder, name, before) {
         Err(WriteError::ChangedMeanwhile) => WriteError::ChangedMeanwhile,
         _ => error.into(),
     })
@@ -133,8 +107,8 @@ mod tests {
         for (read, is_same) in [("new", true), ("old", false)] {
             let stamp = Stamp::of(&folder.metadata("a").unwrap());
             let before = Stored { stamp, ..Stored::of_text(read) };
-            assert!(ensure_same_stamp(&folder, "a".as_ref(), Some(&before)).is_ok());
-            assert_eq!(ensure_same_bytes(&folder, "a".as_ref(), Some(&before)).is_ok(), is_same);
+            assert!(ensure_same_stamp(&folder, "a".as_ref(), &before).is_ok());
+            assert_eq!(ensure_same_bytes(&folder, "a".as_ref(), &before).is_ok(), is_same);
         }
     }
 }

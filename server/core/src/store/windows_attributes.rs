@@ -1,13 +1,14 @@
-//! Copies a file's access list and alternate data streams on Windows.
+//! `attributes` for Windows, where a file has no mode, but an access list and alternate data streams to copy.
 //!
 //! `ReplaceFileW` would keep both, but it works in steps, and a kill between them leaves no file at the path.
 #![expect(unsafe_code, reason = "the standard library has no way to read either")]
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::{io, ptr};
 
+use cap_std::fs::{Dir, Metadata};
 use widestring::{U16CStr, U16CString};
 use windows_sys::Win32::Foundation::{
     ERROR_ACCESS_DENIED, ERROR_HANDLE_EOF, ERROR_INVALID_FUNCTION, ERROR_INVALID_PARAMETER, ERROR_NOT_SUPPORTED,
@@ -18,9 +19,44 @@ use windows_sys::Win32::Storage::FileSystem::{
     FindClose, FindFirstStreamW, FindNextStreamW, FindStreamInfoStandard, WIN32_FIND_STREAM_DATA,
 };
 
+use crate::change::{Attributes, Mode};
+
 const MAIN_STREAM: &str = "::$DATA";
 
-pub fn copy(old: &Path, new: &Path) -> io::Result<()> {
+pub fn mode_of(_metadata: &Metadata) -> Mode {
+    Mode::Default
+}
+
+pub fn set_mode(_file: &File, _mode: Mode) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn is_another_users(_metadata: &Metadata) -> bool {
+    false
+}
+
+pub fn is_mount_point(_file: &File) -> bool {
+    false
+}
+
+pub fn copy(old: &File, new: &File) -> io::Result<()> {
+    new.set_permissions(old.metadata()?.permissions())
+}
+
+pub fn to_record(_file: &File) -> io::Result<Option<Attributes>> {
+    Ok(None)
+}
+
+pub fn give(_file: &File, _wanted: &Attributes, _mode: Mode) -> io::Result<()> {
+    Ok(())
+}
+
+/// The rename itself is refused.
+pub fn may_write(_folder: &Dir, _name: &OsStr) -> bool {
+    true
+}
+
+pub fn copy_access_list_and_streams(old: &Path, new: &Path) -> io::Result<()> {
     copy_access_list(old, new)?;
     copy_streams(old, new)
 }

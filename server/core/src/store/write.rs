@@ -1,6 +1,7 @@
 //! Carries out a plan: stage every file, look at the old ones once more, change every path, and sync the folders.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 use std::ops::Bound;
@@ -8,10 +9,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::folders::{self, Folders};
-use super::plan::{Method, NewFile, Plan, Step};
+use super::plan::{Method, Plan, Step};
 use super::stage::{self, Staged};
 use super::stamp::{ensure_same_bytes, ensure_same_marks, ensure_same_stamp};
-use super::{Overtaken, Stored, WriteError, entries, in_place, late_save};
+use super::{Overtaken, WriteError, in_place, late_save};
 use crate::approval::Permit;
 use crate::change::{FolderChange, Kind};
 use crate::guard::CheckedPath;
@@ -47,7 +48,7 @@ pub fn remove_temporary(_permit: &Permit, path: &CheckedPath, temporary: &str) -
     let mut was_there = false;
     for folder in Folders::open(path)?.all() {
         if folder.symlink_metadata(temporary).is_ok() {
-            entries::remove_file_or_link(folder, temporary.as_ref())?;
+            folder.remove_file(OsStr::new(temporary))?;
             was_there = true;
         }
     }
@@ -179,7 +180,7 @@ impl<'a> Writer<'a> {
             if step.after.is_some()
                 && let Ok(folders) = Folders::open(step.path)
                 && let Ok(folder) = folders.above(*levels_up)
-                && entries::remove_file_or_link(folder, step.temporary.as_ref()).is_err()
+                && folder.remove_file(OsStr::new(&step.temporary)).is_err()
             {
                 is_clear &= folder.symlink_metadata(&step.temporary).is_err();
             }
@@ -203,12 +204,12 @@ fn at(step: &Step) -> impl Fn(WriteError) -> Failure {
 
 /// An append is exempt: it is meant to follow whatever has been added.
 fn ensure_unchanged(step: &Step) -> Result<(), WriteError> {
-    let is_append = matches!(step.method(), Method::InPlace(before, after) if tail_of(before, after).is_some());
+    let is_append = matches!(step.method(), Method::InPlace(before, after) if after.tail_after(before).is_some());
     let Some(before) = step.old_file().filter(|_| !is_append) else { return Ok(()) };
     let folders = Folders::open(step.path)?;
     let folder = folders.innermost().ok_or(WriteError::ChangedMeanwhile)?;
-    ensure_same_bytes(folder, folders.file_name, Some(before))?;
-    ensure_same_stamp(folder, folders.file_name, Some(before))
+    ensure_same_bytes(folder, folders.file_name, before)?;
+    ensure_same_stamp(folder, folders.file_name, before)
 }
 
 /// Gives what another program saved to the old file at the last moment, if it did.
@@ -225,13 +226,16 @@ fn take_step(staged: &Staged, close: &dyn Fn(File)) -> Result<Option<Vec<u8>>, W
         })
     };
     let after = match step.method() {
-        Method::InPlace(before, after) => return change_in_place(&folders, before, after).map(|()| None),
-        Method::Remove => return change_entry(&|| entries::remove_file_or_link(folder, name)),
+        Method::InPlace(before, after) => return in_place::change(&folders, before, after).map(|()| None),
+        Method::Remove => return change_entry(&|| folder.remove_file(name)),
         Method::Replace(after) | Method::Move(after) => after,
     };
-    let (staging, temporary) = (folders.above(staged.levels_up)?, step.temporary.as_ref());
-    let rename = if old_file.is_some() { entries::rename } else { entries::rename_to_free_name };
-    match (change_entry(&|| rename(staging, temporary, folder, name)), old_file) {
+    let (staging, temporary) = (folders.above(staged.levels_up)?, OsStr::new(&step.temporary));
+    let renamed = match old_file {
+        Some(_) => change_entry(&|| staging.rename(temporary, folder, name)),
+        None => change_entry(&|| staging.rename_to_free_name(temporary, folder, name)),
+    };
+    match (renamed, old_file) {
         (Err(WriteError::Failed(error)), None) if error.kind() == io::ErrorKind::AlreadyExists => {
             Err(WriteError::ChangedMeanwhile)
         }
@@ -239,33 +243,11 @@ fn take_step(staged: &Staged, close: &dyn Fn(File)) -> Result<Option<Vec<u8>>, W
         (Err(WriteError::Failed(error)), Some(before))
             if error.kind() == io::ErrorKind::ResourceBusy && (before.kind, after.kind) == (Kind::File, Kind::File) =>
         {
-            entries::remove_file_or_link(staging, temporary)?;
-            change_in_place(&folders, before, after).map(|()| None)
+            staging.remove_file(temporary)?;
+            in_place::change(&folders, before, after).map(|()| None)
         }
         (renamed, _) => renamed,
     }
-}
-
-fn change_in_place(folders: &Folders, before: &Stored, after: &NewFile) -> Result<(), WriteError> {
-    let has_new_bytes = before.bytes != *after.bytes;
-    if let Some(tail) = tail_of(before, after) {
-        in_place::append(folders, before, tail)?;
-    } else if has_new_bytes && before.bytes.starts_with(&after.bytes) {
-        in_place::truncate(folders, before, after.bytes.len())?;
-    } else if has_new_bytes {
-        in_place::rewrite(folders, before, &after.bytes)?;
-    }
-    if before.mode == after.mode {
-        return Ok(());
-    }
-    match in_place::change_mode(folders, before, after.mode) {
-        Err(error) if has_new_bytes => Err(WriteError::Torn(io::Error::other(error))),
-        result => result,
-    }
-}
-
-fn tail_of<'a>(before: &Stored, after: &'a NewFile) -> Option<&'a [u8]> {
-    after.bytes.strip_prefix(&before.bytes[..]).filter(|tail| after.is_at_tail && !tail.is_empty())
 }
 
 /// On Windows, scanners and indexers open a new file for a moment, which blocks the rename.
