@@ -34,7 +34,6 @@ macro_rules! id_type {
             }
         }
 
-
         impl Borrow<str> for $name {
             fn borrow(&self) -> &str {
                 &self.0

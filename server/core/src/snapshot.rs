@@ -160,12 +160,9 @@ pub(crate) fn as_text<'a>(
         Content::Binary(bytes) => bytes,
         Content::Folder => return Err(crate::guard::not_a_file(name)),
         Content::Link(_) => {
+            let cause = format!("{name} is a link that this call moves or makes.");
             let advice = "Change the file that it leads to, in a call of its own.";
-            return Err(Refusal::new(
-                Reason::NotAFile,
-                format!("{name} is a link that this call moves or makes."),
-                advice,
-            ));
+            return Err(Refusal::new(Reason::NotAFile, cause, advice));
         }
     };
     Err(match FileText::decode(bytes, encoding) {

@@ -103,12 +103,9 @@ impl Search<'_> {
         if !is_written && !is_waiting {
             let status =
                 position.map_or(report::status_of(record), |at| report::status_of_file(record, &entry.files[at]));
+            let cause = format!("Entry {name} is {status}, and wrote nothing.");
             let advice = format!("`writegate show {name}` has what was proposed.");
-            return Err(Refusal::new(
-                Reason::InvalidParameter,
-                format!("Entry {name} is {status}, and wrote nothing."),
-                advice,
-            ));
+            return Err(Refusal::new(Reason::InvalidParameter, cause, advice));
         }
         let mut write = Write::whole(entry, Role::Own);
         if is_waiting {
@@ -137,13 +134,6 @@ impl Search<'_> {
     }
 
     fn task(&self, task: &TaskId) -> Result<Standing, Refusal> {
-        let writes = self.writes_of_task(task)?;
-        let row = self.ledger.task(&writes[0].entry.record.origin)?;
-        let standing = self.standing(format!("task {}", printable(task)), writes)?;
-        Ok(Standing { has_lost_writes: row.is_some_and(|row| row.has_lost_writes), ..standing })
-    }
-
-    fn writes_of_task(&self, task: &TaskId) -> Result<Vec<Write>, Refusal> {
         let selection = Selection { task: Some(task), is_write: true, ..Selection::default() };
         let mut records = self.ledger.list(&self.filter(), selection, usize::MAX)?;
         // A script may use one name in a checkout and in its worktree. A worktree's task can still be asked for by id.
@@ -153,7 +143,10 @@ impl Search<'_> {
         if records.is_empty() {
             return Err(nothing(format!("No task {} has written anything here.", printable(task))));
         }
-        self.own_writes(records)
+        let writes = self.own_writes(records)?;
+        let row = self.ledger.task(&writes[0].entry.record.origin)?;
+        let standing = self.standing(format!("task {}", printable(task)), writes)?;
+        Ok(Standing { has_lost_writes: row.is_some_and(|row| row.has_lost_writes), ..standing })
     }
 
     /// The last write, or the last task, of which anything stands.
