@@ -38,7 +38,10 @@ pub fn edit(name: &str, text: &str, edit: &CellEdit) -> Result<String, Refusal> 
         let advice = "Read the notebook again, and give one of its cell ids.";
         return Err(Refusal::new(Reason::NoMatch, format!("{name} has no cell \"{cell}\"."), advice));
     };
-    let mut cells = notebook.unchanged_cells();
+    let mut cells = Vec::new();
+    for (from, cell) in notebook.cells.iter().enumerate() {
+        cells.push(Wanted { from: Some(from), kind: cell.kind, source: &cell.source });
+    }
     match &edit.change {
         CellChange::Replace { source, kind } => {
             cells[index] = Wanted { from: Some(index), kind: kind.unwrap_or(cells[index].kind), source };

@@ -21,6 +21,8 @@ pub enum CellKind {
 
 pub struct Notebook<'a> {
     pub text: &'a str,
+    /// One level. `None` if the notebook is on one line.
+    pub indent: Option<&'a str>,
     pub cells: Vec<Cell>,
     /// Between the brackets of `cells`.
     pub list: Range<usize>,
@@ -64,7 +66,9 @@ impl<'a> Notebook<'a> {
                 .push(Cell::parse(node, value).ok_or_else(|| format!("cell {index} has no known type, or no source"))?);
         }
         let repeats_a_key = root.as_ref().is_some_and(repeats_a_key);
-        Ok(Self { text, cells, list: list.start() + 1..list.end() - 1, rest, repeats_a_key })
+        let before_first_key = &text[text.find('{').unwrap_or(0)..text.find('"').unwrap_or(text.len())];
+        let indent = before_first_key.rsplit_once('\n').map(|(_, indent)| indent);
+        Ok(Self { text, indent, cells, list: list.start() + 1..list.end() - 1, rest, repeats_a_key })
     }
 
     /// Cells have ids from format 4.5 on, and must not have them before.

@@ -16,66 +16,48 @@ pub struct Wanted<'a> {
     pub source: &'a str,
 }
 
-struct Layout<'a> {
-    /// One level. `None` if the notebook is on one line.
-    indent: Option<&'a str>,
-}
-
 impl Notebook<'_> {
-    pub fn unchanged_cells(&self) -> Vec<Wanted<'_>> {
-        let cells = self.cells.iter().enumerate();
-        cells.map(|(index, cell)| Wanted { from: Some(index), kind: cell.kind, source: &cell.source }).collect()
-    }
-
     pub fn render(&self, wanted: &[Wanted]) -> String {
-        let layout = Layout::of(self.text);
         let mut ids: HashSet<_> = self.cells.iter().filter_map(|cell| cell.id.clone()).collect();
         let mut text = self.text[..self.list.start].to_owned();
         for (position, new) in wanted.iter().enumerate() {
-            text += &self.gap_before(position, new.from, &layout);
+            text += &self.gap_before(position, new.from);
             text += &match new.from.map(|index| &self.cells[index]) {
-                Some(old) if old.kind == new.kind => self.with_source(old, new.source, &layout),
-                Some(old) => layout.write(&new_cell(new, old.id.clone(), old.rest.get("metadata")), 2),
+                Some(old) if old.kind == new.kind => self.with_source(old, new.source),
+                Some(old) => self.write(&new_cell(new, old.id.clone(), old.rest.get("metadata")), 2),
                 None => {
                     let id = self.has_cell_ids().then(|| unused_id(new.source, &mut ids));
-                    layout.write(&new_cell(new, id, None), 2)
+                    self.write(&new_cell(new, id, None), 2)
                 }
             };
         }
         match self.cells.last() {
             _ if wanted.is_empty() => {}
             Some(last) => text += &self.text[last.bytes.end..self.list.end],
-            None => text += &layout.line_start(1),
+            None => text += &self.line_start(1),
         }
         text + &self.text[self.list.end..]
     }
 
-    fn gap_before(&self, position: usize, from: Option<usize>, layout: &Layout) -> String {
+    fn gap_before(&self, position: usize, from: Option<usize>) -> String {
         match (position, from, self.cells.first()) {
             (0, _, Some(first)) => self.text[self.list.start..first.bytes.start].to_owned(),
-            (0, _, None) => layout.line_start(2),
+            (0, _, None) => self.line_start(2),
             (_, Some(index @ 1..), _) => {
                 self.text[self.cells[index - 1].bytes.end..self.cells[index].bytes.start].into()
             }
-            _ => format!(",{}", layout.line_start(2)),
+            _ => format!(",{}", self.line_start(2)),
         }
     }
 
-    fn with_source(&self, cell: &Cell, source: &str, layout: &Layout) -> String {
+    fn with_source(&self, cell: &Cell, source: &str) -> String {
         if source == cell.source {
             return self.text[cell.bytes.clone()].to_owned();
         }
         let is_one_string = self.text[cell.source_bytes.clone()].starts_with('"');
-        let source = layout.write(&if is_one_string { json!(source) } else { lines(source) }, 3);
+        let source = self.write(&if is_one_string { json!(source) } else { lines(source) }, 3);
         let before = &self.text[cell.bytes.start..cell.source_bytes.start];
         format!("{before}{source}{}", &self.text[cell.source_bytes.end..cell.bytes.end])
-    }
-}
-
-impl<'a> Layout<'a> {
-    fn of(text: &'a str) -> Self {
-        let before_first_key = &text[text.find('{').unwrap_or(0)..text.find('"').unwrap_or(text.len())];
-        Self { indent: before_first_key.rsplit_once('\n').map(|(_, indent)| indent) }
     }
 
     fn line_start(&self, depth: usize) -> String {
