@@ -17,25 +17,8 @@ const ALIASES: &[(&str, &[&str])] = &[
 ];
 
 /// Remarks for the reader, which change nothing about a write. The first that is given becomes the summary.
-pub const NOTES: &[&str] = &[
-    "summary",
-    "description",
-    "reason",
-    "explanation",
-    "instruction",
-    "instructions",
-    "justification",
-    "rationale",
-    "purpose",
-    "intent",
-    "title",
-    "message",
-    "commit_message",
-    "comment",
-    "note",
-    "notes",
-    "thought",
-];
+pub const NOTES: &str = "summary description reason explanation instruction instructions justification rationale \
+    purpose intent title message commit_message comment note notes thought";
 
 /// What a protocol or an agent adds to every call for its own use: MCP, LSP, Cline and Gemini CLI.
 pub const ADDED_BY_CLIENTS: &[&str] = &["_meta", "work_done_token", "task_progress", "wait_for_previous"];
@@ -58,18 +41,12 @@ pub fn of_tool(tool: Tool) -> &'static [&'static str] {
 
 /// Whether a key that was sent stands for the parameter `name`. `filePath` and `File-Path` both mean `path`.
 pub fn means(key: &str, name: &str) -> bool {
-    if is_same_name(key, name) {
-        return true;
-    }
-    let Some((_, aliases)) = ALIASES.iter().find(|(known, _)| *known == name) else { return false };
-    aliases.iter().any(|alias| is_same_name(key, alias))
+    let aliases = ALIASES.iter().filter(|(known, _)| *known == name).flat_map(|(_, aliases)| *aliases);
+    [&name].into_iter().chain(aliases).any(|name| letters(key).eq(letters(name)))
 }
 
-fn is_same_name(key: &str, name: &str) -> bool {
-    fn letters(name: &str) -> impl Iterator<Item = u8> {
-        name.bytes().filter(|byte| !matches!(byte, b'_' | b'-' | b' ')).map(|byte| byte.to_ascii_lowercase())
-    }
-    letters(key).eq(letters(name))
+fn letters(name: &str) -> impl Iterator<Item = u8> {
+    name.bytes().filter(|byte| !matches!(byte, b'_' | b'-' | b' ')).map(|byte| byte.to_ascii_lowercase())
 }
 
 /// Where a parameter belongs, for a call that has it in the wrong place.

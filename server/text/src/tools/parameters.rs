@@ -47,6 +47,8 @@ pub struct Parameters<'a> {
     pub owner: String,
     pub mistakes: &'a mut Mistakes,
     values: Map<String, Value>,
+    /// The note on the only item of a list among them.
+    item_note: Option<String>,
 }
 
 impl<'a> Parameters<'a> {
@@ -62,7 +64,7 @@ impl<'a> Parameters<'a> {
             }
         };
         values.retain(|_, value| !value.is_null());
-        Some(Self { owner, mistakes, values })
+        Some(Self { owner, mistakes, values, item_note: None })
     }
 
     pub fn peek(&self, name: &str) -> Option<&Value> {
@@ -111,6 +113,25 @@ impl<'a> Parameters<'a> {
         })
     }
 
+    /// Reads each item of a list, whose parameters are `known`. `owner` names the item with this number, from 1.
+    pub fn read_items<T>(
+        &mut self,
+        items: Vec<Value>,
+        known: &[&str],
+        owner: impl Fn(usize) -> String,
+        read: fn(&mut Parameters) -> T,
+    ) -> Vec<T> {
+        let is_only_item = items.len() == 1;
+        let mut results = Vec::with_capacity(items.len());
+        for (index, item) in items.into_iter().enumerate() {
+            let Some(mut fields) = Parameters::new(owner(index + 1), item, self.mistakes) else { continue };
+            results.push(read(&mut fields));
+            // A note on one item of many would misdescribe the rest.
+            self.item_note = fields.finish(known).filter(|_| is_only_item);
+        }
+        results
+    }
+
     pub fn missing(&mut self, name: &str, expected: &str) {
         let cause = format!("The required parameter {name} is missing from {}.", self.owner);
         let advice = format!("Send the whole call again, with {name}: {expected}.");
@@ -123,9 +144,12 @@ impl<'a> Parameters<'a> {
     }
 
     /// Refuses what nobody has taken, since a flag that is ignored gives a write that the caller did not mean.
-    /// Returns the first note among the rest.
+    /// Returns the first note among the rest, or else the note on an only item.
     pub fn finish(mut self, known: &[&str]) -> Option<String> {
-        let note = self.take_notes();
+        let mut note = None;
+        for name in parameter_names::NOTES.split(' ') {
+            note = note.or(self.optional(name, "one line of text", text).filter(|note| !note.trim().is_empty()));
+        }
         for key in self.values.keys() {
             if parameter_names::ADDED_BY_CLIENTS.iter().any(|name| parameter_names::means(key, name)) {
                 continue;
@@ -137,18 +161,7 @@ impl<'a> Parameters<'a> {
             };
             self.mistakes.add(Reason::InvalidParameter, cause, advice);
         }
-        note
-    }
-
-    fn take_notes(&mut self) -> Option<String> {
-        let mut first = None;
-        for name in parameter_names::NOTES {
-            let note = self.optional(name, "one line of text", text);
-            if first.is_none() {
-                first = note.filter(|note| !note.trim().is_empty());
-            }
-        }
-        first
+        note.or(self.item_note)
     }
 }
 

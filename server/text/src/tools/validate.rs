@@ -24,10 +24,8 @@ impl Call {
             arguments = json!({"patch": arguments});
         }
         let mut mistakes = Mistakes::default();
-        let request = match Parameters::new(tool.to_string(), arguments, &mut mistakes) {
-            Some(parameters) => request(tool, parameters)?,
-            None => None,
-        };
+        let parameters = Parameters::new(tool.to_string(), arguments, &mut mistakes);
+        let request = parameters.map(|parameters| request(tool, parameters)).transpose()?;
         mistakes.into_result()?;
         Ok(request.expect("there is a request unless there is a mistake"))
     }
@@ -42,50 +40,51 @@ fn find_tool(name: &str) -> Result<Tool, Refusal> {
 }
 
 /// The result counts only if no mistake was noted on the way.
-fn request(tool: Tool, mut parameters: Parameters) -> Result<Option<Request>, Refusal> {
+fn request(tool: Tool, mut parameters: Parameters) -> Result<Request, Refusal> {
     let known = parameter_names::of_tool(tool);
-    let mut inner_note = None;
     let (kind, steps) = match tool {
         Tool::AwaitReview => {
             let id = parameters.required("review_id", "the review_id of a pending outcome", text);
             parameters.finish(known);
-            return Ok(id.map(|id| Request::Await { review_id: id.trim().to_lowercase() }));
+            return Ok(Request::Await { review_id: id.unwrap_or_default().trim().to_lowercase() });
         }
-        Tool::WriteToFile => (ProposalKind::OneFile, vec![write_to_file(&mut parameters)]),
-        Tool::FileWrite => (ProposalKind::OneFile, vec![file_write(&mut parameters)]),
-        Tool::EditFile => (ProposalKind::OneFile, vec![edit_file(&mut parameters, &mut inner_note)]),
-        Tool::ChangeFiles => (ProposalKind::ChangeFiles, change_files(&mut parameters, &mut inner_note)?),
+        Tool::WriteToFile => one_file(&mut parameters, write_to_file),
+        Tool::FileWrite => one_file(&mut parameters, file_write),
+        Tool::EditFile => one_file(&mut parameters, |parameters, _| Intent::Edit(edits(parameters))),
+        Tool::ChangeFiles => (ProposalKind::ChangeFiles, change_files(&mut parameters)?),
         Tool::ApplyPatch => apply_patch(&mut parameters)?,
     };
-    let summary = parameters.finish(known).or(inner_note).map(|note| one_line(&note));
-    Ok(Some(Request::Propose(Proposal { tool: tool.to_string(), summary, kind, steps })))
+    let summary = parameters.finish(known).map(|note| one_line(&note));
+    Ok(Request::Propose(Proposal { tool: tool.to_string(), summary, kind, steps }))
 }
 
-fn write_to_file(parameters: &mut Parameters) -> Step {
+/// `intent` is given the path.
+fn one_file(parameters: &mut Parameters, intent: fn(&mut Parameters, &str) -> Intent) -> (ProposalKind, Vec<Step>) {
     let path = path(parameters);
-    let intent = Intent::Write {
-        content: content(parameters, &path),
+    let intent = Some(intent(parameters, &path));
+    (ProposalKind::OneFile, vec![Step { path, intent, encoding: encoding(parameters), ..Step::default() }])
+}
+
+fn write_to_file(parameters: &mut Parameters, path: &str) -> Intent {
+    Intent::Write {
+        content: content(parameters, path),
         line_count: parameters.required("line_count", "the number of lines in the complete file", count),
         model: parameters.optional("model", "the model's name, as a string", text),
         verbatim: parameters.flag("verbatim") == Some(true),
-    };
-    Step { path, intent: Some(intent), encoding: encoding(parameters), ..Step::default() }
+    }
 }
 
-fn file_write(parameters: &mut Parameters) -> Step {
-    let path = path(parameters);
-    if !path.is_empty() && !is_absolute(&path) {
-        parameters.invalid("path", "an absolute path", &path.as_str().into());
+fn file_write(parameters: &mut Parameters, path: &str) -> Intent {
+    if !path.is_empty() && !is_absolute(path) {
+        parameters.invalid("path", "an absolute path", &path.into());
     }
     let append = parameters.flag("append") == Some(true);
     let confirm = parameters.flag("confirm") == Some(true);
-    let intent = if append {
+    if append {
         let content = parameters.required("content", "the text to append, as a string", text);
-        Intent::Append { content: content.unwrap_or_default() }
-    } else {
-        Intent::Overwrite { content: content(parameters, &path), confirm }
-    };
-    Step { path, intent: Some(intent), encoding: encoding(parameters), ..Step::default() }
+        return Intent::Append { content: content.unwrap_or_default() };
+    }
+    Intent::Overwrite { content: content(parameters, path), confirm }
 }
 
 /// Whether the path starts at a root, with the decorations that the guard takes off.
@@ -96,35 +95,14 @@ fn is_absolute(path: &str) -> bool {
     roots.iter().any(|root| lowercase.starts_with(root)) || path.as_bytes().get(1) == Some(&b':')
 }
 
-fn edit_file(parameters: &mut Parameters, note: &mut Option<String>) -> Step {
-    let path = path(parameters);
-    let intent = Intent::Edit(edits(parameters, note));
-    Step { path, intent: Some(intent), encoding: encoding(parameters), ..Step::default() }
-}
-
-fn change_files(parameters: &mut Parameters, note: &mut Option<String>) -> Result<Vec<Step>, Refusal> {
+fn change_files(parameters: &mut Parameters) -> Result<Vec<Step>, Refusal> {
     let expected = "a list of objects, each with path and one of content, edits, move_to, executable or delete";
     let changes = parameters.required("changes", expected, list).unwrap_or_default();
-    if changes.len() > MAX_CHANGES {
-        return Err(too_many_changes(changes.len()));
-    }
-    let is_only_change = changes.len() == 1;
-    let mut steps = Vec::with_capacity(changes.len());
-    for (index, value) in changes.into_iter().enumerate() {
-        let owner = format!("change {}", index + 1);
-        let Some(mut fields) = Parameters::new(owner, value, parameters.mistakes) else { continue };
-        let mut edit_note = None;
-        steps.push(change(&mut fields, &mut edit_note));
-        let change_note = fields.finish(parameter_names::OF_A_CHANGE);
-        // A note on one change of many would misdescribe the rest.
-        if is_only_change {
-            *note = change_note.or(edit_note);
-        }
-    }
-    Ok(steps)
+    check_change_count(changes.len())?;
+    Ok(parameters.read_items(changes, parameter_names::OF_A_CHANGE, |number| format!("change {number}"), change))
 }
 
-fn change(fields: &mut Parameters, note: &mut Option<String>) -> Step {
+fn change(fields: &mut Parameters) -> Step {
     let mut step = Step { path: path(fields), ..Step::default() };
     if !step.path.is_empty() {
         fields.owner = format!("{} ({})", fields.owner, quoted(&step.path));
@@ -146,7 +124,7 @@ fn change(fields: &mut Parameters, note: &mut Option<String>) -> Step {
         step.intent = Some(Intent::Write { content, line_count: None, model: None, verbatim });
     }
     if has_edits {
-        step.intent = Some(Intent::Edit(edits(fields, note)));
+        step.intent = Some(Intent::Edit(edits(fields)));
     }
 
     let keeps_file = step.intent.is_some() || step.move_to.is_some() || step.executable == Some(true);
@@ -177,9 +155,7 @@ fn apply_patch(parameters: &mut Parameters) -> Result<(ProposalKind, Vec<Step>),
             return no_steps;
         }
     };
-    if patch.entries.len() > MAX_CHANGES {
-        return Err(too_many_changes(patch.entries.len()));
-    }
+    check_change_count(patch.entries.len())?;
     let mut steps = Vec::with_capacity(patch.entries.len());
     for entry in patch.entries {
         steps.push(Step {
@@ -208,9 +184,12 @@ fn patch_text(value: &mut Value) -> Option<String> {
     }
 }
 
-fn too_many_changes(count: usize) -> Refusal {
+fn check_change_count(count: usize) -> Result<(), Refusal> {
+    if count <= MAX_CHANGES {
+        return Ok(());
+    }
     let cause = format!("The call has {count} changes, and the limit is {MAX_CHANGES}.");
-    Refusal::new(Reason::TooLarge, cause, "Split it into several calls.")
+    Err(Refusal::new(Reason::TooLarge, cause, "Split it into several calls."))
 }
 
 /// Empty if it is missing or wrong.
@@ -256,7 +235,7 @@ fn has_flat_edit(parameters: &Parameters) -> bool {
 }
 
 /// The list `edits`, or the one edit whose fields stand beside the path.
-fn edits(parameters: &mut Parameters, note: &mut Option<String>) -> Vec<Edit> {
+fn edits(parameters: &mut Parameters) -> Vec<Edit> {
     if has_flat_edit(parameters) {
         return vec![edit(parameters)];
     }
@@ -266,18 +245,8 @@ fn edits(parameters: &mut Parameters, note: &mut Option<String>) -> Vec<Edit> {
         parameters.invalid("edits", &expected, &items.into());
         return Vec::new();
     }
-    let is_only_edit = items.len() == 1;
-    let mut edits = Vec::with_capacity(items.len());
-    for (index, item) in items.into_iter().enumerate() {
-        let owner = format!("edit {} of {}", index + 1, parameters.owner);
-        let Some(mut fields) = Parameters::new(owner, item, parameters.mistakes) else { continue };
-        edits.push(edit(&mut fields));
-        let edit_note = fields.finish(parameter_names::OF_AN_EDIT);
-        if is_only_edit {
-            *note = edit_note;
-        }
-    }
-    edits
+    let owner = parameters.owner.clone();
+    parameters.read_items(items, parameter_names::OF_AN_EDIT, |number| format!("edit {number} of {owner}"), edit)
 }
 
 fn edit(fields: &mut Parameters) -> Edit {
