@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use super::draft_error::DraftError;
-use super::edit::Editing;
+use super::edit;
 use super::proposal::{Edit, Intent};
 use crate::content::{self, Evidence};
 use crate::notebook;
 use crate::outcome::{Cleanup, Note, Operation, Reason, Refusal, Warning};
-use crate::patch::{self, FilePatch};
+use crate::patch::{self, FilePatch, Miss};
 use crate::text::{self, Charset, Encoding, FileText, Text};
 
 const BOM: char = '\u{feff}';
+const UNCHANGED: DraftError = DraftError::Unchanged { cleanups: Vec::new(), remarks: Vec::new() };
 
 pub struct Current<'a> {
     pub name: &'a str,
@@ -38,13 +38,35 @@ pub struct Draft {
     pub as_sent: Option<String>,
 }
 
+/// Why a proposal gives no new text for a file.
+#[derive(Debug)]
+pub enum DraftError {
+    /// If an edit or a hunk has no one place in the file, `quote` may follow the refusal's advice. The file's text is
+    /// only ever there, so that it can be withheld.
+    Refused { refusal: Refusal, quote: Option<String> },
+    /// The file is as the proposal wants it. The remarks say what that hides, if anything.
+    Unchanged { cleanups: Vec<Note<Cleanup>>, remarks: Vec<String> },
+}
+
+impl From<Refusal> for DraftError {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused { refusal, quote: None }
+    }
+}
+
+impl From<Miss> for DraftError {
+    fn from(miss: Miss) -> Self {
+        Self::Refused { refusal: miss.refusal, quote: miss.quote }
+    }
+}
+
 pub fn draft(intent: &Intent, current: &Current) -> Result<Draft, DraftError> {
     match intent {
         Intent::Write { content, line_count, model, verbatim } => {
             current.check_size(content)?;
             if *verbatim {
                 let sent = current.as_it_stands(content);
-                let warnings = truncation(&sent.text, *line_count);
+                let warnings = Vec::from_iter(content::truncation(&sent.text.lf, *line_count));
                 return Ok(Draft { warnings, has_own_line_ends: true, ..current.replace(sent)? });
             }
             current.clean_and_write(content, *line_count, model.as_deref())
@@ -77,20 +99,14 @@ impl Current<'_> {
         let (cleaned, cleanups) =
             content::clean(sent.to_owned(), &Evidence { name: self.name, old, model, line_count });
         let cleaned = Text::new(cleaned);
-        let warnings = truncation(&cleaned, line_count);
+        let warnings = Vec::from_iter(content::truncation(&cleaned.lf, line_count));
         let draft = match self.overwrite(cleaned, content.starts_with(BOM)) {
-            Ok(draft) => draft,
-            Err(DraftError::Unchanged { mut remarks, .. }) => {
-                if !cleanups.is_empty() {
-                    remarks = vec![
-                        "The content differed from the file only by what was cleaned up. If that was meant, send it \
-                         to write_to_file with verbatim: true."
-                            .to_owned(),
-                    ];
-                }
-                return Err(DraftError::Unchanged { cleanups, remarks });
+            Err(DraftError::Unchanged { .. }) if !cleanups.is_empty() => {
+                let remark = "The content differed from the file only by what was cleaned up. If that was meant, send \
+                    it to write_to_file with verbatim: true.";
+                return Err(DraftError::Unchanged { cleanups, remarks: vec![remark.to_owned()] });
             }
-            Err(error) => return Err(error),
+            result => result?,
         };
         let mut as_sent = None;
         if !cleanups.is_empty() {
@@ -122,13 +138,13 @@ impl Current<'_> {
 
     fn edit(&self, edits: &[Edit]) -> Result<Draft, DraftError> {
         let Some(file) = self.file else { return Err(self.no_file("write_to_file")) };
-        let editing = Editing { name: self.name, size_limit: self.size_limit };
-        let (draft, remarks) = match editing.apply(self.base, edits) {
+        let apply_to = |text: &str| edit::apply(self.name, edits, text, self.size_limit);
+        let (draft, remarks) = match apply_to(self.base) {
             Ok(edited) => (self.revise(Text::new(edited.text), false)?, edited.remarks),
-            Err(error) if *self.base == file.text.lf => return Err(error),
+            Err(miss) if *self.base == file.text.lf => return Err(miss.into()),
             // The agent read the saved file, so unsaved text may be what keeps its edits from matching.
             Err(_) => {
-                let edited = editing.apply(&file.text.lf, edits)?;
+                let edited = apply_to(&file.text.lf)?;
                 let sent = FileText { text: file.text.revised(edited.text.into()), charset: file.charset };
                 (self.replace(sent)?, edited.remarks)
             }
@@ -166,7 +182,7 @@ impl Current<'_> {
     /// A new version of the saved file, into which any unsaved text is merged.
     fn replace(&self, mut sent: FileText) -> Result<Draft, DraftError> {
         if self.file == Some(&sent) {
-            return Err(DraftError::unchanged());
+            return Err(UNCHANGED);
         }
         let saved = self.file.map_or("", |file| &file.text.lf);
         let mut replaces_unsaved_text = false;
@@ -181,7 +197,7 @@ impl Current<'_> {
     /// A new version of the file with its unsaved text. `has_bom` counts only if there is no file yet.
     fn revise(&self, text: Text, has_bom: bool) -> Result<Draft, DraftError> {
         match self.file {
-            Some(_) if text.lf == *self.base => Err(DraftError::unchanged()),
+            Some(_) if text.lf == *self.base => Err(UNCHANGED),
             Some(file) => Ok(self.draft_of(FileText { text: text.in_the_form_of(&file.text), charset: file.charset })),
             None => Ok(self.draft_of(FileText { text, charset: self.charset(has_bom) })),
         }
@@ -231,11 +247,6 @@ impl Current<'_> {
 
 fn without_bom(content: &str) -> &str {
     content.trim_start_matches(BOM)
-}
-
-fn truncation(text: &Text, line_count: Option<usize>) -> Vec<Warning> {
-    let Some(line_count) = line_count else { return Vec::new() };
-    Vec::from_iter(content::truncation(&text.lf, line_count))
 }
 
 /// Tells the caller how to change only the line ends or the BOM, since such a call otherwise has no effect.

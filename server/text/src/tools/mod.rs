@@ -1,9 +1,7 @@
 //! The tools: parameters in, a [`Proposal`] out, and the text that it makes of a file. Nothing here does I/O.
 
 mod call;
-mod call_text;
 mod draft;
-mod draft_error;
 mod edit;
 mod json;
 mod parameter_names;
@@ -12,9 +10,7 @@ mod proposal;
 mod validate;
 mod xml;
 
-pub use call::{Call, Tool};
-pub use call_text::read_call;
-pub use draft::{Current, Draft, draft};
-pub use draft_error::DraftError;
+pub use call::{Call, Tool, read_call};
+pub use draft::{Current, Draft, DraftError, draft};
 pub use json::prepare_json;
 pub use proposal::{Edit, Intent, Proposal, ProposalKind, Request, Step};

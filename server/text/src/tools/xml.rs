@@ -15,12 +15,10 @@ type Fields<'a> = Vec<(&'a str, &'a str)>;
 pub fn read(input: &str) -> Result<Call, Refusal> {
     let cut_off = || malformed("The <write_to_file> call is cut off, or one of its tags is not closed.");
     let Some(body) = tag_starts(input).find_map(opening) else {
-        let is_begun = tag_starts(input).any(|at| after_tag(at, OPEN).is_some());
-        return Err(if is_begun {
-            cut_off()
-        } else {
-            malformed("The input holds no call: it has no <write_to_file>, and does not start as JSON.")
-        });
+        if tag_starts(input).any(|at| after_tag(at, OPEN).is_some()) {
+            return Err(cut_off());
+        }
+        return Err(malformed("The input holds no call: it has no <write_to_file>, and does not start as JSON."));
     };
     let (mut fields, rest) = simple_fields(body);
     let mut content = None;

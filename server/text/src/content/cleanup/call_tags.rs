@@ -11,8 +11,7 @@ const PARAMETERS: [&str; 4] = ["<line_count>", "<path>", "<parameter name=", "<p
 /// The most closing tags that are taken off. Each costs a search of the text.
 const MAX_TAGS: usize = 8;
 
-pub fn strip(text: &str, evidence: &Evidence) -> Option<String> {
-    let kind = FileType::of(evidence.name);
+pub fn strip(text: &str, kind: FileType, evidence: &Evidence) -> Option<String> {
     // Only markup can start with a tag of its own.
     let text = match text.trim_start().strip_prefix("<content>") {
         Some(inside) if !kind.is_prose() => inside.trim_start_matches(['\r', '\n']),

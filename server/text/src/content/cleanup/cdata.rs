@@ -1,8 +1,7 @@
 //! Takes off a CDATA section that wraps the whole file.
 
-use crate::content::evidence::Evidence;
 use crate::content::evidence::kind::{FileType, extension};
-use crate::content::evidence::old_file::first_line;
+use crate::content::evidence::{Evidence, first_line};
 
 const OPEN: &str = "<![CDATA[";
 const CLOSE: &str = "]]>";
@@ -12,7 +11,7 @@ const SPLIT_CLOSE: &str = "]]]]><![CDATA[>";
 /// How a whole document starts. A fragment of XML may well be one CDATA section.
 const DOCUMENT_STARTS: [&str; 6] = ["<?", "<!", "<html", "<svg", "<template", "<script"];
 
-pub fn unwrap(text: &str, evidence: &Evidence) -> Option<String> {
+pub fn unwrap(text: &str, kind: FileType, evidence: &Evidence) -> Option<String> {
     let inside = text.trim().strip_prefix(OPEN)?.strip_suffix(CLOSE)?;
     let closes_early = inside.split(SPLIT_CLOSE).any(|part| part.contains(CLOSE));
     if closes_early || evidence.old.is_some_and(|old| old.trim_start().starts_with(OPEN)) {
@@ -20,7 +19,7 @@ pub fn unwrap(text: &str, evidence: &Evidence) -> Option<String> {
     }
     let starts_as_before = evidence.old.is_some_and(|old| first_line(old) == first_line(inside));
     let is_html = extension(evidence.name) == "html";
-    let is_wrapper = match FileType::of(evidence.name) {
+    let is_wrapper = match kind {
         FileType::Markup => {
             starts_as_before || is_html || DOCUMENT_STARTS.iter().any(|start| inside.trim_start().starts_with(start))
         }

@@ -3,19 +3,12 @@
 use crate::content::evidence::Evidence;
 use crate::content::evidence::entities::{self, Entity, NAMED};
 use crate::content::evidence::kind::FileType;
-use crate::content::evidence::old_file::{KnownLines, undoes_the_change};
 use crate::content::evidence::parsers::Format;
 use crate::content::evidence::places::Place;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Habit {
-    NeverEscapes,
-    OftenEscapes,
-}
-
 /// Models, by a part of their name.
-const MODELS: [(&str, Habit); 3] =
-    [("claude", Habit::NeverEscapes), ("gemini", Habit::OftenEscapes), ("deepseek", Habit::OftenEscapes)];
+const NEVER_ESCAPE: [&str; 1] = ["claude"];
+const OFTEN_ESCAPE: [&str; 2] = ["gemini", "deepseek"];
 
 /// Words of a text that deals in entities on purpose.
 const TOPICS: [&str; 8] = ["escap", "entit", "html", "xml", "sanitiz", "markup", "encod", "decod"];
@@ -26,17 +19,19 @@ const MUCH_CODE: usize = 4;
 /// Source with this many lines that has an entity on purpose nearly always has a bare `<`, `>` or `&` too.
 const LONG_SOURCE: usize = 20;
 
-pub fn unescape(text: &str, evidence: &Evidence) -> Option<String> {
+pub fn unescape(text: &str, kind: FileType, evidence: &Evidence) -> Option<String> {
     if memchr::memchr(b'<', text.as_bytes()).is_some() || memchr::memchr(b'&', text.as_bytes()).is_none() {
         return None;
     }
-    let model = evidence.model.unwrap_or_default().to_ascii_lowercase();
-    let habit = MODELS.iter().find(|(name, _)| model.contains(name)).map(|&(_, habit)| habit);
-    if habit == Some(Habit::NeverEscapes) {
+    if is_sent_by(&NEVER_ESCAPE, evidence) {
         return None;
     }
     let decoded = Decoded::of(text)?;
-    is_an_artefact(text, &decoded, evidence, habit).then_some(decoded.text)
+    is_an_artefact(text, &decoded, kind, evidence).then_some(decoded.text)
+}
+
+fn is_sent_by(models: &[&str], evidence: &Evidence) -> bool {
+    evidence.model.is_some_and(|model| models.iter().any(|name| model.to_ascii_lowercase().contains(name)))
 }
 
 struct Decoded {
@@ -72,14 +67,13 @@ impl Decoded {
     }
 }
 
-fn is_an_artefact(text: &str, decoded: &Decoded, evidence: &Evidence, habit: Option<Habit>) -> bool {
-    let kind = FileType::of(evidence.name);
-    let known = KnownLines::count(evidence.old, text, &decoded.text);
+fn is_an_artefact(text: &str, decoded: &Decoded, kind: FileType, evidence: &Evidence) -> bool {
+    let known = evidence.known_lines(text, &decoded.text);
     let old_has_them = || evidence.old.is_some_and(|old| !old.contains('<') && Decoded::of(old).is_some());
     if !known.favour_the_repair() && (known.as_sent > 0 || old_has_them()) {
         return false;
     }
-    if breaks_the_syntax(text, &decoded.text, evidence.name) {
+    if breaks_the_syntax(text, &decoded.text, kind, evidence.name) {
         return true;
     }
     if decoded.is_partial {
@@ -87,7 +81,7 @@ fn is_an_artefact(text: &str, decoded: &Decoded, evidence: &Evidence, habit: Opt
     }
     // The text is valid as it is, so the only evidence is entities that serve no purpose.
     let needless = || entities::all(text, kind).filter(|entity| is_needless(entity, kind));
-    if known.repaired > 0 && !undoes_the_change(evidence.old, &decoded.text) && needless().next().is_some() {
+    if known.repaired > 0 && !evidence.is_the_old_text(&decoded.text) && needless().next().is_some() {
         return true;
     }
     if needless().filter(is_code).nth(MUCH_CODE - 1).is_some() {
@@ -98,7 +92,7 @@ fn is_an_artefact(text: &str, decoded: &Decoded, evidence: &Evidence, habit: Opt
     }
     let is_in_a_string = |entity: Entity| entity.place == Place::Quoted && !entity.is_alone_between_delimiters();
     match kind {
-        FileType::Code if habit == Some(Habit::OftenEscapes) && entities::all(text, kind).any(is_in_a_string) => true,
+        FileType::Code if is_sent_by(&OFTEN_ESCAPE, evidence) && entities::all(text, kind).any(is_in_a_string) => true,
         FileType::Code | FileType::Config => {
             let is_long = text.lines().nth(LONG_SOURCE).is_some();
             needless().any(|entity| is_code(&entity) || entity.is_for_a_machine() || entity.is_a_quote() || is_long)
@@ -109,8 +103,7 @@ fn is_an_artefact(text: &str, decoded: &Decoded, evidence: &Evidence, habit: Opt
 }
 
 /// Whether the text as sent is invalid for this type of file.
-fn breaks_the_syntax(text: &str, decoded: &str, name: &str) -> bool {
-    let kind = FileType::of(name);
+fn breaks_the_syntax(text: &str, decoded: &str, kind: FileType, name: &str) -> bool {
     let mut entities = entities::all(text, kind);
     match kind {
         FileType::Code => entities.any(|entity| entity.breaks_code()),

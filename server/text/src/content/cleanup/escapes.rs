@@ -3,7 +3,6 @@
 use std::fmt::Write;
 
 use crate::content::evidence::kind::{FileType, forbids_bare_backslashes};
-use crate::content::evidence::old_file::{KnownLines, undoes_the_change};
 use crate::content::evidence::parsers::Format;
 use crate::content::evidence::places::{Place, Places};
 use crate::content::evidence::{Evidence, backslashes};
@@ -12,9 +11,8 @@ use crate::text::line_count;
 const LINE_BREAK: &str = "\\n";
 const QUOTE: &str = "\\\"";
 
-pub fn unescape(text: &str, evidence: &Evidence) -> Option<String> {
+pub fn unescape(text: &str, kind: FileType, evidence: &Evidence) -> Option<String> {
     memchr::memchr(b'\\', text.as_bytes())?;
-    let kind = FileType::of(evidence.name);
     let looks_escaped = |text: &str| !text.trim_end().contains('\n') && text.contains(LINE_BREAK);
     let (decoded, escape) = if looks_escaped(text) {
         // If the old file was one such line too, as minified code is, the escapes are meant.
@@ -25,7 +23,7 @@ pub fn unescape(text: &str, evidence: &Evidence) -> Option<String> {
     } else {
         (decode_quotes(text)?, QUOTE)
     };
-    (decoded != text && is_an_artefact(text, &decoded, escape, evidence)).then_some(decoded)
+    (decoded != text && is_an_artefact(text, &decoded, escape, kind, evidence)).then_some(decoded)
 }
 
 fn decode_line_breaks(text: &str, kind: FileType, announced: Option<usize>) -> String {
@@ -93,9 +91,8 @@ fn as_json_string(text: &str) -> Option<String> {
     serde_json::from_str(&json).ok()
 }
 
-fn is_an_artefact(text: &str, decoded: &str, escape: &str, evidence: &Evidence) -> bool {
-    let kind = FileType::of(evidence.name);
-    let known = KnownLines::count(evidence.old, text, decoded);
+fn is_an_artefact(text: &str, decoded: &str, escape: &str, kind: FileType, evidence: &Evidence) -> bool {
+    let known = evidence.known_lines(text, decoded);
     if known.as_sent > 0 && !known.favour_the_repair() {
         return false;
     }
@@ -108,7 +105,7 @@ fn is_an_artefact(text: &str, decoded: &str, escape: &str, evidence: &Evidence) 
     if kind == FileType::Code && stands_in_code(text, escape, evidence.name) {
         return true;
     }
-    let is_known = known.favour_the_repair() && !undoes_the_change(evidence.old, decoded);
+    let is_known = known.favour_the_repair() && !evidence.is_the_old_text(decoded);
     if escape == QUOTE {
         // A script, a string or a text may need its quotes escaped, and one such line may be the fix.
         let has_tags = matches!(kind, FileType::Markup | FileType::Markdown);

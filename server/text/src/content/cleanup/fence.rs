@@ -1,8 +1,7 @@
 //! Takes off a code fence that wraps the whole file.
 
-use crate::content::evidence::Evidence;
 use crate::content::evidence::kind::{FileType, extension, file_name, is_listed, is_template};
-use crate::content::evidence::old_file::{first_line, undoes_the_change};
+use crate::content::evidence::{Evidence, first_line};
 
 /// Types of text that may hold a sample of code, a prompt or a model's reply.
 const MAY_HOLD_A_BLOCK: &str = "txt text snap golden expected out stdout log rst adoc org";
@@ -32,14 +31,13 @@ impl<'a> Fence<'a> {
     }
 }
 
-pub fn unwrap(text: &str, evidence: &Evidence) -> Option<String> {
+pub fn unwrap(text: &str, kind: FileType, evidence: &Evidence) -> Option<String> {
     let text = text.trim_start();
     if !text.starts_with(['`', '~']) {
         return None;
     }
     let (first, rest) = text.split_once('\n')?;
     let opening = Fence::parse(first)?;
-    let kind = FileType::of(evidence.name);
     let body = before_closing(rest, &opening, kind)?;
     let is_wrapper = match evidence.old {
         // The file begins with a fence of its own, so a wrapper would be a second one.
@@ -64,7 +62,7 @@ fn before_closing<'a>(text: &'a str, opening: &Fence, kind: FileType) -> Option<
 fn fits_a_wrapper(opening: &Fence, body: &str, kind: FileType, evidence: &Evidence) -> bool {
     let language = opening.language();
     // Fencing what the file held may be the point of the write.
-    let only_adds_the_fence = undoes_the_change(evidence.old, body);
+    let only_adds_the_fence = evidence.is_the_old_text(body);
     match kind {
         FileType::Markdown if language.is_empty() => {
             let keeps_its_title = evidence.old.is_some_and(|old| first_line(old) == first_line(body))

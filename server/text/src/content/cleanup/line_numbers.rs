@@ -2,7 +2,6 @@
 
 use crate::content::evidence::Evidence;
 use crate::content::evidence::kind::FileType;
-use crate::content::evidence::old_file::{KnownLines, undoes_the_change};
 use crate::content::evidence::parsers::Format;
 
 /// What can stand between a number and its line. A space after it is learnt from the text.
@@ -32,13 +31,10 @@ struct Numbering {
     counts_lines: bool,
 }
 
-pub fn strip(text: &str, evidence: &Evidence) -> Option<String> {
+pub fn strip(text: &str, kind: FileType, evidence: &Evidence) -> Option<String> {
     let numbering = Numbering::of(text)?;
-    let mut stripped = String::with_capacity(text.len());
-    for line in text.split_inclusive('\n') {
-        stripped.push_str(numbering.body(line));
-    }
-    numbering.is_an_artefact(text, &stripped, evidence).then_some(stripped)
+    let stripped: String = text.split_inclusive('\n').map(|line| numbering.body(line)).collect();
+    numbering.is_an_artefact(text, &stripped, kind, evidence).then_some(stripped)
 }
 
 /// A line's number, and what follows it.
@@ -85,12 +81,11 @@ impl Numbering {
         body.strip_prefix(' ').filter(|_| self.is_spaced).unwrap_or(body)
     }
 
-    fn is_an_artefact(&self, text: &str, stripped: &str, evidence: &Evidence) -> bool {
-        let kind = FileType::of(evidence.name);
-        let known = KnownLines::count(evidence.old, text, stripped);
+    fn is_an_artefact(&self, text: &str, stripped: &str, kind: FileType, evidence: &Evidence) -> bool {
+        let known = evidence.known_lines(text, stripped);
         if known.favour_the_repair() {
             // Numbering a list or a table may be the point of the write.
-            let is_beside_a_change = !undoes_the_change(evidence.old, stripped);
+            let is_beside_a_change = !evidence.is_the_old_text(stripped);
             return match (kind, self.style) {
                 (FileType::Code | FileType::Markup, _)
                 | (_, Style::OnlyTools)

@@ -10,9 +10,9 @@ mod line_numbers;
 use super::evidence::Evidence;
 use super::evidence::kind::FileType;
 use crate::outcome::{Cleanup, Note};
-use crate::text::{line_at, line_count};
+use crate::text::{common_prefix, line_at, line_count};
 
-type Repair = fn(&str, &Evidence) -> Option<String>;
+type Repair = fn(&str, FileType, &Evidence) -> Option<String>;
 
 /// From the outside in. Entities come last, as their evidence is easiest to read on bare lines.
 const STEPS: [(Cleanup, Repair, &str); 6] = [
@@ -28,7 +28,7 @@ const STEPS: [(Cleanup, Repair, &str); 6] = [
 pub fn clean(sent: String, evidence: &Evidence) -> (String, Vec<Note<Cleanup>>) {
     let evidence = Evidence { old: evidence.old.filter(|old| !old.trim_start().is_empty()), ..*evidence };
     // If the file already has these lines, they are not this call's mistake.
-    if evidence.old.is_some_and(|old| old.lines().eq(sent.lines())) {
+    if evidence.is_the_old_text(&sent) {
         return (sent, Vec::new());
     }
     let mut text = sent;
@@ -52,19 +52,15 @@ pub fn cleanups_need_person(name: &str, cleanups: &[Note<Cleanup>]) -> bool {
 }
 
 fn next_repair(text: &str, evidence: &Evidence, done: &[Note<Cleanup>]) -> Option<(String, Note<Cleanup>)> {
+    let kind = FileType::of(evidence.name);
     for (code, repair, message) in STEPS {
-        if done.iter().any(|note| note.code == code) {
-            continue;
-        }
-        if let Some(repaired) = repair(text, evidence) {
-            let note = Note { code, message: message.to_owned(), line: Some(first_changed_line(text, &repaired)) };
+        if done.iter().all(|note| note.code != code)
+            && let Some(repaired) = repair(text, kind, evidence)
+        {
+            let first_change = repaired.floor_char_boundary(common_prefix(text.as_bytes(), repaired.as_bytes()));
+            let note = Note { code, message: message.to_owned(), line: Some(line_at(&repaired, first_change)) };
             return Some((repaired, note));
         }
     }
     None
-}
-
-fn first_changed_line(text: &str, repaired: &str) -> usize {
-    let common = text.bytes().zip(repaired.bytes()).take_while(|(sent, repaired)| sent == repaired).count();
-    line_at(repaired, repaired.floor_char_boundary(common))
 }

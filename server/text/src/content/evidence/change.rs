@@ -19,7 +19,7 @@ pub struct Change<'a> {
     added_in_lower_case: String,
 }
 
-pub struct AddedLine<'a> {
+pub struct AddedLine<'a, T> {
     /// From 1.
     pub number: usize,
     /// Where `text` starts in the new text.
@@ -27,6 +27,8 @@ pub struct AddedLine<'a> {
     /// Without the white space around it.
     pub text: &'a str,
     pub hunk: &'a Hunk,
+    /// What the rule found in `text`.
+    pub found: T,
 }
 
 impl<'a> Change<'a> {
@@ -49,14 +51,14 @@ impl<'a> Change<'a> {
         &self.new[hunk.new.bytes.clone()]
     }
 
-    /// The new lines that pass `test`, in order, but for those that were only moved or indented.
-    pub(crate) fn added_lines(&self, test: impl Fn(&str) -> bool) -> Vec<AddedLine<'a>> {
-        self.choose_added_lines(|line| test(line.trim_ascii()))
+    /// The new lines in which `find` finds something, in order, but for those that were only moved or indented.
+    pub fn added_lines<T>(&self, find: impl Fn(&'a str) -> Option<T>) -> Vec<AddedLine<'a, T>> {
+        self.choose_added_lines(|line| find(line.trim_ascii()))
     }
 
     /// The same, among the lines that have one of these lower-case phrases, in any case. One search of all the new
     /// lines for each phrase is much quicker than building a matcher for a small change, or running it on a large one.
-    pub(crate) fn added_lines_with(&self, phrases: &[&str], test: impl Fn(&str) -> bool) -> Vec<AddedLine<'a>> {
+    pub fn added_lines_with<T>(&self, phrases: &[&str], find: impl Fn(&'a str) -> Option<T>) -> Vec<AddedLine<'a, T>> {
         let added = self.added_in_lower_case.as_bytes();
         let mut starts: Vec<_> = phrases.iter().flat_map(|it| memmem::find_iter(added, it)).collect();
         if starts.is_empty() {
@@ -67,20 +69,20 @@ impl<'a> Change<'a> {
         self.choose_added_lines(|line| {
             line_end += line.len();
             let phrase_count = iter::from_fn(|| starts.next_if(|&start| start < line_end)).count();
-            phrase_count > 0 && test(line.trim_ascii())
+            if phrase_count > 0 { find(line.trim_ascii()) } else { None }
         })
     }
 
-    /// `is_chosen` is given every new line in order, with its line end.
-    fn choose_added_lines(&self, mut is_chosen: impl FnMut(&str) -> bool) -> Vec<AddedLine<'a>> {
+    /// `find` is given every new line in order, with its line end.
+    fn choose_added_lines<T>(&self, mut find: impl FnMut(&'a str) -> Option<T>) -> Vec<AddedLine<'a, T>> {
         let mut lines = Vec::new();
         for hunk in self.hunks {
             let mut line_start = hunk.new.bytes.start;
             for (index, line) in lines_with_ends(self.added(hunk)).enumerate() {
-                if is_chosen(line) {
+                if let Some(found) = find(line) {
                     let text = line.trim_ascii();
                     let offset = line_start + line.len() - line.trim_ascii_start().len();
-                    lines.push(AddedLine { number: hunk.new.lines.start + index + 1, offset, text, hunk });
+                    lines.push(AddedLine { number: hunk.new.lines.start + index + 1, offset, text, hunk, found });
                 }
                 line_start += line.len();
             }
@@ -96,7 +98,7 @@ impl<'a> Change<'a> {
         Places::new(self.new, self.kind)
     }
 
-    fn drop_moved(&self, lines: &mut Vec<AddedLine>) {
+    fn drop_moved<T>(&self, lines: &mut Vec<AddedLine<T>>) {
         let mut removals: HashMap<&str, usize> = lines.iter().map(|line| (line.text, 0)).collect();
         for line in self.hunks.iter().flat_map(|hunk| lines_with_ends(self.removed(hunk))) {
             if let Some(count) = removals.get_mut(line.trim_ascii()) {

@@ -13,28 +13,19 @@ use super::kind::{extension, file_name, is_listed};
 use crate::text::line_at;
 
 /// Names and folders of `.json` files whose readers take comments and trailing commas.
-const JSONC_NAMES: [&str; 12] = [
-    "tsconfig",
-    "jsconfig",
-    "devcontainer",
-    "eslintrc",
-    "oxlintrc",
-    "tslint",
-    "deno",
-    "typedoc",
-    "appsettings",
-    "language-configuration",
-    "api-extractor",
-    "turbo",
-];
+const JSONC_NAMES: &str = "tsconfig jsconfig devcontainer eslintrc oxlintrc tslint deno typedoc appsettings \
+    language-configuration api-extractor turbo";
 const JSONC_FOLDERS: &str = ".vscode .zed .devcontainer";
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "UPPERCASE")]
 pub enum Format {
     Json,
     /// JSON with comments and trailing commas.
+    #[strum(to_string = "JSON")]
     Jsonc,
     Json5,
+    #[strum(to_string = "JSON Lines")]
     JsonLines,
     Toml,
     Yaml,
@@ -44,7 +35,7 @@ impl Format {
     pub fn of(path: &str) -> Option<Self> {
         let name = file_name(path);
         let allows_comments = || {
-            JSONC_NAMES.iter().any(|start| name.trim_start_matches('.').starts_with(start))
+            JSONC_NAMES.split(' ').any(|start| name.trim_start_matches('.').starts_with(start))
                 || path.split('/').any(|folder| is_listed(JSONC_FOLDERS, folder))
         };
         Some(match (extension(path).as_str(), name.as_str()) {
@@ -58,16 +49,6 @@ impl Format {
             ("yaml" | "yml" | "cff", _) => Self::Yaml,
             _ => return None,
         })
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Json | Self::Jsonc => "JSON",
-            Self::Json5 => "JSON5",
-            Self::JsonLines => "JSON Lines",
-            Self::Toml => "TOML",
-            Self::Yaml => "YAML",
-        }
     }
 
     /// The next more forgiving dialect, which a file of this name may be written in all the same.

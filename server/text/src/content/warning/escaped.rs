@@ -28,23 +28,19 @@ pub fn find(change: &Change) -> Vec<Warning> {
             FileType::Markup | FileType::Table | FileType::Text => None,
         }
     };
-    let lines = change.added_lines(|line| first_escape(line).is_some());
+    let mut lines = change.added_lines(first_escape);
     if lines.is_empty() || change.kind == FileType::Config && change.old.contains("&amp;") {
         return Vec::new();
     }
     // In JSX or a here-document, text for a page stands bare among the code.
     let has_tags = change.new.contains("</") || !is_strict && change.new.contains("<<");
     let mut places = change.places();
-    let mut numbers = Vec::new();
-    for line in lines {
-        let Some(at) = first_escape(line.text) else { continue };
-        let may_be_page_text = has_tags && line.text[at..].starts_with('&') && !is_a_statement(line.text);
+    lines.retain(|line| {
+        let may_be_page_text = has_tags && line.text[line.found..].starts_with('&') && !is_a_statement(line.text);
         // The line alone can't tell whether a long string or comment surrounds it.
-        if change.kind == FileType::Config || !may_be_page_text && places.at(line.offset + at) == Place::Bare {
-            numbers.push(line.number);
-        }
-    }
-    at_lines(numbers, WarningCode::Escaped, MESSAGE)
+        change.kind == FileType::Config || !may_be_page_text && places.at(line.offset + line.found) == Place::Bare
+    });
+    at_lines(&lines, WarningCode::Escaped, MESSAGE)
 }
 
 /// The offset of an escaped `&&` or version range in a value that holds no markup.

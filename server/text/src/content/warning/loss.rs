@@ -9,7 +9,8 @@ const SIZEABLE_LINES: usize = 30;
 const SIZEABLE_BYTES: usize = 4096;
 
 /// Warns if `text` has far fewer lines than the call announced.
-pub fn truncation(text: &str, line_count: usize) -> Option<Warning> {
+pub fn truncation(text: &str, line_count: Option<usize>) -> Option<Warning> {
+    let line_count = line_count?;
     let sent = text::line_count(text);
     let missing = line_count.saturating_sub(sent);
     let is_far_fewer = missing >= 10 && missing > line_count / 5 || missing >= 7 && missing > sent;

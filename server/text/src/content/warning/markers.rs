@@ -1,7 +1,7 @@
 //! Warns of the markers of a merge conflict or of an edit format that a change leaves in the file.
 
 use super::messages::at_lines;
-use crate::content::evidence::change::{AddedLine, Change};
+use crate::content::evidence::change::Change;
 use crate::content::evidence::places::Place;
 use crate::outcome::{Warning, WarningCode};
 
@@ -16,25 +16,23 @@ enum Marker {
 }
 
 pub fn find(change: &Change) -> Vec<Warning> {
-    let lines = change.added_lines(|line| marker(line).is_some());
-    let has = |wanted| lines.iter().any(|line| marker(line.text) == Some(wanted));
+    let mut lines = change.added_lines(marker);
+    let has = |wanted| lines.iter().any(|line| line.found == wanted);
     let is_whole_block = has(Marker::Start) && has(Marker::End);
     let mut places = change.places();
-    let mut numbers = Vec::new();
-    for line in &lines {
+    lines.retain(|line| {
         let is_bare = places.at(line.offset) == Place::Bare;
-        let is_damage = match marker(line.text) {
+        let is_above_old_text = line.number == line.hunk.new.lines.end && !change.old.is_empty();
+        match line.found {
             // Prose underlines its headings so, and a block is reported at its ends.
-            Some(Marker::Divider) => is_bare && !change.kind.is_prose() && !is_whole_block,
+            Marker::Divider => is_bare && !change.kind.is_prose() && !is_whole_block,
             // A whole block in a string or a code sample is an example, unless it wraps text that was there.
-            _ => is_bare || !is_whole_block || wraps_old_text(change, line),
-        };
-        if is_damage {
-            numbers.push(line.number);
+            Marker::Start => is_bare || !is_whole_block || is_above_old_text,
+            Marker::End => is_bare || !is_whole_block,
         }
-    }
+    });
     let message = "This is a marker of a merge conflict or of an edit format such as SEARCH/REPLACE, not file content.";
-    at_lines(numbers, WarningCode::ConflictMarkers, message)
+    at_lines(&lines, WarningCode::ConflictMarkers, message)
 }
 
 fn marker(line: &str) -> Option<Marker> {
@@ -52,9 +50,4 @@ fn marker(line: &str) -> Option<Marker> {
         (b'=', "") if is_gits => Some(Marker::Divider),
         _ => None,
     }
-}
-
-/// Whether the line starts a block, and a line of the old file follows it.
-fn wraps_old_text(change: &Change, line: &AddedLine) -> bool {
-    marker(line.text) == Some(Marker::Start) && line.number == line.hunk.new.lines.end && !change.old.is_empty()
 }

@@ -3,7 +3,6 @@
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
-use aho_corasick::AhoCorasickKind::ContiguousNFA;
 
 use super::messages::at_lines;
 use crate::content::evidence::change::Change;
@@ -12,13 +11,7 @@ use crate::outcome::{Warning, WarningCode};
 
 const MASKS: &str =
     "redacted *** xxxx ••• ███ [masked <masked [hidden] <hidden> [filtered] <secret> [secret] <your your_";
-static MATCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    AhoCorasick::builder()
-        .kind(Some(ContiguousNFA))
-        .ascii_case_insensitive(true)
-        .build(MASKS.split(' '))
-        .expect("a few words fit an automaton")
-});
+static MATCHER: LazyLock<AhoCorasick> = LazyLock::new(|| super::matcher(MASKS.split(' ')));
 
 /// What may stand between a key and its value.
 const SEPARATORS: [char; 8] = [' ', '\t', '=', ':', '>', '"', '\'', '`'];
@@ -34,23 +27,19 @@ struct Masked<'a> {
 }
 
 pub fn find(change: &Change) -> Vec<Warning> {
-    let lines = change.added_lines_with(&Vec::from_iter(MASKS.split(' ')), |_| true);
+    let mut lines = change.added_lines_with(&Vec::from_iter(MASKS.split(' ')), |_| Some(()));
     if lines.is_empty() {
         return Vec::new();
     }
     let removed: String = change.hunks.iter().map(|hunk| change.removed(hunk)).collect();
-    let mut numbers = Vec::new();
     let mut lookups = 0;
-    for line in lines {
-        for masked in masked_values(line.text, change.kind).take(MAX_LOOKUPS - lookups) {
+    lines.retain(|line| {
+        masked_values(line.text, change.kind).take(MAX_LOOKUPS - lookups).any(|masked| {
             lookups += 1;
-            if masked.had_a_real_value(&removed, change.kind) {
-                numbers.push(line.number);
-                break;
-            }
-        }
-    }
-    at_lines(numbers, WarningCode::Redacted, "A mask replaces a real value here, which would be lost.")
+            masked.had_a_real_value(&removed, change.kind)
+        })
+    });
+    at_lines(&lines, WarningCode::Redacted, "A mask replaces a real value here, which would be lost.")
 }
 
 fn masked_values(line: &str, kind: FileType) -> impl Iterator<Item = Masked<'_>> {

@@ -1,5 +1,6 @@
 //! Wording that the warnings share.
 
+use crate::content::evidence::change::AddedLine;
 use crate::outcome::{Warning, WarningCode};
 
 /// The most warnings of one code on one proposal. The last of them counts the rest.
@@ -15,8 +16,8 @@ pub fn capped<T>(mut findings: impl Iterator<Item = T>, word: impl Fn(T) -> Warn
 }
 
 /// The same warning at each of these lines, up to the cap.
-pub fn at_lines(numbers: Vec<usize>, code: WarningCode, message: &str) -> Vec<Warning> {
-    capped(numbers.into_iter(), |line| Warning { code, message: message.to_owned(), line: Some(line) })
+pub fn at_lines<T>(lines: &[AddedLine<T>], code: WarningCode, message: &str) -> Vec<Warning> {
+    capped(lines.iter(), |line| Warning { code, message: message.to_owned(), line: Some(line.number) })
 }
 
 /// "1 line", "2 lines".

@@ -12,6 +12,7 @@ mod syntax;
 
 use std::thread;
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 pub(crate) use loss::truncation;
 
 use super::evidence::change::Change;
@@ -46,6 +47,13 @@ fn all_but_omissions(change: &Change) -> Vec<Warning> {
     warnings.extend(syntax::find(change));
     warnings.extend(hidden::find(change));
     warnings
+}
+
+/// Finds these few phrases in any case. A DFA would take longer to build than a hook takes to check its edit.
+fn matcher<'a>(phrases: impl IntoIterator<Item = &'a str>) -> AhoCorasick {
+    let mut builder = AhoCorasick::builder();
+    builder.kind(Some(AhoCorasickKind::ContiguousNFA)).ascii_case_insensitive(true);
+    builder.build(phrases).expect("a few phrases fit an automaton")
 }
 
 /// After the person's edit, drops the warnings about text that is gone. `current` are those of the edited text, and

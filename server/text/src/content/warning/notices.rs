@@ -3,9 +3,8 @@
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
-use aho_corasick::AhoCorasickKind::ContiguousNFA;
 
-use crate::content::evidence::change::{AddedLine, Change};
+use crate::content::evidence::change::Change;
 use crate::content::evidence::places::Place;
 
 const PHRASES: [&str; 10] = [
@@ -20,14 +19,7 @@ const PHRASES: [&str; 10] = [
     "output capped",
     "end of file - ",
 ];
-static MATCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    // A DFA would take longer to build than a hook takes to check its edit.
-    AhoCorasick::builder()
-        .kind(Some(ContiguousNFA))
-        .ascii_case_insensitive(true)
-        .build(PHRASES)
-        .expect("ten phrases fit an automaton")
-});
+static MATCHER: LazyLock<AhoCorasick> = LazyLock::new(|| super::matcher(PHRASES));
 
 const BRACKETS: [(char, char); 4] = [('[', ']'), ('(', ')'), ('<', '>'), ('…', '…')];
 /// No notice is longer, in bytes.
@@ -51,13 +43,13 @@ struct Notice<'a> {
 pub fn lines(change: &Change) -> Vec<usize> {
     let mut places = change.places();
     let mut numbers = Vec::new();
-    for (index, line) in change.added_lines_with(&PHRASES, |line| Notice::of(line).is_some()).iter().enumerate() {
-        let Some(notice) = Notice::of(line.text) else { continue };
+    for (index, line) in change.added_lines_with(&PHRASES, Notice::of).iter().enumerate() {
+        let notice = &line.found;
         let is_damage = if notice.before.is_empty() && notice.after.is_empty() {
             // In a string or a code sample it may be an example of a tool's output.
             let replaces_lines = line.hunk.old.lines.len() > line.hunk.new.lines.len();
-            notice.reads_as_a_tools()
-                && (replaces_lines || places.at(line.offset) == Place::Bare || ends_the_file(change, line))
+            let ends_the_file = || change.new[line.offset + line.text.len()..].trim_start().is_empty();
+            notice.reads_as_a_tools() && (replaces_lines || places.at(line.offset) == Place::Bare || ends_the_file())
         } else {
             let is_in_running_text = notice.is_attached && places.at(line.offset + notice.before.len()) == Place::Bare;
             notice.ends_the_line() && (is_in_running_text || notice.is_in_an_open_string())
@@ -68,10 +60,6 @@ pub fn lines(change: &Change) -> Vec<usize> {
         }
     }
     numbers
-}
-
-fn ends_the_file(change: &Change, line: &AddedLine) -> bool {
-    change.new[line.offset + line.text.len()..].trim_start().is_empty()
 }
 
 impl<'a> Notice<'a> {

@@ -31,7 +31,7 @@ pub fn find(change: &Change) -> Option<Warning> {
     }
     Some(Warning {
         code: WarningCode::InvalidSyntax,
-        message: format!("The file was valid {} before this change, and no longer parses.", format.name()),
+        message: format!("The file was valid {format} before this change, and no longer parses."),
         line: Some(line.clamp(1, line_count(change.new))),
     })
 }

@@ -9,25 +9,10 @@ use super::tokens::{Token, TokenKind, joins_previous, straight_quote};
 /// Opening and closing quotes, as English, German, Polish and Swedish have them.
 const QUOTE_PAIRS: [&str; 10] = ["\"\"", "''", "“”", "‘’", "„“", "‚‘", "„”", "‚’", "””", "’’"];
 
-#[derive(Clone, Copy)]
-pub enum Doubt {
-    SplitsAWord,
-    Quotes,
-    Separator,
-}
-
-impl Doubt {
-    /// Completes "At line 3, …".
-    pub fn describe(self) -> &'static str {
-        match self {
-            Self::SplitsAWord => "it fits only loosely, and would start or end inside a word",
-            Self::Quotes => "the file has other quotes, straight or curly, and those of new_string might not pair up",
-            Self::Separator => {
-                "it differs in tabs and spaces within a line, so it is not clear which new_string should have"
-            }
-        }
-    }
-}
+// Each completes "At line 3, …".
+const SPLITS_A_WORD: &str = "it fits only loosely, and would start or end inside a word";
+const QUOTES: &str = "the file has other quotes, straight or curly, and those of new_string might not pair up";
+const SEPARATOR: &str = "it differs in tabs and spaces within a line, so it is not clear which new_string should have";
 
 /// An edit, token by token.
 pub struct Rewrite<'a> {
@@ -37,10 +22,6 @@ pub struct Rewrite<'a> {
     pub new: &'a [Token<'a>],
     /// For each token of `new`, the one of `sent` that it is.
     pub origins: &'a [Option<usize>],
-}
-
-pub fn splits_a_word(text: &str, place: &Range<usize>) -> bool {
-    is_inside_a_word(text, place.start) || is_inside_a_word(text, place.end)
 }
 
 fn is_inside_a_word(text: &str, at: usize) -> bool {
@@ -55,13 +36,16 @@ fn is_inside_a_word(text: &str, at: usize) -> bool {
 }
 
 impl Rewrite<'_> {
-    /// `result` is the text that would take the place of the file's.
-    pub fn doubt(&self, result: &str) -> Option<Doubt> {
+    /// `result` is the text that would stand in the file's `text` at the `place` that matched.
+    pub fn doubt(&self, text: &str, place: &Range<usize>, result: &str) -> Option<&'static str> {
+        if is_inside_a_word(text, place.start) || is_inside_a_word(text, place.end) {
+            return Some(SPLITS_A_WORD);
+        }
         if self.has_unclear_separator() {
-            return Some(Doubt::Separator);
+            return Some(SEPARATOR);
         }
         let is_unclear = |family| self.adds_curly_for_straight(family) || self.unpairs(family, result);
-        (is_unclear('"') || is_unclear('\'')).then_some(Doubt::Quotes)
+        (is_unclear('"') || is_unclear('\'')).then_some(QUOTES)
     }
 
     fn added(&self) -> impl Iterator<Item = &Token<'_>> {

@@ -3,34 +3,27 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::doubts::{Doubt, Rewrite, splits_a_word};
+use super::doubts::Rewrite;
 use super::indentation::Indentation;
 use super::origins::origins;
 use super::tokens::{Token, TokenKind, is_blank, is_no_break_space, leading_blanks, straight_quote, take, tokenize};
 use crate::tools::proposal::Edit;
 
 /// A difference that a model can't see.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 pub enum Slip {
+    #[strum(to_string = "tabs for spaces")]
     Tabs,
+    #[strum(to_string = "a constant indent")]
     Indent,
+    #[strum(to_string = "trailing blanks")]
     TrailingBlanks,
+    #[strum(to_string = "curly quotes")]
     Quotes,
+    #[strum(to_string = "no-break spaces")]
     NoBreakSpaces,
+    #[strum(to_string = "Unicode composition")]
     Composition,
-}
-
-impl Slip {
-    pub fn describe(self) -> &'static str {
-        match self {
-            Self::Tabs => "tabs for spaces",
-            Self::Indent => "a constant indent",
-            Self::TrailingBlanks => "trailing blanks",
-            Self::Quotes => "curly quotes",
-            Self::NoBreakSpaces => "no-break spaces",
-            Self::Composition => "Unicode composition",
-        }
-    }
 }
 
 pub struct Replacement {
@@ -38,7 +31,7 @@ pub struct Replacement {
     pub text: String,
     pub slips: BTreeSet<Slip>,
     /// Why it must not be made.
-    pub doubt: Option<Doubt>,
+    pub doubt: Option<&'static str>,
 }
 
 /// `None` if the spacing at `place` differs by more than a slip, or the edit has been made there.
@@ -67,7 +60,7 @@ pub fn replacement(text: &str, place: Range<usize>, edit: &Edit, size_limit: u64
     let origins = origins(&matched.sent, &new);
     let rewrite = Rewrite { sent: &matched.sent, own: &matched.own, new: &new, origins: &origins };
     let result = rewritten(&rewrite, &indentation, size_limit)?;
-    let doubt = if splits_a_word(text, &place) { Some(Doubt::SplitsAWord) } else { rewrite.doubt(&result) };
+    let doubt = rewrite.doubt(text, &place, &result);
     Some(Replacement { text: result, range: matched.range, slips, doubt })
 }
 

@@ -14,18 +14,11 @@ const MAX_KEY_WORD_HITS: usize = 1000;
 /// Overlapping near-matches could take quadratic time, so the search gives up after this many times the text.
 const MAX_PASSES: usize = 8;
 
-pub enum Places {
-    None,
-    /// The bytes that match, without the blanks around them.
-    One(Range<usize>),
-    /// Where the first two start.
-    Several([usize; 2]),
-}
-
-pub fn find(text: &str, old: &str) -> Places {
+/// The bytes of the first two places that match, without the blanks around them.
+pub fn find(text: &str, old: &str) -> Vec<Range<usize>> {
     let wanted = fold(old);
     if wanted.trim_ascii().is_empty() {
-        return Places::None;
+        return Vec::new();
     }
     let stretch = stretch_to_search(text, old);
     let (offset, text) = (stretch.start, &text[stretch]);
@@ -47,15 +40,19 @@ pub fn find(text: &str, old: &str) -> Places {
         if starts_well && ends_well && !after.starts_with(joins_previous) {
             starts.push(start);
         }
-        let Some(left) = allowance.checked_sub(wanted.len()) else { return Places::None };
+        let Some(left) = allowance.checked_sub(wanted.len()) else { return Vec::new() };
         (from, allowance) = (start + 1, left);
     }
-    let unfold = |start: usize| unfolded(text, start..start + wanted.len());
-    match starts[..] {
-        [only] => unfold(only).map_or(Places::None, |place| Places::One(offset + place.start..offset + place.end)),
-        [first, second] => Places::Several([first, second].map(|start| offset + unfold(start).unwrap_or(0..0).start)),
-        _ => Places::None,
+    let mut places = Vec::new();
+    for &start in &starts {
+        match unfolded(text, start..start + wanted.len()) {
+            Some(place) => places.push(offset + place.start..offset + place.end),
+            // It can't be edited, but it still makes the other place ambiguous.
+            None if starts.len() > 1 => places.push(offset..offset),
+            None => {}
+        }
     }
+    places
 }
 
 /// Whole lines that hold every possible match. Folding is slow beside a plain search, and a call may have a thousand

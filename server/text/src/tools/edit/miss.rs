@@ -1,82 +1,111 @@
-//! Works out why `old_string` is not in the file.
+//! Works out why `old_string` has no one place in the file, and words the refusal.
 
-use memchr::memmem;
+use memchr::memmem::{self, Finder};
 
-use super::loose_search::{self, Places};
-use super::nearest;
 use super::tokens::straight_quote;
-use crate::text::line_at;
+use super::{MAX_LISTED, list, loose_search, nearest};
+use crate::outcome::{Reason, Refusal};
+use crate::patch::Miss;
+use crate::text::{line_at, line_count};
 use crate::tools::proposal::Edit;
 
 pub const COPY_EXACTLY: &str = "Copy the file's text exactly.";
 /// A shorter `new_string` could be in the file by chance.
 const MIN_TELLING_LENGTH: usize = 4;
 
-pub struct Miss {
-    /// A sentence with a space before it, or nothing. It never quotes the file.
-    pub cause: String,
-    pub advice: &'static str,
-    pub quote: Option<String>,
+/// One edit of a call, on the text that the edits before it have left.
+pub struct Attempt<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+    pub edit: &'a Edit,
+    /// What messages call its `old_string`.
+    pub which: String,
 }
 
-/// `original` is the file before the call's first edit, and `text` is what the edits so far made of it.
-pub fn explain(original: &str, text: &str, edit: &Edit) -> Miss {
-    let old = edit.old.as_str();
-    let at = |offset: usize, cause: &str, advice| at(text, offset, old, cause, advice);
-    let near = |wanted: &str, cause: &str, advice| Miss {
-        cause: cause.to_owned(),
-        advice,
-        quote: nearest::line(text, wanted).map(|line| nearest::quote(text, line, wanted)),
-    };
+impl Attempt<'_> {
+    /// `old_string` occurs more than once, and the second time at `second`.
+    pub fn ambiguous(&self, finder: &Finder, second: usize) -> Miss {
+        let Self { name, text, which, .. } = self;
+        let count = finder.find_iter(text.as_bytes()).count();
+        let mut starts: Vec<_> = finder.find_iter(text.as_bytes()).take(MAX_LISTED).collect();
+        // Matches may overlap, as "aa" does in "aaa".
+        if count == 1 {
+            starts.push(second);
+        }
+        let count = count.max(2);
+        let lines: Vec<_> = starts.iter().map(|&start| line_at(text, start)).collect();
+        let cause = format!("{which} occurs {count} times in {name}, at lines {}.", list(&lines, count));
+        let advice = "Add surrounding lines until it is unique, or set replace_all.";
+        Miss { refusal: Refusal::new(Reason::AmbiguousMatch, cause, advice), quote: None }
+    }
 
-    if memmem::find(original.as_bytes(), old.as_bytes()).is_some() {
-        let advice = "Each edit must match the text that the ones before it leave.";
-        return near(old, " An earlier edit in this call changed it.", advice);
-    }
-    let applied = only_place(text, &edit.new);
-    // If `new_string` is part of `old_string`, the file has it whether or not the edit was made.
-    let applied = applied.filter(|_| edit.new.trim().len() >= MIN_TELLING_LENGTH && !old.contains(edit.new.trim()));
-    if let Some(offset) = applied {
-        return at(offset, "the file has new_string, so this edit may be already applied", "If so, leave it out.");
-    }
-    if let Some(bare) = without_line_numbers(old)
-        && (old.trim().contains('\n') || find_ignoring(text, &bare, Some).is_some())
-    {
-        let cause = " Its lines start with line numbers, which a reading tool adds and the file does not have.";
-        return near(&bare, cause, "Leave them out of old_string and new_string.");
-    }
-    if let Some(offset) = find_ignoring(text, old, Some) {
-        return at(offset, "it differs only in spaces, indentation or line breaks", COPY_EXACTLY);
-    }
-    if let Some(offset) = find_ignoring(text, old, |c| c.to_lowercase().next()) {
-        return at(offset, "it differs only in letter case", COPY_EXACTLY);
-    }
-    let no_backslash = |c| if c == '\\' { None } else { Some(c) };
-    if let Some(offset) =
-        find_ignoring(text, &unescaped(old), no_backslash).or_else(|| find_ignoring(text, old, no_backslash))
-    {
-        return at(
-            offset,
-            "it differs only in escapes, such as \\n, \\\" or &lt;",
-            "Escape the text once, for the call.",
+    pub fn loosely_ambiguous(&self, starts: [usize; 2]) -> Miss {
+        let Self { name, text, edit, which } = self;
+        let [first, second] = starts.map(|start| line_at(text, start));
+        let cause = format!(
+            "{which} is not in {name} as sent. Apart from spacing, quotes or accents it fits more than one place, \
+             first at lines {first} and {second}."
         );
+        let refusal = if edit.replace_all {
+            Refusal::new(Reason::NoMatch, cause, "For replace_all, copy the file's characters exactly.")
+        } else {
+            Refusal::new(Reason::AmbiguousMatch, cause, "Add surrounding lines until it is unique.")
+        };
+        Miss { refusal, quote: Some(nearest::quote(text, first - 1, &edit.old)) }
     }
-    if let Some(offset) = find_ignoring(text, old, plain_look_alike) {
-        return at(offset, "it differs only in dashes or invisible characters", COPY_EXACTLY);
+
+    /// Why `old_string` is not there. `original` is the file before the call's first edit.
+    pub fn explain(&self, original: &str) -> Miss {
+        let (text, old, new) = (self.text, self.edit.old.as_str(), self.edit.new.as_str());
+        let near = |wanted, cause, advice| self.no_match(wanted, nearest::line(text, wanted), cause, advice);
+
+        if memmem::find(original.as_bytes(), old.as_bytes()).is_some() {
+            let advice = "Each edit must match the text that the ones before it leave.";
+            return near(old, " An earlier edit in this call changed it.", advice);
+        }
+        // If `new_string` is part of `old_string`, the file has it whether or not the edit was made.
+        let is_telling = new.trim().len() >= MIN_TELLING_LENGTH && !old.contains(new.trim());
+        if is_telling && let [place] = &loose_search::find(text, new)[..] {
+            let cause = "the file has new_string, so this edit may be already applied";
+            return self.miss_at(place.start, cause, "If so, leave it out.");
+        }
+        let bare = without_line_numbers(old);
+        if let Some(bare) = &bare
+            && (old.trim().contains('\n') || find_ignoring(text, bare, Some).is_some())
+        {
+            let cause = " Its lines start with line numbers, which a reading tool adds and the file does not have.";
+            return near(bare, cause, "Leave them out of old_string and new_string.");
+        }
+        if let Some(offset) = find_ignoring(text, old, Some) {
+            return self.miss_at(offset, "it differs only in spaces, indentation or line breaks", COPY_EXACTLY);
+        }
+        if let Some(offset) = find_ignoring(text, old, |c| c.to_lowercase().next()) {
+            return self.miss_at(offset, "it differs only in letter case", COPY_EXACTLY);
+        }
+        let find_without_backslashes = |wanted: &str| find_ignoring(text, wanted, |c| (c != '\\').then_some(c));
+        if let Some(offset) = find_without_backslashes(&unescaped(old)).or_else(|| find_without_backslashes(old)) {
+            let cause = "it differs only in escapes, such as \\n, \\\" or &lt;";
+            return self.miss_at(offset, cause, "Escape the text once, for the call.");
+        }
+        if let Some(offset) = find_ignoring(text, old, plain_look_alike) {
+            return self.miss_at(offset, "it differs only in dashes or invisible characters", COPY_EXACTLY);
+        }
+        near(old, "", "Read the file, and copy its text exactly.")
     }
-    near(old, "", "Read the file, and copy its text exactly.")
-}
 
-/// A miss of `old` whose cause lies at this offset.
-pub fn at(text: &str, offset: usize, old: &str, cause: &str, advice: &'static str) -> Miss {
-    let line = line_at(text, offset);
-    Miss { cause: format!(" At line {line}, {cause}."), advice, quote: Some(nearest::quote(text, line - 1, old)) }
-}
+    /// A miss whose cause lies at this offset.
+    pub fn miss_at(&self, offset: usize, cause: &str, advice: &str) -> Miss {
+        let line = line_at(self.text, offset);
+        self.no_match(&self.edit.old, Some(line - 1), &format!(" At line {line}, {cause}."), advice)
+    }
 
-fn only_place(text: &str, wanted: &str) -> Option<usize> {
-    match loose_search::find(text, wanted) {
-        Places::One(place) => Some(place.start),
-        Places::None | Places::Several(_) => None,
+    /// Quotes the lines where `wanted` would be if it started at line `start`, from 0. `cause` is a sentence with a
+    /// space before it, or nothing. It never quotes the file.
+    fn no_match(&self, wanted: &str, start: Option<usize>, cause: &str, advice: &str) -> Miss {
+        let cause = format!("{} is not in {} ({} lines).{cause}", self.which, self.name, line_count(self.text));
+        let advice = format!("{advice} No edit was made, so send all that are needed again.");
+        let quote = start.map(|start| nearest::quote(self.text, start, wanted));
+        Miss { refusal: Refusal::new(Reason::NoMatch, cause, advice), quote }
     }
 }
 

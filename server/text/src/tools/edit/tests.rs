@@ -3,10 +3,11 @@
 use fastrand::Rng;
 
 use super::*;
+use crate::outcome::Reason;
 
-fn apply(text: &str, old: &str, new: &str) -> Result<Edited, DraftError> {
+fn apply(text: &str, old: &str, new: &str) -> Result<Patched, Miss> {
     let edit = Edit { old: old.to_owned(), new: new.to_owned(), replace_all: false };
-    Editing { name: "a", size_limit: u64::MAX }.apply(text, &[edit])
+    super::apply("a", &[edit], text, u64::MAX)
 }
 
 /// Each as a file may have it, and as a model would send it.
@@ -73,9 +74,7 @@ fn a_forgiving_match_never_picks_between_two_places() {
         random.shuffle(&mut parts);
         let text = parts.concat();
         if !text.contains(&sent) {
-            let Err(DraftError::Refused { refusal, .. }) = apply(&text, &sent, "new") else {
-                panic!("{text:?} {sent:?}")
-            };
+            let Err(Miss { refusal, .. }) = apply(&text, &sent, "new") else { panic!("{text:?} {sent:?}") };
             assert_eq!(refusal.reason, Reason::AmbiguousMatch, "{text:?} {sent:?}");
             refused += 1;
         }
@@ -129,7 +128,7 @@ fn a_loose_match_with_no_certain_result_is_refused_with_its_cause() {
         ("1\tAda\n", "1    Ada", "1    Ada\n22   Bob", "tabs and spaces"),
         ("a b\n", "a\tb", "a\tb\tc", "tabs and spaces"),
     ] {
-        let Err(DraftError::Refused { refusal, .. }) = apply(text, old, new) else { panic!("{text:?} {new:?}") };
+        let Err(Miss { refusal, .. }) = apply(text, old, new) else { panic!("{text:?} {new:?}") };
         assert!(refusal.cause.contains(cause), "{text:?} {refusal}");
     }
 }
