@@ -54,7 +54,7 @@ impl Clearance {
 /// Whether the path's place makes it private. A sensitive or hard-linked file is private too, which this does not
 /// check.
 pub fn is_private(pass: &Pass, path: &CheckedPath) -> bool {
-    path.target().allowed_root.is_some() || pass.is_git_ignored(path)
+    path.target().is_outside_workspace || pass.is_git_ignored(path)
 }
 
 pub(crate) fn has_other_names(path: &CheckedPath) -> bool {

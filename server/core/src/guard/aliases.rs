@@ -8,13 +8,14 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::disk::{Disk, PathCache};
-use super::short_name::{self, ShortName};
+use super::short_name::{keys_of_long_name, keys_of_short_name};
 use super::spelling::fold_loosely;
 
 const MAX_ALIASES: usize = 256;
 
 /// A folder's names, by a key that their other spellings share.
 type NameIndex = HashMap<String, Vec<String>>;
+type KeysOf = fn(&str) -> Vec<String>;
 
 #[derive(Default)]
 pub struct Aliases {
@@ -34,17 +35,24 @@ impl Aliases {
         let mut components = path.components().peekable();
         while let Some(component) = components.next() {
             let name = component.as_os_str().to_string_lossy();
-            let short = ShortName::parse(&name);
+            let short_keys = keys_of_short_name(&name);
             let may_be_new_folder =
                 has_new_folder && components.peek().is_some() && matches!(component, Component::Normal(_));
             let mut next = Vec::new();
             for folder in &found {
                 let same = folder.join(component);
-                let others = match &short {
-                    Some(short) => self.long_names(folder, short, disk, &ruled_names)?,
-                    None if may_be_new_folder && !disk.is_folder(&same) => self.other_spellings(folder, &name, disk)?,
-                    None => Vec::new(),
-                };
+                let mut others = Vec::new();
+                if let Some(keys) = &short_keys {
+                    let make = || index_names(folder, ruled_names(folder), keys_of_long_name, disk);
+                    let index = self.by_short_name.get_or_load(folder, make)?;
+                    others.extend(keys.iter().filter_map(|key| index.get(key)).flatten().cloned());
+                    others.sort();
+                    others.dedup();
+                } else if may_be_new_folder && !disk.is_folder(&same) {
+                    let make = || index_names(folder, Vec::new(), |name| vec![fold_loosely(name)], disk);
+                    let index = self.by_folded_name.get_or_load(folder, make)?;
+                    others.extend(index.get(&fold_loosely(&name)).into_iter().flatten().cloned());
+                }
                 next.push(same);
                 next.extend(others.iter().map(|other| folder.join(other)));
             }
@@ -55,48 +63,18 @@ impl Aliases {
         }
         Ok(found.split_off(1))
     }
-
-    fn long_names(
-        &self,
-        folder: &Path,
-        short: &ShortName,
-        disk: &Disk,
-        ruled_names: impl Fn(&Path) -> Vec<String>,
-    ) -> io::Result<Vec<String>> {
-        let index = self.by_short_name.get_or_load(folder, || {
-            let names = [names_in(folder, disk)?, ruled_names(folder)].concat();
-            io::Result::Ok(index_names(names, short_name::keys_of_long_name))
-        })?;
-        let mut names = Vec::new();
-        for key in short.keys() {
-            names.extend(index.get(&key).into_iter().flatten().cloned());
-        }
-        names.sort();
-        names.dedup();
-        Ok(names)
-    }
-
-    fn other_spellings(&self, folder: &Path, name: &str, disk: &Disk) -> io::Result<Vec<String>> {
-        let index = self.by_folded_name.get_or_load(folder, || {
-            io::Result::Ok(index_names(names_in(folder, disk)?, |name| vec![fold_loosely(name)]))
-        })?;
-        Ok(index.get(&fold_loosely(name)).cloned().unwrap_or_default())
-    }
 }
 
-fn index_names(names: Vec<String>, keys_of: impl Fn(&str) -> Vec<String>) -> Rc<NameIndex> {
+/// Indexes these names, and the folder's entries.
+fn index_names(folder: &Path, mut names: Vec<String>, keys_of: KeysOf, disk: &Disk) -> io::Result<Rc<NameIndex>> {
+    if disk.is_folder(folder) {
+        names.extend(disk.list(folder)?.entries.iter().map(|entry| entry.name.to_string_lossy().into_owned()));
+    }
     let mut index = NameIndex::default();
     for name in names {
         for key in keys_of(&name) {
             index.entry(key).or_default().push(name.clone());
         }
     }
-    Rc::new(index)
-}
-
-fn names_in(folder: &Path, disk: &Disk) -> io::Result<Vec<String>> {
-    if !disk.is_folder(folder) {
-        return Ok(Vec::new());
-    }
-    Ok(disk.list(folder)?.entries.iter().map(|entry| entry.name.to_string_lossy().into_owned()).collect())
+    Ok(Rc::new(index))
 }

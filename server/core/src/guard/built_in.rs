@@ -1,8 +1,8 @@
 //! Matches a path, in every spelling, against the built-in lists and writegate's own files.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{env, fmt};
 
 use super::disk::Disk;
 use super::lists::{CONTROLS_WRITEGATE, LISTS, Level, List, MOVED_BY, SYSTEM_ROOTS};
@@ -14,14 +14,8 @@ use crate::places::Places;
 #[derive(Clone, Debug)]
 pub struct Listing {
     pub level: Level,
-    entry: String,
-    kind: &'static str,
-}
-
-impl fmt::Display for Listing {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} ({})", self.entry, self.kind)
-    }
+    /// For messages: the entry, and its list's kind.
+    pub rule: String,
 }
 
 /// An entry, with `~` and variables filled in. Each hook makes all of them anew, so they copy no text.
@@ -131,8 +125,8 @@ impl BuiltIn {
                 let names = without_system_root(&names);
                 let mut own_files = self.own_files.iter().chain(linked_config);
                 if let Some(own) = own_files.find(|own| names.starts_with(&own.names)) {
-                    let entry = own.path.display().to_string();
-                    return Some(Listing { level: Level::Protected, entry, kind: CONTROLS_WRITEGATE });
+                    let rule = format!("{} ({CONTROLS_WRITEGATE})", own.path.display());
+                    return Some(Listing { level: Level::Protected, rule });
                 }
                 self.collect_listings(path, names, disk, &mut found);
             }
@@ -146,10 +140,7 @@ impl BuiltIn {
             names.last().is_some_and(|name| [".md", ".mdc", ".markdown"].iter().any(|end| name.ends_with(end)));
         for (index, name) in names.iter().enumerate() {
             let names_below = names.len() - index - 1;
-            for entry in self.ending_in(name) {
-                if !entry.matches(&names[..=index]) {
-                    continue;
-                }
+            for entry in self.ending_in(name).filter(|entry| entry.matches(&names[..=index])) {
                 let mut level = entry.list.level;
                 if entry.list.has_exceptions && names_below > 0 {
                     let mut folders_between = path.ancestors().take(names_below).skip(1);
@@ -160,7 +151,7 @@ impl BuiltIn {
                         level = Level::Sensitive;
                     }
                 }
-                found.push(Listing { level, entry: entry.text.to_owned(), kind: entry.list.kind });
+                found.push(Listing { level, rule: format!("{} ({})", entry.text, entry.list.kind) });
             }
         }
     }

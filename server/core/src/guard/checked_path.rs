@@ -7,6 +7,7 @@ use cap_std::fs::Dir;
 use serde::{Deserialize, Serialize};
 
 use super::built_in::Listing;
+use super::disk::DiskKind;
 use super::resolve::real_path;
 use crate::config::Rule;
 
@@ -32,14 +33,13 @@ pub struct Target {
     pub real: PathBuf,
     /// For messages: relative to the workspace if that has one folder and holds the file.
     pub name: String,
-    /// The entry of `fs_allowed_roots` that lets it in, if it is outside the workspace.
-    pub allowed_root: Option<PathBuf>,
+    /// The real path of the outermost workspace folder that holds it, or else of its entry in `fs_allowed_roots`.
+    pub root: PathBuf,
+    pub is_outside_workspace: bool,
     /// The line of `auto_approve` that covers it.
     pub rule: Option<Rule>,
     /// The `!` line of `auto_approve` that keeps every rule and grant from covering it.
     pub exception: Option<Rule>,
-    /// The real path of the outermost workspace folder that holds it.
-    pub workspace_folder: Option<PathBuf>,
 }
 
 /// A path that passed the guard, with a handle on its root. Only the guard can make one, and the store takes
@@ -59,7 +59,7 @@ pub struct CheckedPath {
     pub(super) root: Arc<Dir>,
     pub(super) relative: PathBuf,
     pub(super) sensitive: Option<Listing>,
-    pub(super) is_folder: bool,
+    pub(super) kind: DiskKind,
 }
 
 impl CheckedPath {

@@ -1,6 +1,5 @@
 //! The git checkouts around a path, as one pass sees them.
 
-use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -83,11 +82,10 @@ impl<'a> Checkouts<'a> {
     }
 
     pub fn at(&self, top: &Path, disk: &Disk) -> Rc<CheckoutSettings> {
-        let Ok(checkout) = self.by_top.get_or_load(top, || {
+        self.by_top.get_or_make(top, || {
             let config = GitConfig::read(top, self.home, disk);
             let protected = GitFiles::of(top, &config, disk);
-            Ok::<_, Infallible>(Rc::new(CheckoutSettings { top: top.to_owned(), config, protected }))
-        });
-        checkout
+            Rc::new(CheckoutSettings { top: top.to_owned(), config, protected })
+        })
     }
 }

@@ -1,6 +1,6 @@
 //! What is on disk, looked up once for a whole pass.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::convert::Infallible;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,6 @@ use std::{fs, io};
 use foldhash::{HashMap, HashSet};
 
 use super::checkouts::is_checkout;
-use super::listing::FolderListing;
 use super::spelling::key_of;
 
 /// The coarsest clock of a file system in use, FAT's. What changed within it may change again unnoticed.
@@ -56,6 +55,37 @@ impl DiskKind {
     }
 }
 
+pub struct FolderListing {
+    pub entries: Vec<FolderEntry>,
+    /// Beyond ASCII, only the file system knows which spellings are one name.
+    pub is_ascii: bool,
+    keys: OnceCell<HashSet<u32>>,
+}
+
+pub struct FolderEntry {
+    pub name: OsString,
+    pub is_link: bool,
+}
+
+impl FolderListing {
+    /// It stops after `max_entries`.
+    fn read(folder: &Path, max_entries: usize) -> io::Result<Self> {
+        let mut entries = Vec::new();
+        for entry in fs::read_dir(folder)?.take(max_entries) {
+            let entry = entry?;
+            let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
+            entries.push(FolderEntry { name: entry.file_name(), is_link });
+        }
+        let is_ascii = entries.iter().all(|entry| entry.name.is_ascii());
+        Ok(Self { entries, is_ascii, keys: OnceCell::new() })
+    }
+
+    /// False only if no name in it has this `key_of`.
+    pub fn may_hold(&self, key: u32) -> bool {
+        self.keys.get_or_init(|| self.entries.iter().map(|entry| key_of(&entry.name)).collect()).contains(&key)
+    }
+}
+
 /// Remembers one answer for each path. Errors are not remembered.
 pub struct PathCache<T>(RefCell<HashMap<OsString, T>>);
 
@@ -77,6 +107,11 @@ impl<T: Clone> PathCache<T> {
         let loaded = load()?;
         self.0.borrow_mut().insert(path.as_os_str().to_owned(), loaded.clone());
         Ok(loaded)
+    }
+
+    pub fn get_or_make(&self, path: &Path, make: impl FnOnce() -> T) -> T {
+        let Ok(made) = self.get_or_load(path, || Ok::<_, Infallible>(make()));
+        made
     }
 }
 
@@ -154,8 +189,6 @@ impl Disk {
     }
 
     pub fn is_git_checkout(&self, folder: &Path) -> bool {
-        let look = || Ok::<_, Infallible>(self.may_hold(folder, ".git") && is_checkout(folder));
-        let Ok(is_checkout) = self.checkouts.get_or_load(folder, look);
-        is_checkout
+        self.checkouts.get_or_make(folder, || self.may_hold(folder, ".git") && is_checkout(folder))
     }
 }

@@ -121,7 +121,7 @@ impl Reader<'_> {
             }
         };
         let folder = file.parent().unwrap_or(file);
-        for Setting { section, key, value } in settings(&source) {
+        for (section, key, value) in settings(&source) {
             match (section.as_str(), key.as_str()) {
                 ("core", "excludesfile") => {
                     if !is_conditional {
@@ -160,14 +160,8 @@ impl Reader<'_> {
     }
 }
 
-/// The section and key are in lower case.
-struct Setting {
-    section: String,
-    key: String,
-    value: String,
-}
-
-fn settings(source: &str) -> Vec<Setting> {
+/// Each setting's section and key, in lower case, and its value.
+fn settings(source: &str) -> Vec<(String, String, String)> {
     let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace("\\\n", "");
     let mut found = Vec::new();
     let mut section = String::new();
@@ -181,7 +175,7 @@ fn settings(source: &str) -> Vec<Setting> {
         }
         if line.starts_with(char::is_alphabetic) {
             let (key, value) = line.split_once('=').unwrap_or((line, "true"));
-            found.push(Setting { section: section.clone(), key: key.trim().to_lowercase(), value: unquote(value) });
+            found.push((section.clone(), key.trim().to_lowercase(), unquote(value)));
         }
     }
     found

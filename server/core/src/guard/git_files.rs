@@ -36,7 +36,7 @@ impl GitFiles {
 
     /// If the path is a folder that holds the whole checkout, only its entries named in `parts` count.
     fn add(&mut self, path: &Path, parts: &str, checkout: &Path, reason: &'static str, disk: &Disk) {
-        let spellings = resolve(path, disk).map_or_else(|_| vec![path.to_owned()], |it| it.into_spellings());
+        let spellings = resolve(path, disk).unwrap_or_else(|_| vec![path.to_owned()]);
         for spelling in spellings {
             let mut covered = vec![spelling.clone()];
             if checkout.starts_with(&spelling) {

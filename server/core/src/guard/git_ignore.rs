@@ -10,7 +10,7 @@ use super::checkouts::CheckoutSettings;
 use super::disk::{Disk, DiskKind, PathCache};
 use super::git_config::read_if_present;
 use super::git_pattern::Case;
-use super::ignore_rules::{IgnoreRule, IgnoreRules, ParsedFiles, folders_then_whole};
+use super::ignore_rules::{IgnoreRule, IgnoreRules, folders_then_whole};
 use super::resolve::real_path_on;
 use super::spelling::{fold, fold_loosely, fold_names};
 
@@ -18,8 +18,8 @@ const NAME: &str = ".gitignore";
 const INFO_EXCLUDE: &str = "info/exclude";
 
 /// Git's ignore files as one pass sees them.
-pub struct GitIgnore<'a> {
-    parsed: &'a ParsedFiles,
+#[derive(Default)]
+pub struct GitIgnore {
     by_checkout: PathCache<Rc<CheckoutRules>>,
     /// A folder in a nested checkout is read for the outer one too, whose `core.ignoreCase` may differ.
     by_folder: [PathCache<Option<Arc<IgnoreRules>>>; 2],
@@ -32,11 +32,7 @@ struct CheckoutRules {
     excludes: Vec<Arc<IgnoreRules>>,
 }
 
-impl<'a> GitIgnore<'a> {
-    pub fn new(parsed: &'a ParsedFiles) -> Self {
-        Self { parsed, by_checkout: PathCache::default(), by_folder: Default::default() }
-    }
-
+impl GitIgnore {
     /// The index is not read, so a tracked file that matches counts too.
     pub fn is_ignored(
         &self,
@@ -91,9 +87,9 @@ impl<'a> GitIgnore<'a> {
             let case = if config.ignores_case { Case::Folded } else { Case::Exact };
             let mut excludes = Vec::new();
             for file in &config.excludes_files {
-                excludes.extend(self.load(file, case)?);
+                excludes.extend(load(file, case)?);
             }
-            let info_exclude = self.load(&config.common_folder.join(INFO_EXCLUDE), case)?;
+            let info_exclude = load(&config.common_folder.join(INFO_EXCLUDE), case)?;
             Ok(Rc::new(CheckoutRules { case, info_exclude, excludes }))
         })
     }
@@ -102,17 +98,14 @@ impl<'a> GitIgnore<'a> {
         self.by_folder[usize::from(case == Case::Folded)].get_or_load(folder, || {
             let file = folder.join(NAME);
             // Git does not follow a link here.
-            if disk.may_hold(folder, NAME) && DiskKind::of(&file)? == DiskKind::File {
-                self.load(&file, case)
-            } else {
-                Ok(None)
-            }
+            let is_plain_file = disk.may_hold(folder, NAME) && DiskKind::of(&file)? == DiskKind::File;
+            if is_plain_file { load(&file, case) } else { Ok(None) }
         })
     }
+}
 
-    fn load(&self, file: &Path, case: Case) -> io::Result<Option<Arc<IgnoreRules>>> {
-        Ok(read_if_present(file)?.map(|source| self.parsed.parse(file, source, case)))
-    }
+fn load(file: &Path, case: Case) -> io::Result<Option<Arc<IgnoreRules>>> {
+    Ok(read_if_present(file)?.map(|source| IgnoreRules::parse_cached(file, source, case)))
 }
 
 /// Whether git takes patterns for the whole checkout from this file.

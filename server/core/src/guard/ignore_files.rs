@@ -1,21 +1,21 @@
 //! `.kilocodeignore` and other agents' ignore files: each one in a folder above the target forbids on its own.
 
-use std::convert::Infallible;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use cap_std::fs::Dir;
 use writegate_text::text;
 
 use super::disk::{Disk, DiskKind, PathCache};
 use super::git_config::main_checkout;
 use super::git_pattern::Case;
-use super::ignore_names;
-use super::ignore_rules::{IgnoreRule, IgnoreRules, ParsedFiles, read_plain_file};
+use super::ignore_rules::{IgnoreRule, IgnoreRules, read_plain_file};
+use super::lists;
 use super::resolve::resolve;
-use super::spelling::folded_forms;
+use super::spelling::{folded_forms, key_of};
 
 /// Files in the home folder for all of a person's projects. Their patterns start at each project.
 const GLOBAL_FILES: &[&str] = &[
@@ -36,25 +36,14 @@ pub type History = Box<dyn Fn(&Path, SystemTime) -> io::Result<Vec<UnseenWrite>>
 
 /// Why an ignore file keeps a path from being written.
 pub enum Forbidden {
-    Matched {
-        file: PathBuf,
-        line: usize,
-        pattern: String,
-    },
+    /// The pattern on this line of the ignore file matches the path.
+    Matched { file: PathBuf, line: usize, pattern: String },
     /// The ignore file links to or includes `target`, and an unseen write to that took out the pattern that matched.
-    MatchedBeforeWrite {
-        file: PathBuf,
-        target: PathBuf,
-        pattern: String,
-    },
+    MatchedBeforeWrite { file: PathBuf, target: PathBuf, pattern: String },
     /// The path is where the ignore file, a link, leads.
-    LinkTarget {
-        file: PathBuf,
-    },
-    Unreadable {
-        file: PathBuf,
-        error: io::Error,
-    },
+    LinkTarget { file: PathBuf },
+    /// An ignore file that can't be read forbids everything that it could match.
+    Unreadable { file: PathBuf, error: io::Error },
 }
 
 struct IgnoreFile {
@@ -76,7 +65,6 @@ struct Rewrite {
 /// The ignore files as one pass sees them.
 pub struct IgnoreFiles<'a> {
     home: &'a Path,
-    parsed: &'a ParsedFiles,
     history: &'a History,
     by_folder: PathCache<Rc<Vec<IgnoreFile>>>,
     global: PathCache<Rc<Vec<IgnoreFile>>>,
@@ -85,15 +73,9 @@ pub struct IgnoreFiles<'a> {
 }
 
 impl<'a> IgnoreFiles<'a> {
-    pub fn new(home: &'a Path, parsed: &'a ParsedFiles, history: &'a History) -> Self {
-        Self {
-            home,
-            parsed,
-            history,
-            by_folder: PathCache::default(),
-            global: PathCache::default(),
-            main_checkouts: PathCache::default(),
-        }
+    pub fn new(home: &'a Path, history: &'a History) -> Self {
+        let (by_folder, global, main_checkouts) = Default::default();
+        Self { home, history, by_folder, global, main_checkouts }
     }
 
     /// `spellings` starts with the real path. `roots` are the folders that the caller may write in.
@@ -114,13 +96,10 @@ impl<'a> IgnoreFiles<'a> {
         let twins = spellings.iter().flat_map(|path| self.in_main_checkouts(path, disk));
         for path in spellings.iter().cloned().chain(twins) {
             for folder in path.ancestors().skip(1) {
-                for file in self.in_folder(folder, disk)?.iter() {
+                let own = self.in_folder(folder, disk)?;
+                let global = if !global.is_empty() && is_project(folder) { global.as_slice() } else { &[] };
+                for file in own.iter().chain(global) {
                     file.check(real, &path, folder, is_folder)?;
-                }
-                if !global.is_empty() && is_project(folder) {
-                    for file in global.iter() {
-                        file.check(real, &path, folder, is_folder)?;
-                    }
                 }
             }
         }
@@ -131,8 +110,8 @@ impl<'a> IgnoreFiles<'a> {
     /// an ignore file that is not committed.
     fn in_main_checkouts(&self, path: &Path, disk: &Disk) -> Vec<PathBuf> {
         let twin = |top: &Path| {
-            let Ok(main) = self.main_checkouts.get_or_load(top, || Ok::<_, Infallible>(main_checkout(top, disk)));
-            Some(main?.join(path.strip_prefix(top).ok()?))
+            let main = self.main_checkouts.get_or_make(top, || main_checkout(top, disk))?;
+            Some(main.join(path.strip_prefix(top).ok()?))
         };
         path.ancestors().skip(1).filter(|top| disk.is_git_checkout(top)).filter_map(twin).collect()
     }
@@ -151,25 +130,19 @@ impl<'a> IgnoreFiles<'a> {
     }
 
     fn global_files(&self, disk: &Disk) -> Result<Rc<Vec<IgnoreFile>>, Forbidden> {
-        self.global.get_or_load(self.home, || {
-            let mut files = Vec::new();
-            for name in GLOBAL_FILES {
-                files.extend(self.load(self.home.join(name), disk)?);
-            }
-            Ok(Rc::new(files))
-        })
+        self.global.get_or_load(self.home, || self.load_all(self.home, GLOBAL_FILES, disk))
     }
 
     fn in_folder(&self, folder: &Path, disk: &Disk) -> Result<Rc<Vec<IgnoreFile>>, Forbidden> {
-        self.by_folder.get_or_load(folder, || {
-            let mut files = Vec::new();
-            if disk.kind(folder).map_or(true, DiskKind::exists) {
-                for name in ignore_names::in_folder(folder, disk) {
-                    files.extend(self.load(folder.join(name), disk)?);
-                }
-            }
-            Ok(Rc::new(files))
-        })
+        self.by_folder.get_or_load(folder, || self.load_all(folder, &possible_names(folder, disk), disk))
+    }
+
+    fn load_all(&self, folder: &Path, names: &[&str], disk: &Disk) -> Result<Rc<Vec<IgnoreFile>>, Forbidden> {
+        let mut files = Vec::new();
+        for name in names {
+            files.extend(self.load(folder.join(name), disk)?);
+        }
+        Ok(Rc::new(files))
     }
 
     /// The file, and then those that it includes.
@@ -183,7 +156,7 @@ impl<'a> IgnoreFiles<'a> {
         let Ok((source, _)) = text::decode(&bytes, None) else {
             return Err(unreadable(io::Error::other("it is neither UTF-8 nor UTF-16 with a BOM")));
         };
-        let link_targets = resolve(&path, disk).map_err(unreadable)?.into_spellings();
+        let link_targets = resolve(&path, disk).map_err(unreadable)?;
         // A target below the link's own folder is protected, as with `.cursorignore` leading to `.gitignore`.
         let is_exposed = kind == DiskKind::Link && !link_targets[0].starts_with(path.with_file_name(""));
         let rewrites = if is_exposed { self.rewrites(&path, &link_targets[0], "") } else { Ok(Vec::new()) };
@@ -203,16 +176,16 @@ impl<'a> IgnoreFiles<'a> {
                 files.push(loaded.map_err(|error| Forbidden::Unreadable { file, error })?);
             }
         }
-        let rules = self.parsed.parse(&path, source.into_owned(), Case::Folded);
+        let rules = IgnoreRules::parse_cached(&path, source.into_owned(), Case::Folded);
         files.insert(0, IgnoreFile { path, rules, link_targets, rewrites });
         Ok(files)
     }
 
     /// An included file forbids on its own, except for what `rest`, the lines after the `!include`, let back in.
     fn load_included(&self, by: &Path, file: &Path, rest: &str, disk: &Disk) -> io::Result<IgnoreFile> {
-        let real = resolve(file, disk)?.real;
+        let real = resolve(file, disk)?.remove(0);
         let bytes = if DiskKind::of(&real)?.exists() { read_plain_file(&real)? } else { Vec::new() };
-        let rules = self.parsed.parse(&real, followed_by(&bytes, rest), Case::Folded);
+        let rules = IgnoreRules::parse_cached(&real, followed_by(&bytes, rest), Case::Folded);
         Ok(IgnoreFile { rewrites: self.rewrites(by, &real, rest)?, path: real, rules, link_targets: Vec::new() })
     }
 
@@ -229,6 +202,24 @@ impl<'a> IgnoreFiles<'a> {
         };
         Ok(writes.iter().map(rewrite).collect())
     }
+}
+
+/// The kinds of ignore file that a folder may have. One that can't be looked up is among them. Asking for each, in
+/// every folder up to the root, would be most of a small write's system calls.
+fn possible_names(folder: &Path, disk: &Disk) -> Vec<&'static str> {
+    if disk.kind(folder).is_ok_and(|kind| !kind.exists()) {
+        return Vec::new();
+    }
+    if let Some(listing) = disk.list_if_quicker(folder, lists::ignore_file_names().count()).filter(|it| it.is_ascii) {
+        return lists::ignore_file_names().filter(|name| listing.may_hold(key_of(name))).collect();
+    }
+    // From a handle, the system need not walk the whole path for each name. On Windows, it would pin the folder.
+    let handle = if cfg!(unix) { Dir::open_ambient_dir(folder, cap_std::ambient_authority()).ok() } else { None };
+    let may_exist = |name: &&str| match &handle {
+        Some(handle) => handle.symlink_metadata(name).err().is_none_or(|error| error.kind() != io::ErrorKind::NotFound),
+        None => DiskKind::of(&folder.join(name)).map_or(true, DiskKind::exists),
+    };
+    lists::ignore_file_names().filter(may_exist).collect()
 }
 
 /// Cline's `!include FILE` lines: each one's file, and the text after it. As in Cline, the name starts at the ignore
@@ -271,5 +262,22 @@ impl IgnoreFile {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_is_found_whatever_else_the_folder_holds() {
+        let crowd = (0..400).map(|number| number.to_string()).collect();
+        for others in [vec![], vec!["é.txt".to_owned()], crowd] {
+            let folder = tempfile::tempdir().unwrap();
+            for name in others.into_iter().chain(lists::ignore_file_names().map(str::to_owned)) {
+                std::fs::write(folder.path().join(name), "").unwrap();
+            }
+            assert_eq!(possible_names(folder.path(), &Disk::default()), Vec::from_iter(lists::ignore_file_names()));
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use std::{fs, io};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -13,28 +13,6 @@ use super::git_pattern::{self, Case, Pattern};
 const MAX_PARSED_FILES: usize = 1024;
 /// Git's own limit for a file of patterns.
 const MAX_FILE_SIZE: u64 = 100 << 20;
-
-/// The files are read for every pass, and parsed again only when their text changes.
-#[derive(Default)]
-pub struct ParsedFiles(Mutex<HashMap<(PathBuf, Case), Arc<IgnoreRules>>>);
-
-impl ParsedFiles {
-    pub fn parse(&self, file: &Path, source: String, case: Case) -> Arc<IgnoreRules> {
-        let mut parsed = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (file.to_owned(), case);
-        if let Some(known) = parsed.get(&key)
-            && known.source == source
-        {
-            return known.clone();
-        }
-        if parsed.len() == MAX_PARSED_FILES {
-            parsed.clear();
-        }
-        let rules = Arc::new(IgnoreRules::parse(source, case));
-        parsed.insert(key, rules.clone());
-        rules
-    }
-}
 
 /// Refuses anything but a plain file, because reading a pipe would block.
 pub fn read_plain_file(file: &Path) -> io::Result<Vec<u8>> {
@@ -71,6 +49,23 @@ impl IgnoreRules {
             }
         }
         Self { source, rules }
+    }
+
+    /// The files are read for every pass, and parsed again only when their text changes.
+    pub fn parse_cached(file: &Path, source: String, case: Case) -> Arc<Self> {
+        type ParsedFiles = HashMap<(PathBuf, Case), Arc<IgnoreRules>>;
+        static PARSED: LazyLock<Mutex<ParsedFiles>> = LazyLock::new(Mutex::default);
+        let mut parsed = PARSED.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (file.to_owned(), case);
+        if let Some(known) = parsed.get(&key).filter(|known| known.source == source) {
+            return known.clone();
+        }
+        if parsed.len() == MAX_PARSED_FILES {
+            parsed.clear();
+        }
+        let rules = Arc::new(Self::parse(source, case));
+        parsed.insert(key, rules.clone());
+        rules
     }
 
     /// The rules that may match this path, or a folder on the way to it.
@@ -118,9 +113,7 @@ impl IgnoreRule {
 
     fn matcher(&self) -> io::Result<&Gitignore> {
         let compile = || GitignoreBuilder::new(".").add_line(None, &self.pattern.glob)?.build();
-        match self.matcher.get_or_init(compile) {
-            Ok(matcher) => Ok(matcher),
-            Err(error) => Err(io::Error::other(format!("line {}: {error}", self.line))),
-        }
+        let matcher = self.matcher.get_or_init(compile).as_ref();
+        matcher.map_err(|error| io::Error::other(format!("line {}: {error}", self.line)))
     }
 }

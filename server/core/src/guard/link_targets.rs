@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-use super::disk::{Disk, DiskKind};
-use super::listing::FolderListing;
+use super::disk::{Disk, DiskKind, FolderListing};
 use super::lists;
 use super::resolve::real_path_on;
 use super::spelling::{fold_loosely, fold_names, key_of};
@@ -19,8 +18,8 @@ static IN_HOME: LazyLock<Vec<Listed>> =
     LazyLock::new(|| plain_paths(lists::entries().map(|entry| entry.strip_prefix("~/").unwrap_or(entry))));
 static IN_WORKSPACE: LazyLock<Vec<Listed>> = LazyLock::new(|| plain_paths(lists::entries()));
 
-/// The listed paths that are links, each with the folded names of where it leads.
-pub struct ListedLinks(Vec<(PathBuf, Vec<String>)>);
+/// The listed paths that are links, each after the folded names of where it leads.
+pub struct ListedLinks(Vec<(Vec<String>, PathBuf)>);
 
 impl ListedLinks {
     /// `hooks_folders` are those that git's config names.
@@ -33,12 +32,8 @@ impl ListedLinks {
         for folder in hooks_folders {
             search.links_in(folder);
         }
-        let mut found = Vec::new();
-        for link in search.links {
-            let target = fold_names(&real_path_on(&link, disk), fold_loosely);
-            found.push((link, target));
-        }
-        Self(found)
+        let target = |link: &Path| fold_names(&real_path_on(link, disk), fold_loosely);
+        Self(search.links.into_iter().map(|link| (target(&link), link)).collect())
     }
 
     pub fn leading_to(&self, real: &Path) -> Option<&Path> {
@@ -46,7 +41,7 @@ impl ListedLinks {
             return None;
         }
         let names = fold_names(real, fold_loosely);
-        let (link, _) = self.0.iter().find(|(_, target)| names.starts_with(target))?;
+        let (_, link) = self.0.iter().find(|(target, _)| names.starts_with(target))?;
         Some(link)
     }
 }

@@ -247,8 +247,3 @@ pub fn ignore_file_names() -> impl Iterator<Item = &'static str> {
     static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| IGNORE_FILES.split(',').map(str::trim).collect());
     NAMES.iter().copied()
 }
-
-/// Every file and folder name that the lists mention.
-pub fn names() -> impl Iterator<Item = String> {
-    entries().flat_map(|entry| entry.split('/')).map(str::to_owned)
-}

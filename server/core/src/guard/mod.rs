@@ -12,10 +12,8 @@ mod git_files;
 mod git_ignore;
 mod git_pattern;
 mod ignore_files;
-mod ignore_names;
 mod ignore_rules;
 mod link_targets;
-mod listing;
 pub mod lists;
 mod look_alike;
 mod pass;
@@ -33,9 +31,8 @@ pub(crate) use disk::LONGEST_TICK;
 pub(crate) use git_ignore::is_gitignore;
 pub use git_ignore::may_uncover_files;
 pub use ignore_files::{History, UnseenWrite};
-use ignore_rules::ParsedFiles;
 pub use pass::Pass;
-pub(crate) use refusals::not_a_file;
+pub(crate) use refusals::{not_a_file, through_a_file};
 pub(crate) use resolve::is_foreign_share;
 pub use resolve::{overlap, real_path};
 use writegate_text::outcome::Refusal;
@@ -46,13 +43,12 @@ use crate::places::Places;
 pub struct Guard {
     places: Places,
     built_in: OnceLock<BuiltIn>,
-    parsed_files: ParsedFiles,
     history: History,
 }
 
 impl Guard {
     pub fn new(places: Places, history: History) -> Self {
-        Self { places, built_in: OnceLock::new(), parsed_files: ParsedFiles::default(), history }
+        Self { places, built_in: OnceLock::new(), history }
     }
 
     /// The absolute path that a caller's spelling asks for. Its `..` and links are not yet resolved.
@@ -82,8 +78,7 @@ impl Guard {
     }
 
     pub fn pass<'a>(&'a self, scope: &'a Scope, config: &'a Config) -> Pass<'a> {
-        let built_in = self.built_in.get_or_init(|| BuiltIn::new(&self.places));
-        Pass::new(scope, config, &self.places, built_in, &self.parsed_files, &self.history)
+        Pass::new(self, scope, config)
     }
 }
 

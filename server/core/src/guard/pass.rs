@@ -10,21 +10,20 @@ use cap_std::fs::Dir;
 use writegate_text::outcome::{Reason, Refusal};
 use writegate_text::text::printable;
 
+use super::Guard;
 use super::aliases::Aliases;
 use super::built_in::{BuiltIn, Listing, OwnFile};
 use super::checked_path::{CheckedPath, Scope, Target};
 use super::checkouts::{CheckoutSettings, Checkouts};
 use super::disk::{Disk, DiskKind, PathCache};
 use super::git_ignore::{GitIgnore, is_excludes_file};
-use super::ignore_files::{Forbidden, History, IgnoreFiles};
-use super::ignore_rules::ParsedFiles;
+use super::ignore_files::{Forbidden, IgnoreFiles};
 use super::link_targets::ListedLinks;
 use super::lists::{self, Level};
 use super::look_alike::LookAlikes;
-use super::refusals::{check_failed, not_a_file, outside, protected};
-use super::resolve::{Resolved, is_foreign_share, real_path_on, resolve, resolve_entry};
+use super::refusals::{check_failed, not_a_file, outside, protected, through_a_file};
+use super::resolve::{Spellings, is_foreign_share, real_path_on, resolve, resolve_entry};
 use crate::config::Config;
-use crate::places::Places;
 
 /// One look at many paths. It reads each ignore file and folder once, so make a new one to see later changes.
 pub struct Pass<'a> {
@@ -41,41 +40,33 @@ pub struct Pass<'a> {
     checkouts: Checkouts<'a>,
     /// Those that hold the workspace's folders.
     workspace_checkouts: OnceCell<Vec<Rc<CheckoutSettings>>>,
-    git_ignore: GitIgnore<'a>,
+    git_ignore: GitIgnore,
     look_alikes: LookAlikes,
     listed_links: OnceCell<ListedLinks>,
     handles: PathCache<Arc<Dir>>,
 }
 
 impl<'a> Pass<'a> {
-    pub(super) fn new(
-        scope: &'a Scope,
-        config: &'a Config,
-        places: &'a Places,
-        built_in: &'a BuiltIn,
-        parsed_files: &'a ParsedFiles,
-        history: &'a History,
-    ) -> Self {
+    pub(super) fn new(guard: &'a Guard, scope: &'a Scope, config: &'a Config) -> Self {
+        let Guard { places, built_in, history } = guard;
         let disk = Disk::default();
         let roots =
             scope.folders.iter().chain(&config.fs_allowed_roots).map(|root| real_path_on(root, &disk)).collect();
-        let mut linked_config = None;
-        if places.config_file.is_symlink() {
-            linked_config = Some(OwnFile::new(real_path_on(&places.config_file, &disk)));
-        }
+        let linked_config =
+            places.config_file.is_symlink().then(|| OwnFile::new(real_path_on(&places.config_file, &disk)));
         Self {
             scope,
             config,
             home: &places.home,
-            built_in,
+            built_in: built_in.get_or_init(|| BuiltIn::new(places)),
             roots,
             linked_config,
             disk,
             aliases: Aliases::default(),
-            ignore_files: IgnoreFiles::new(&places.home, parsed_files, history),
+            ignore_files: IgnoreFiles::new(&places.home, history),
             checkouts: Checkouts::new(&places.home),
             workspace_checkouts: OnceCell::new(),
-            git_ignore: GitIgnore::new(parsed_files),
+            git_ignore: GitIgnore::default(),
             look_alikes: LookAlikes::default(),
             listed_links: OnceCell::new(),
             handles: PathCache::default(),
@@ -84,11 +75,11 @@ impl<'a> Pass<'a> {
 
     /// A file whose text is to be read or written. Every link is followed.
     pub fn check(&self, requested: &Path) -> Result<CheckedPath, Refusal> {
-        let (path, kind) = self.admit(requested, resolve)?;
+        let path = self.admit(requested, resolve)?;
         let Target { name, real, .. } = path.target();
-        match kind {
+        match path.kind {
             DiskKind::File | DiskKind::Absent => {}
-            DiskKind::BelowFile => return Err(check_failed(name, io::ErrorKind::NotADirectory.into())),
+            DiskKind::BelowFile => return Err(through_a_file(name)),
             DiskKind::Folder | DiskKind::Link | DiskKind::Special => return Err(not_a_file(name)),
         }
         if lists::is_office_file(real) {
@@ -100,9 +91,9 @@ impl<'a> Pass<'a> {
 
     /// The entry itself, to be deleted or moved: a file, a link, a folder, or nothing yet.
     pub fn check_entry(&self, requested: &Path) -> Result<CheckedPath, Refusal> {
-        let (path, kind) = self.admit(requested, resolve_entry)?;
+        let path = self.admit(requested, resolve_entry)?;
         let Target { name, real, .. } = path.target();
-        if kind == DiskKind::Special {
+        if path.kind == DiskKind::Special {
             return Err(not_a_file(name));
         }
         if self.roots.iter().any(|root| root == real) {
@@ -120,18 +111,18 @@ impl<'a> Pass<'a> {
     /// Why a person must see every write to this file, if that is so. It completes "The file …".
     pub fn sensitivity(&self, path: &CheckedPath) -> Option<String> {
         if let Some(listing) = &path.sensitive {
-            return Some(format!("is sensitive by writegate's built-in rule {listing}"));
+            return Some(format!("is sensitive by writegate's built-in rule {}", listing.rule));
         }
+        let Target { real, root, .. } = path.target();
         let find_links = || {
             let configs = self.workspace_checkouts().iter().map(|checkout| &checkout.config);
             let hooks_folders: Vec<_> = configs.flat_map(|config| config.hooks_folders.clone()).collect();
             ListedLinks::find(self.home, self.workspace_folders(), &hooks_folders, &self.disk)
         };
-        if let Some(link) = self.listed_links.get_or_init(find_links).leading_to(&path.target.real) {
+        if let Some(link) = self.listed_links.get_or_init(find_links).leading_to(real) {
             return Some(format!("is sensitive, as {} links to it", printable(&link.to_string_lossy())));
         }
-        let real = &path.target.real;
-        if self.checkouts_for(real, root_of(&path.target)).any(|it| is_excludes_file(real, &it, &self.disk)) {
+        if self.checkouts_for(real, root).any(|it| is_excludes_file(real, &it, &self.disk)) {
             return Some("is sensitive, as git takes the patterns to ignore from it".to_owned());
         }
         None
@@ -139,12 +130,13 @@ impl<'a> Pass<'a> {
 
     /// Also true if git's files can't be read.
     pub fn is_git_ignored(&self, path: &CheckedPath) -> bool {
-        let real = &path.target.real;
+        let Target { real, root, .. } = path.target();
+        let is_folder = path.kind == DiskKind::Folder;
         let ignores_all = |it: &CheckoutSettings| {
             self.git_ignore.is_ignored(&it.top.join("any-name"), true, it, &self.disk).unwrap_or(false)
         };
-        let checkouts = self.checkouts.with_rules_for(real, root_of(&path.target), ignores_all, &self.disk);
-        checkouts.iter().any(|it| self.git_ignore.is_ignored(real, path.is_folder, it, &self.disk).unwrap_or(true))
+        let checkouts = self.checkouts.with_rules_for(real, root, ignores_all, &self.disk);
+        checkouts.iter().any(|it| self.git_ignore.is_ignored(real, is_folder, it, &self.disk).unwrap_or(true))
     }
 
     /// The entries that a person could not tell from this new path, or from a new folder on the way to it.
@@ -172,32 +164,30 @@ impl<'a> Pass<'a> {
     fn admit(
         &self,
         requested: &Path,
-        follow: fn(&Path, &Disk) -> io::Result<Resolved>,
-    ) -> Result<(CheckedPath, DiskKind), Refusal> {
+        follow: fn(&Path, &Disk) -> io::Result<Spellings>,
+    ) -> Result<CheckedPath, Refusal> {
         let shown = || printable(&requested.strip_prefix(&self.scope.base).unwrap_or(requested).to_string_lossy());
         let failed = |error| check_failed(&shown(), error);
         if is_foreign_share(requested, self.roots.iter()) {
             return Err(outside(&shown(), self.scope, false));
         }
-        let mut spellings = follow(requested, &self.disk).map_err(failed)?.into_spellings();
+        let mut spellings = follow(requested, &self.disk).map_err(failed)?;
         let real = spellings[0].clone();
         let Some(root) = self.root_holding(&real) else {
             let is_protected = self.listing(&spellings).is_some_and(|listing| listing.level == Level::Protected);
             return Err(outside(&shown(), self.scope, !is_protected));
         };
 
-        let ruled_names = |folder: &Path| lists::names().chain(self.ignore_files.names(folder, &self.disk)).collect();
+        let listed_names = || lists::entries().flat_map(|entry| entry.split('/')).map(str::to_owned);
+        let ruled_names = |folder: &Path| listed_names().chain(self.ignore_files.names(folder, &self.disk)).collect();
         for alias in self.aliases.of(&real, &self.disk, ruled_names).map_err(failed)? {
-            match follow(&alias, &self.disk) {
-                Ok(resolved) => spellings.extend(resolved.into_spellings()),
-                Err(_) => spellings.push(alias),
-            }
+            spellings.extend(follow(&alias, &self.disk).unwrap_or_else(|_| vec![alias]));
         }
         let listing = self.listing(&spellings);
         if let Some(listing) = &listing
             && listing.level == Level::Protected
         {
-            return Err(protected(format!("{} is protected by writegate's built-in rule {listing}.", shown())));
+            return Err(protected(format!("{} is protected by writegate's built-in rule {}.", shown(), listing.rule)));
         }
         let kind = self.disk.kind(&real).map_err(failed)?;
         let is_folder = kind == DiskKind::Folder;
@@ -210,7 +200,7 @@ impl<'a> Pass<'a> {
 
         let (handle, relative) = self.open_root(root, &real).map_err(failed)?;
         let target = self.target(real, root);
-        Ok((CheckedPath { target, root: handle, relative, sensitive: listing, is_folder }, kind))
+        Ok(CheckedPath { target, root: handle, relative, sensitive: listing, kind })
     }
 
     fn workspace_folders(&self) -> &[PathBuf] {
@@ -255,8 +245,6 @@ impl<'a> Pass<'a> {
             [relative] if folders.len() == 1 && relative.file_name().is_some() => relative,
             _ => &real,
         };
-        let (workspace_folder, allowed_root) =
-            if in_workspace.is_empty() { (None, Some(root.to_owned())) } else { (Some(root.to_owned()), None) };
         // An exception starts at each checkout too, so that neither a sub-folder nor a worktree sheds it.
         let tops = real.ancestors().skip(1).filter(|top| self.disk.is_git_checkout(top));
         let tops = tops.filter(|top| !self.checkouts.holds_home(top, &self.disk));
@@ -267,8 +255,8 @@ impl<'a> Pass<'a> {
             name: printable(&name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")),
             rule: self.config.auto_approve.rule(&real, &in_workspace).filter(|_| exception.is_none()).cloned(),
             exception,
-            workspace_folder,
-            allowed_root,
+            root: root.to_owned(),
+            is_outside_workspace: in_workspace.is_empty(),
             real,
         }
     }
@@ -302,8 +290,4 @@ impl<'a> Pass<'a> {
             }
         }
     }
-}
-
-fn root_of(target: &Target) -> &Path {
-    target.workspace_folder.as_ref().or(target.allowed_root.as_ref()).unwrap_or(&target.real)
 }

@@ -7,19 +7,20 @@ use writegate_text::outcome::{Reason, Refusal};
 use super::checked_path::Scope;
 
 pub fn check_failed(shown: &str, error: io::Error) -> Refusal {
-    if error.kind() != io::ErrorKind::NotADirectory {
-        return Refusal::io(format!("check {shown}"), error);
+    match error.kind() {
+        io::ErrorKind::NotADirectory => through_a_file(shown),
+        _ => Refusal::io(format!("check {shown}"), error),
     }
+}
+
+pub fn through_a_file(shown: &str) -> Refusal {
     let cause = format!("{shown} leads through a file as if it were a folder.");
     Refusal::new(Reason::NotAFile, cause, "Choose another path.")
 }
 
 pub fn not_a_file(name: &str) -> Refusal {
-    Refusal::new(
-        Reason::NotAFile,
-        format!("{name} is a folder, pipe or device, not a file."),
-        "Give the path of a file.",
-    )
+    let cause = format!("{name} is a folder, pipe or device, not a file.");
+    Refusal::new(Reason::NotAFile, cause, "Give the path of a file.")
 }
 
 pub fn protected(cause: String) -> Refusal {

@@ -1,29 +1,17 @@
 //! Follows a path as the system would, through links that may dangle and folders that may not exist yet.
 
 use std::path::{Component, Path, PathBuf, Prefix};
-use std::{fs, io};
+use std::{fs, io, mem};
 
 use super::disk::{Disk, DiskKind};
 use crate::places::{canonicalize, without_verbatim_prefix};
 
 const MAX_LINKS: usize = 40;
 
-pub struct Resolved {
-    /// Absolute, with no link in it.
-    pub real: PathBuf,
-    /// The path as it was spelled at each link on the way.
-    pub via_links: Vec<PathBuf>,
-}
+/// First the real path, which is absolute and has no link in it. Then the path as it was spelled at each link on the way.
+pub type Spellings = Vec<PathBuf>;
 
-impl Resolved {
-    /// The real path first.
-    pub fn into_spellings(mut self) -> Vec<PathBuf> {
-        self.via_links.insert(0, self.real);
-        self.via_links
-    }
-}
-
-pub fn resolve(path: &Path, disk: &Disk) -> io::Result<Resolved> {
+pub fn resolve(path: &Path, disk: &Disk) -> io::Result<Spellings> {
     let mut via_links = Vec::new();
     let mut real = PathBuf::new();
     let mut rest = without_verbatim_prefix(path.to_owned());
@@ -48,22 +36,21 @@ pub fn resolve(path: &Path, disk: &Disk) -> io::Result<Resolved> {
             rest = without_verbatim_prefix(target).components().chain(components).collect();
             continue 'restart;
         }
-        return Ok(Resolved { real: as_stored(real), via_links });
+        return Ok([as_stored(real)].into_iter().chain(via_links).collect());
     }
 }
 
 /// Like [`resolve`], but a link as the last name is not followed.
-pub fn resolve_entry(path: &Path, disk: &Disk) -> io::Result<Resolved> {
+pub fn resolve_entry(path: &Path, disk: &Disk) -> io::Result<Spellings> {
     let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return resolve(path, disk) };
-    let mut resolved = resolve(folder, disk)?;
-    resolved.real.push(name);
-    for spelling in &mut resolved.via_links {
+    let mut spellings = resolve(folder, disk)?;
+    for spelling in &mut spellings {
         spelling.push(name);
     }
-    if disk.kind(&resolved.real)? != DiskKind::Link {
-        resolved.real = as_stored(resolved.real);
+    if disk.kind(&spellings[0])? != DiskKind::Link {
+        spellings[0] = as_stored(mem::take(&mut spellings[0]));
     }
-    Ok(resolved)
+    Ok(spellings)
 }
 
 /// The real path, or the path itself where it can't be followed.
@@ -85,7 +72,7 @@ fn is_real_already(path: &Path) -> bool {
 }
 
 pub fn real_path_on(path: &Path, disk: &Disk) -> PathBuf {
-    resolve(path, disk).map_or_else(|_| path.to_owned(), |resolved| resolved.real)
+    resolve(path, disk).map_or_else(|_| path.to_owned(), |mut spellings| spellings.remove(0))
 }
 
 /// Whether a path of one list holds, or is, a path of the other.

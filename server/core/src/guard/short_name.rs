@@ -7,41 +7,30 @@ use super::spelling::{fold, fold_loosely};
 /// The longest stem that leaves room for `~1`.
 const MAX_STEM: usize = 6;
 
-pub struct ShortName {
-    stem: String,
-    is_full_length: bool,
-    extension: String,
-}
-
-impl ShortName {
-    pub fn parse(name: &str) -> Option<Self> {
-        if !name.contains('~') {
-            return None;
-        }
-        let name = fold_loosely(name);
-        let (base, extension) = name.split_once('.').unwrap_or((&name, ""));
-        let (stem, number) = base.rsplit_once('~')?;
-        let length = base.chars().count();
-        if length > 8 || extension.chars().count() > 3 || number.parse::<u32>().is_err() {
-            return None;
-        }
-        Some(Self { stem: stem.to_owned(), is_full_length: length == 8, extension: extension.to_owned() })
+/// `None` if it is no short name.
+pub fn keys_of_short_name(name: &str) -> Option<Vec<String>> {
+    if !name.contains('~') {
+        return None;
+    }
+    let name = fold_loosely(name);
+    let (base, extension) = name.split_once('.').unwrap_or((&name, ""));
+    let (stem, number) = base.rsplit_once('~')?;
+    let length = base.chars().count();
+    if length > 8 || extension.chars().count() > 3 || number.parse::<u32>().is_err() {
+        return None;
     }
 
-    pub fn keys(&self) -> Vec<String> {
-        let Self { stem, extension, .. } = self;
-        let mut keys = vec![format!("whole/{stem}/{extension}")];
-        if self.is_full_length {
-            keys.push(format!("start/{stem}/{extension}"));
-        }
-        // After a few collisions, Windows keeps two letters and adds four hex digits.
-        if let Some((start, hash)) = stem.len().checked_sub(4).and_then(|at| stem.split_at_checked(at))
-            && u16::from_str_radix(hash, 16).is_ok()
-        {
-            keys.push(format!("hashed/{start}/{extension}"));
-        }
-        keys
+    let mut keys = vec![format!("whole/{stem}/{extension}")];
+    if length == 8 {
+        keys.push(format!("start/{stem}/{extension}"));
     }
+    // After a few collisions, Windows keeps two letters and adds four hex digits.
+    if let Some((start, hash)) = stem.len().checked_sub(4).and_then(|at| stem.split_at_checked(at))
+        && u16::from_str_radix(hash, 16).is_ok()
+    {
+        keys.push(format!("hashed/{start}/{extension}"));
+    }
+    Some(keys)
 }
 
 pub fn keys_of_long_name(long: &str) -> Vec<String> {
@@ -75,7 +64,7 @@ mod tests {
 
     fn stands_for(short: &str, long: &str) -> bool {
         let keys = keys_of_long_name(long);
-        ShortName::parse(short).is_some_and(|short| short.keys().iter().any(|key| keys.contains(key)))
+        keys_of_short_name(short).is_some_and(|short| short.iter().any(|key| keys.contains(key)))
     }
 
     #[test]

@@ -21,21 +21,15 @@ pub fn key_of(name: impl AsRef<OsStr>) -> u32 {
 pub fn parse(spelled: &str, home: &Path, on_windows: bool) -> Result<PathBuf, Refusal> {
     if spelled.len() > MAX_PATH_BYTES {
         let cause = format!("path is longer than {MAX_PATH_BYTES} bytes.");
-        return Err(Refusal::new(
-            Reason::InvalidParameter,
-            cause,
-            "Send the file's path in path, and its text in content.",
-        ));
+        let advice = "Send the file's path in path, and its text in content.";
+        return Err(Refusal::new(Reason::InvalidParameter, cause, advice));
     }
     let refuse = |reason, problem: &str, advice: &str| {
         Err(Refusal::new(reason, format!("The path {} {problem}.", printable(spelled)), advice))
     };
     if spelled.contains(char::is_control) {
-        return refuse(
-            Reason::InvalidParameter,
-            "has a control character",
-            "Send it without; in JSON, write \\ as \\\\ or /.",
-        );
+        let advice = "Send it without; in JSON, write \\ as \\\\ or /.";
+        return refuse(Reason::InvalidParameter, "has a control character", advice);
     }
     let spelled = spelled.trim();
     // `\\?\C:\a` is `C:\a` in full.
@@ -46,11 +40,8 @@ pub fn parse(spelled: &str, home: &Path, on_windows: bool) -> Result<PathBuf, Re
     let is_device_form = path.starts_with("//?/") || path.starts_with("//./") || path.starts_with("/??/");
     let is_drive_relative = has_drive(&path) && !path[2..].starts_with('/');
     if is_device_form || is_drive_relative || (!on_windows && (is_unc || has_drive(&path))) {
-        return refuse(
-            Reason::OutsideWorkspace,
-            "names a drive, share or device outside the workspace",
-            "Choose a path inside it.",
-        );
+        let problem = "names a drive, share or device outside the workspace";
+        return refuse(Reason::OutsideWorkspace, problem, "Choose a path inside it.");
     }
 
     let (start, rest) = match path.strip_prefix("~/") {

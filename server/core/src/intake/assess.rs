@@ -15,6 +15,9 @@ use crate::guard::{CheckedPath, not_a_file};
 use crate::snapshot::{Context, Snapshot, storable};
 use crate::{clearance, store};
 
+const LINKS_CHANGE: &str = "change with it";
+const LINKS_STAY: &str = "keep the content that it has now";
+
 pub fn into_set(tree: Tree) -> Result<ChangeSet, Stop> {
     let mut set = ChangeSet::empty(tree.context.origin.clone());
     for tracked in &tree.files {
@@ -53,7 +56,7 @@ pub fn assess_path(context: &Context, requested: &Path) -> Result<Facts, Refusal
     let (is_hard_linked, is_read_only) = stored.map(|it| (it.is_hard_linked, it.is_read_only)).unwrap_or_default();
     Snapshot { is_read_only, ..Snapshot::default() }.ensure_writable(&path.target().name)?;
     let mut facts = facts_of(&path);
-    assess_places(&tree, &mut facts, &[&path], is_hard_linked.then_some(OtherLinks::Change));
+    assess_places(&tree, &mut facts, &[&path], is_hard_linked.then_some(LINKS_CHANGE));
     Ok(facts)
 }
 
@@ -84,18 +87,13 @@ fn assessed(tree: &Tree, file: &Tracked) -> Facts {
     facts.from = (is_moved && file.snapshot.state.is_some()).then(|| place_of(origin));
     let paths = if facts.from.is_some() { vec![origin, path] } else { vec![path] };
     let is_in_place = !is_moved && file.path.is_some() && file.state.content.kind() == Kind::File;
-    let other_links = if is_in_place { OtherLinks::Change } else { OtherLinks::Stay };
+    let other_links = if is_in_place { LINKS_CHANGE } else { LINKS_STAY };
     assess_places(tree, &mut facts, &paths, file.snapshot.is_hard_linked.then_some(other_links));
     facts
 }
 
-/// What a change does to a file's other hard links.
-enum OtherLinks {
-    Change,
-    Stay,
-}
-
-fn assess_places(tree: &Tree, facts: &mut Facts, paths: &[&CheckedPath], other_links: Option<OtherLinks>) {
+/// `other_links` is what the change does to the file's other hard links, if it has any.
+fn assess_places(tree: &Tree, facts: &mut Facts, paths: &[&CheckedPath], other_links: Option<&str>) {
     let mut warnings = Vec::new();
     let mut warn = |code, message| warnings.push(Warning { code, message, line: None });
     for path in paths {
@@ -108,17 +106,13 @@ fn assess_places(tree: &Tree, facts: &mut Facts, paths: &[&CheckedPath], other_l
         if let Some(exception) = &target.exception {
             facts.add_concern(Concern::Exception(exception.to_string()));
         }
-        if target.allowed_root.is_some() {
+        if target.is_outside_workspace {
             warn(WarningCode::OutsideWorkspace, format!("{} is outside the workspace.", target.name));
         }
         facts.access.is_private |= clearance::is_private(&tree.pass, path);
     }
     let is_hard_linked = other_links.is_some();
-    if let Some(other_links) = other_links {
-        let effect = match other_links {
-            OtherLinks::Change => "change with it",
-            OtherLinks::Stay => "keep the content that it has now",
-        };
+    if let Some(effect) = other_links {
         warn(WarningCode::HardLinked, format!("{} has other hard links, which {effect}.", paths[0].target().name));
         facts.add_concern(Concern::HardLinked);
     }
@@ -127,7 +121,7 @@ fn assess_places(tree: &Tree, facts: &mut Facts, paths: &[&CheckedPath], other_l
         facts.add_concern(Concern::Guest);
     }
     facts.access.is_private |= is_hard_linked || is_guest;
-    facts.access.is_outside_workspace = Some(paths.iter().any(|path| path.target().allowed_root.is_some()));
+    facts.access.is_outside_workspace = Some(paths.iter().any(|path| path.target().is_outside_workspace));
     let rules: Option<Vec<_>> = paths.iter().map(|path| path.target().rule.as_ref()).collect();
     facts.access.rule = rules.and_then(|rules| rules.last().map(ToString::to_string));
     facts.notes.warnings.splice(0..0, warnings);
@@ -156,8 +150,6 @@ fn net_change(tree: &Tree, file: &Tracked) -> Result<Option<FileChange>, Stop> {
 fn proposed_file(tree: &Tree, tracked: &Tracked, change: FileChange, mut facts: Facts) -> Result<ProposedFile, Stop> {
     let is_append = facts.operation == Some(Operation::Appended) && matches!(change, FileChange::Modify { .. });
     facts.operation = Some(if is_append { Operation::Appended } else { change.operation() });
-    facts.place = change.place().clone();
-    facts.from = change.renamed_from().cloned();
     if let (Some(path), FileChange::Create { .. } | FileChange::Rename { .. }) = (&tracked.path, &change) {
         facts.writing.missing_folders = store::missing_folders(path)?;
     }

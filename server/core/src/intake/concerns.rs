@@ -4,14 +4,13 @@
 use std::borrow::Cow;
 
 use writegate_text::content;
-use writegate_text::outcome::{Warning, WarningCode};
+use writegate_text::outcome::{Refusal, Warning, WarningCode};
 
-use super::stop::Stop;
 use crate::change::{Concern, Content, FileChange, Kind, ProposedFile, Version};
 use crate::guard::{is_gitignore, may_uncover_files};
 use crate::snapshot::Context;
 
-pub fn add(context: &Context, file: &mut ProposedFile) -> Result<(), Stop> {
+pub fn add(context: &Context, file: &mut ProposedFile) -> Result<(), Refusal> {
     let ProposedFile { change, facts, .. } = file;
     if uncovers_files(change) {
         let why = "decides what git ignores, and this change can make a private file public";
@@ -52,29 +51,25 @@ fn lost_version(change: &FileChange) -> Option<&Version> {
     if change.new_version().is_some_and(is_edit_of) { None } else { Some(old) }
 }
 
-fn is_tasks_own(Context { host, origin, .. }: &Context, old: &Version) -> Result<bool, Stop> {
+fn is_tasks_own(Context { host, origin, .. }: &Context, old: &Version) -> Result<bool, Refusal> {
     Ok(origin.has_lasting_task()
         && host.ledger()?.is_made_by_task(&origin.task_key(), &old.place.path, &old.state.content.bytes())?)
 }
 
 /// A move is a delete at one path, and a new file at the other.
 fn uncovers_files(change: &FileChange) -> bool {
-    // Git does not follow a link to read its rules.
-    fn rules(version: &Version) -> Cow<'_, [u8]> {
-        let content = &version.state.content;
-        if content.kind() == Kind::File { content.bytes() } else { Cow::default() }
-    }
-    if !change.versions().any(|version| is_gitignore(&version.place.path)) {
-        return false;
-    }
+    let (old, new) = (git_rules(change.old_version()), git_rules(change.new_version()));
     match change {
-        FileChange::Modify { old, new } => may_uncover_files(&rules(old), &rules(new)),
-        _ => {
-            let counts = |version: &&Version| is_gitignore(&version.place.path);
-            change.old_version().filter(counts).is_some_and(|old| may_uncover_files(&rules(old), b""))
-                || change.new_version().filter(counts).is_some_and(|new| may_uncover_files(b"", &rules(new)))
-        }
+        FileChange::Modify { .. } => may_uncover_files(&old, &new),
+        _ => may_uncover_files(&old, b"") || may_uncover_files(b"", &new),
     }
+}
+
+/// Empty unless it is a `.gitignore`. Git does not follow a link to read its rules.
+fn git_rules(version: Option<&Version>) -> Cow<'_, [u8]> {
+    let has_rules =
+        |version: &&Version| is_gitignore(&version.place.path) && version.state.content.kind() == Kind::File;
+    version.filter(has_rules).map(|version| version.state.content.bytes()).unwrap_or_default()
 }
 
 #[cfg(test)]

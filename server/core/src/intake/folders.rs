@@ -12,20 +12,14 @@ use crate::change::{Content, FileChange, FileState, FolderChange, FolderState, M
 use crate::guard::CheckedPath;
 use crate::store;
 
-/// All that lies in a folder by now, however deep, with the folder itself.
-struct Contents {
-    files: Vec<usize>,
-    folders: Vec<(PathBuf, FolderState)>,
-}
-
 impl Tree<'_> {
     pub(crate) fn delete_folder(&mut self, folder: &Rc<CheckedPath>) -> Result<(), Stop> {
-        let contents = self.contents(folder)?;
+        let folders = self.read_folder(folder)?;
         self.named_folders.insert(folder.target().real.clone());
-        for index in contents.files {
+        for index in self.files_below(&folder.target().real) {
             self.delete(index);
         }
-        for (path, state) in contents.folders {
+        for (path, state) in folders {
             self.remove_folder(path, state);
         }
         Ok(())
@@ -38,21 +32,20 @@ impl Tree<'_> {
             return Err(Refusal::new(Reason::InvalidParameter, cause, "Choose a place outside it.").into());
         }
         self.ensure_room(to)?;
-        let contents = self.contents(folder)?;
+        let folders = self.read_folder(folder)?;
         let destination = |tree: &Self, path: &Path| {
             let below = path.strip_prefix(from).unwrap_or(path);
-            tree.pass
-                .check_entry(&to.target().real.components().chain(below.components()).collect::<PathBuf>())
-                .map(Rc::new)
+            let moved: PathBuf = to.target().real.components().chain(below.components()).collect();
+            tree.pass.check_entry(&moved).map(Rc::new)
         };
         self.named_folders.extend([from.clone(), to.target().real.clone()]);
-        for index in contents.files {
+        for index in self.files_below(from) {
             let Some(path) = self.files[index].path.clone() else { continue };
             let moved = destination(self, &path.target().real)?;
             self.lift(index);
             self.move_to(index, &moved)?;
         }
-        for (path, state) in contents.folders {
+        for (path, state) in folders {
             let made = destination(self, &path)?.target().real.clone();
             self.remove_folder(path, state.clone());
             self.create_folder(made, state);
@@ -63,8 +56,7 @@ impl Tree<'_> {
     /// The folders above a file that has gone are removed if that leaves them empty, as git does.
     pub(crate) fn remove_folders_above(&mut self, file: &CheckedPath) {
         let target = file.target();
-        let Some(root) = target.workspace_folder.as_ref().or(target.allowed_root.as_ref()) else { return };
-        for folder in target.real.ancestors().skip(1).take_while(|folder| folder != root) {
+        for folder in target.real.ancestors().skip(1).take_while(|folder| *folder != target.root) {
             // One that can't be read, or is a workspace itself, simply stays.
             if !self.folders.contains_key(folder)
                 && let Ok(Some(state)) = self.pass.check_entry(folder).and_then(|path| store::folder_state(&path))
@@ -101,7 +93,8 @@ impl Tree<'_> {
         Ok(true)
     }
 
-    fn contents(&mut self, folder: &Rc<CheckedPath>) -> Result<Contents, Stop> {
+    /// Takes every file in the folder into the tree, however deep. Gives the folders that are in it by now, and itself.
+    fn read_folder(&mut self, folder: &Rc<CheckedPath>) -> Result<Vec<(PathBuf, FolderState)>, Stop> {
         let mut folders = Vec::new();
         let mut on_disk = Vec::new();
         let mut to_visit = vec![folder.clone()];
@@ -132,7 +125,7 @@ impl Tree<'_> {
                 folders.push((change.path().clone(), state.clone()));
             }
         }
-        Ok(Contents { files: self.files_below(real), folders })
+        Ok(folders)
     }
 
     fn children(&self, folder: &CheckedPath) -> Result<Vec<PathBuf>, Refusal> {

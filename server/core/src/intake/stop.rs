@@ -41,9 +41,3 @@ impl From<Refusal> for Stop {
         Resolution::Refused(refusal).into()
     }
 }
-
-impl From<crate::ledger::Error> for Stop {
-    fn from(error: crate::ledger::Error) -> Self {
-        Refusal::from(error).into()
-    }
-}

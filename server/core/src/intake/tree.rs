@@ -12,7 +12,7 @@ use writegate_text::text::{Encoding, printable};
 
 use super::stop::Stop;
 use crate::change::{Content, Facts, FileState, FolderChange, Kind, MAX_FILES, Mode, Place};
-use crate::guard::{CheckedPath, Pass, not_a_file};
+use crate::guard::{CheckedPath, Pass, through_a_file};
 use crate::snapshot::{Context, Snapshot};
 use crate::store;
 
@@ -62,15 +62,13 @@ impl<'a> Tree<'a> {
 
     pub fn find(&mut self, path: &Rc<CheckedPath>, stated: Option<Encoding>) -> Result<Lookup, Stop> {
         let real = &path.target().real;
-        let is_known = match self.paths.get(real) {
-            Some(&Some(index)) => return Ok(Lookup::File(index)),
-            Some(None) => true,
-            None => false,
-        };
+        if let Some(&Some(index)) = self.paths.get(real) {
+            return Ok(Lookup::File(index));
+        }
         if !self.files_below(real).is_empty() || matches!(self.folders.get(real), Some(FolderChange::Create { .. })) {
             return Ok(Lookup::Folder);
         }
-        if is_known {
+        if self.is_free(real) {
             return Ok(Lookup::Nothing(Box::new(Snapshot { encoding: stated, ..Snapshot::default() })));
         }
         let (snapshot, _) = self.context.read(path, stated, None)?;
@@ -198,8 +196,7 @@ impl<'a> Tree<'a> {
         let has_file_on_disk =
             outermost.is_some_and(|folder| !self.is_free(folder) && folder.symlink_metadata().is_ok());
         if has_file_on_disk || real.ancestors().skip(1).any(|above| matches!(self.paths.get(above), Some(Some(_)))) {
-            let cause = format!("{name} leads through a file as if it were a folder.");
-            return Err(Refusal { cause, advice: "Choose another path.".to_owned(), ..not_a_file(name) });
+            return Err(through_a_file(name));
         }
         Ok(())
     }
@@ -258,6 +255,6 @@ pub fn place_of(path: &CheckedPath) -> Place {
 
 pub fn facts_of(path: &CheckedPath) -> Facts {
     let mut facts = Facts::of(place_of(path));
-    facts.access.is_outside_workspace = Some(path.target().allowed_root.is_some());
+    facts.access.is_outside_workspace = Some(path.target().is_outside_workspace);
     facts
 }
