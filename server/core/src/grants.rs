@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use writegate_text::outcome::Refusal;
 
 use crate::apply::{Applied, Applier};
@@ -10,6 +10,7 @@ use crate::approval::Approval;
 use crate::buffers::{NoBuffers, OpenBuffers};
 use crate::change::{Caller, ChangeSet, Concern, Facts, Origin, Place, Way};
 use crate::clearance::Clearance;
+use crate::config::relative_glob;
 use crate::guard::{Pass, overlap};
 use crate::host::Host;
 use crate::ids::{GrantId, ProcessId, ReviewId};
@@ -17,6 +18,7 @@ use crate::intake;
 use crate::ledger::{Entry, Extras, FileRecord};
 use crate::policy::{self, Allowance, CONVERSATION_IDLE, Covers, Grant, PolicyInputs, TASK_IDLE, Verdict};
 use crate::presence::{self, random_id};
+use crate::review::Rest;
 use crate::roster::Roster;
 use crate::snapshot::Context;
 
@@ -41,38 +43,34 @@ impl Grant {
         Self { id: GrantId::new(random_id()), workspace, covers, expires, task_title: None }
     }
 
-    /// For the rest of this proposal's task, if more can come in it. `process` is its caller's.
-    pub(crate) fn for_task(origin: &Origin, process: Option<&ProcessId>) -> Option<Self> {
-        let covers = Covers::Task {
-            key: origin.task_key(),
-            task: origin.task.clone(),
-            caller_id: origin.caller.id.clone(),
-            caller_name: origin.caller.name.clone(),
-            process: lasting_process(origin, process),
+    /// The grant that a person's answer to this proposal asks for, if it can be made. `process` is the caller's, and
+    /// `folders` are those that a glob starts at.
+    pub(crate) fn for_rest(
+        rest: &Rest,
+        origin: &Origin,
+        process: Option<ProcessId>,
+        folders: Vec<PathBuf>,
+    ) -> Option<Self> {
+        let (caller_id, caller_name) = (origin.caller.id.clone(), origin.caller.name.clone());
+        // An MCP server lives as long as its conversation. A hook or a command ends with each call.
+        let process = process.filter(|_| origin.caller.way == Way::Mcp);
+        let (covers, idle) = match rest {
+            Rest::AllowTask if origin.can_allow_task() => {
+                let (key, task) = (origin.task_key(), origin.task.clone());
+                (Covers::Task { key, task, caller_id, caller_name, process }, TASK_IDLE)
+            }
+            Rest::AllowConversation if origin.can_allow_conversation() => {
+                let key = origin.conversation_key();
+                (Covers::Conversation { key, caller_id, caller_name, process }, CONVERSATION_IDLE)
+            }
+            Rest::AllowGlob(glob) if relative_glob(glob).is_ok() && !folders.is_empty() => {
+                return Some(Self::for_glob(glob, folders, None));
+            }
+            _ => return None,
         };
-        origin.can_allow_task().then(|| Self::for_caller(origin, covers, TASK_IDLE))
-    }
-
-    /// For every task of this proposal's conversation, if it has one. `process` is its caller's.
-    pub(crate) fn for_conversation(origin: &Origin, process: Option<&ProcessId>) -> Option<Self> {
-        let covers = Covers::Conversation {
-            key: origin.conversation_key(),
-            caller_id: origin.caller.id.clone(),
-            caller_name: origin.caller.name.clone(),
-            process: lasting_process(origin, process),
-        };
-        origin.can_allow_conversation().then(|| Self::for_caller(origin, covers, CONVERSATION_IDLE))
-    }
-
-    fn for_caller(origin: &Origin, covers: Covers, idle: SignedDuration) -> Self {
         let (workspace, expires) = (origin.caller.scope.real_folders(), Some(Timestamp::now() + idle));
-        Self { id: GrantId::new(random_id()), workspace, covers, expires, task_title: None }
+        Some(Self { id: GrantId::new(random_id()), workspace, covers, expires, task_title: None })
     }
-}
-
-/// An MCP server lives as long as its conversation. A hook or a command ends with each call.
-fn lasting_process(origin: &Origin, process: Option<&ProcessId>) -> Option<ProcessId> {
-    process.filter(|_| origin.caller.way == Way::Mcp).cloned()
 }
 
 /// Whether a person would be asked about a new, ordinary file at the top of the caller's workspace.

@@ -12,7 +12,6 @@ use crate::apply::{Applied, Applier};
 use crate::approval::Approval;
 use crate::buffers::OpenBuffers;
 use crate::change::{ChangeSet, Fate, FileChange, Resolution};
-use crate::config::relative_glob;
 use crate::host::Host;
 use crate::ids::{ProcessId, ReviewId};
 use crate::ledger::{self, Entry, Extras, Record, Revision};
@@ -114,16 +113,10 @@ impl Consequences {
         folders: Vec<PathBuf>,
     ) -> Result<(), Refusal> {
         let Some(record) = host.ledger()?.record(id)? else { return Ok(()) };
-        let grant = match rest {
-            Rest::RejectTask => return self.reject_task(host, &record),
-            Rest::AllowTask => Grant::for_task(&record.origin, record.caller_process.as_ref()),
-            Rest::AllowConversation => Grant::for_conversation(&record.origin, record.caller_process.as_ref()),
-            Rest::AllowGlob(glob) if relative_glob(&glob).is_ok() && !folders.is_empty() => {
-                Some(Grant::for_glob(&glob, folders, None))
-            }
-            Rest::AllowGlob(_) => None,
-        };
-        if let Some(grant) = grant.filter(|_| has_accepted) {
+        if rest == Rest::RejectTask {
+            return self.reject_task(host, &record);
+        }
+        if has_accepted && let Some(grant) = Grant::for_rest(&rest, &record.origin, record.caller_process, folders) {
             host.ledger()?.add_grant(&grant)?;
             self.grant = Some(grant);
         }

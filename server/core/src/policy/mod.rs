@@ -98,6 +98,7 @@ mod tests {
     use super::*;
     use crate::change::{Access, Caller, Place, Way};
     use crate::guard::Scope;
+    use crate::review::Rest;
 
     fn file(path: &str) -> Facts {
         with_access(path, None, Vec::new())
@@ -115,10 +116,8 @@ mod tests {
 
     fn origin(conversation: &str, prompt: &str, workspace: &str) -> Origin {
         let scope = Scope { base: workspace.into(), folders: vec![workspace.into()] };
-        Origin::new(
-            Caller { task: Some(prompt.into()), ..Caller::new(Way::Hook, conversation, "Codex", scope) },
-            "edit",
-        )
+        let caller = Caller { task: Some(prompt.into()), ..Caller::new(Way::Hook, conversation, "Codex", scope) };
+        Origin::new(caller, "edit")
     }
 
     fn is_allowed(files: &[&Facts], inputs: &PolicyInputs) -> bool {
@@ -145,17 +144,15 @@ mod tests {
             origin("two", "first", "/ws"),
             origin("one", "first", "/other"),
         ];
-        let covered = |grant: Option<Grant>| {
-            let grants = [grant.unwrap()];
+        let covered = |rest| {
+            let grants = [Grant::for_rest(&rest, &granted, None, Vec::new()).unwrap()];
             asking.each_ref().map(|origin| {
-                is_allowed(
-                    &[&file("/ws/a")],
-                    &PolicyInputs { grants: &grants, origin: Some(origin), ..PolicyInputs::default() },
-                )
+                let inputs = PolicyInputs { grants: &grants, origin: Some(origin), ..PolicyInputs::default() };
+                is_allowed(&[&file("/ws/a")], &inputs)
             })
         };
-        assert_eq!(covered(Grant::for_task(&granted, None)), [true, false, false, false]);
-        assert_eq!(covered(Grant::for_conversation(&granted, None)), [true, true, false, false]);
+        assert_eq!(covered(Rest::AllowTask), [true, false, false, false]);
+        assert_eq!(covered(Rest::AllowConversation), [true, true, false, false]);
     }
 
     #[test]
