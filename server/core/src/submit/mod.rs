@@ -74,7 +74,7 @@ impl Submission<'_> {
         for _ in 0..MAX_ATTEMPTS {
             let Proposed { mut set, private_miss } = match self.intake(&own_workspace)? {
                 Ok(proposed) => proposed,
-                Err(stop) => return Ok(self.stop(self.without_guess(stop))),
+                Err(stop) => return Ok(self.stop(stop)),
             };
             if set.files.is_empty() {
                 return Ok(self.end(&set, Resolution::Unchanged));
@@ -82,34 +82,17 @@ impl Submission<'_> {
             if (self.is_withdrawn)() {
                 return Ok(self.end(&set, Resolution::Cancelled(Cancellation::Withdrawn)));
             }
-            if let Work::Undo(Undo::Hunks(_, reviewer)) = self.work {
+            let approval = if let Work::Undo(Undo::Hunks(_, reviewer)) = self.work {
                 let answers = (0..set.files.len()).map(|position| (position, Decision::Accepted.into())).collect();
-                if let Applied::Settled(settled) =
-                    applier.apply(Approval::by_person(set, answers, *reviewer), Revision::UNSAVED)
-                {
-                    return Ok(Submitted::Settled(settled));
-                }
-                self.editors.forget();
-                continue;
-            }
-            if let Err(refusal) = self.mark_declined(&mut set) {
-                return Ok(self.end(&set, refusal.into()));
-            }
-            let files: Vec<_> = set.files.iter().map(|file| &file.facts).collect();
-            let allowance = match self.decide(&files, &own_workspace) {
-                Err(refusal) => return Ok(self.end(&set, refusal.into())),
-                Ok(Ok(allowance)) => allowance,
-                Ok(Err(doubt)) => {
-                    if let Some(destination) = (self.find_reviewer)(&set) {
-                        return Ok(Submitted::NeedsPerson(set.into(), destination));
-                    }
-                    if let Some(miss) = private_miss {
-                        return Ok(self.stop(self.without_guess(miss)));
-                    }
-                    return Ok(self.end(&set, self.unreviewed(&set.files[doubt.position].facts, &doubt)));
+                Approval::by_person(set, answers, *reviewer)
+            } else {
+                match self.decide_set(&mut set, &own_workspace) {
+                    Ok(Ok(allowance)) => Approval::by_policy(set, allowance),
+                    Ok(Err(doubt)) => return Ok(self.leave_to_person(set, &doubt, private_miss)),
+                    Err(refusal) => return Ok(self.end(&set, refusal.into())),
                 }
             };
-            match applier.apply(Approval::by_policy(set, allowance), Revision::UNSAVED) {
+            match applier.apply(approval, Revision::UNSAVED) {
                 Applied::Settled(settled) => return Ok(Submitted::Settled(settled)),
                 Applied::Outdated | Applied::ShowAgain(..) | Applied::Superseded => self.editors.forget(),
             }
@@ -131,8 +114,9 @@ impl Submission<'_> {
         })
     }
 
-    fn mark_declined(&self, set: &mut ChangeSet) -> Result<(), Refusal> {
-        Ok(self.host.ledger()?.mark_declined(&set.origin, set.files.iter_mut().map(|file| &mut file.facts))?)
+    fn decide_set(&self, set: &mut ChangeSet, own_workspace: &[PathBuf]) -> Result<Verdict, Refusal> {
+        self.host.ledger()?.mark_declined(&set.origin, set.files.iter_mut().map(|file| &mut file.facts))?;
+        self.decide(&set.files.iter().map(|file| &file.facts).collect::<Vec<_>>(), own_workspace)
     }
 
     fn decide(&self, files: &[&Facts], own_workspace: &[PathBuf]) -> Result<Verdict, Refusal> {
@@ -148,16 +132,12 @@ impl Submission<'_> {
         Ok(policy::decide(files, &inputs))
     }
 
-    /// With no reviewer, a right guess at a private file's text is refused for that reason. A wrong guess must get the
-    /// same refusal, or the caller could tell the two apart.
-    fn without_guess(&self, mut stop: Stop) -> Stop {
-        let Some(facts) = stop.file.as_deref().filter(|_| stop.is_private_miss) else { return stop };
-        if let Ok(Err(doubt)) = self.decide(&[facts], &[])
-            && (self.find_reviewer)(&ChangeSet::empty(self.origin.clone())).is_none()
-        {
-            stop.resolution = self.unreviewed(facts, &doubt);
+    fn leave_to_person(&self, set: ChangeSet, doubt: &Doubt, private_miss: Option<Stop>) -> Submitted {
+        match ((self.find_reviewer)(&set), private_miss) {
+            (Some(destination), _) => Submitted::NeedsPerson(set.into(), destination),
+            (None, Some(miss)) => self.stop(miss),
+            (None, None) => self.end(&set, self.unreviewed(&set.files[doubt.position].facts, doubt)),
         }
-        stop
     }
 
     /// What becomes of a set that needs a person when there is none.
@@ -197,8 +177,16 @@ impl Submission<'_> {
         Refusal::new(Reason::NoReviewer, cause, advice).into()
     }
 
-    fn stop(&self, stop: Stop) -> Submitted {
+    fn stop(&self, mut stop: Stop) -> Submitted {
         let mut set = ChangeSet::empty(self.origin.clone());
+        // With no reviewer, a right guess at a private file's text is refused for that reason. A wrong guess must get
+        // the same refusal, or the caller could tell the two apart.
+        if let Some(facts) = stop.file.as_deref().filter(|_| stop.is_private_miss)
+            && let Ok(Err(doubt)) = self.decide(&[facts], &[])
+            && (self.find_reviewer)(&set).is_none()
+        {
+            stop.resolution = self.unreviewed(facts, &doubt);
+        }
         set.untouched.extend(stop.file.map(|facts| *facts));
         Submitted::Settled(record_end(self.host, &set, stop.resolution, stop.excerpt.as_slice()).into())
     }

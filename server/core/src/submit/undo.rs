@@ -127,9 +127,7 @@ fn undone(host: &Host, standing: &Standing) -> Result<Undone, Refusal> {
             .iter()
             .any(|grant| matches!(&grant.covers, Covers::Task { key, .. } if tasks.contains(key))),
         has_lost_writes: standing.has_lost_writes,
-        left: Vec::new(),
-        has_other_files: false,
-        notes: Vec::new(),
+        ..Undone::default()
     })
 }
 
