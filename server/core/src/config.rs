@@ -115,13 +115,11 @@ impl Config {
 
         let root = |entry: &Spanned<String>| {
             let root = expand_home(entry.get_ref(), home);
-            let problem = || {
-                format!(
-                    "line {}: {entry} in fs_allowed_roots must be absolute or start with ~",
-                    line(entry.span().start)
-                )
-            };
-            if root.has_root() { Ok(root) } else { Err(problem()) }
+            if root.has_root() {
+                return Ok(root);
+            }
+            let line = line(entry.span().start);
+            Err(format!("line {line}: {entry} in fs_allowed_roots must be absolute or start with ~"))
         };
         Ok(Self {
             fs_allowed_roots: file.fs_allowed_roots.iter().map(root).collect::<Result<_, _>>()?,
@@ -180,15 +178,10 @@ impl AutoApprove {
         if !self.rules.iter().any(|rule| rule.is_exception) {
             return None;
         }
-        for (levels_up, path) in file.ancestors().enumerate() {
+        file.ancestors().enumerate().find_map(|(levels_up, path)| {
             let relative: Vec<_> = in_projects.iter().filter_map(|path| path.ancestors().nth(levels_up)).collect();
-            for index in self.matches(path, &relative) {
-                if self.rules[index].is_exception {
-                    return Some(&self.rules[index]);
-                }
-            }
-        }
-        None
+            self.matches(path, &relative).into_iter().map(|index| &self.rules[index]).find(|rule| rule.is_exception)
+        })
     }
 
     fn matches(&self, absolute: &Path, relative: &[&Path]) -> Vec<usize> {
