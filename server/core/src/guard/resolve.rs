@@ -8,7 +8,7 @@ use crate::places::{canonicalize, without_verbatim_prefix};
 
 const MAX_LINKS: usize = 40;
 
-/// First the real path, which is absolute and has no link in it. Then the path as it was spelled at each link on the way.
+/// First the real path, which is absolute and has no link in it. Then the path as spelled at each link on the way.
 pub type Spellings = Vec<PathBuf>;
 
 pub fn resolve(path: &Path, disk: &Disk) -> io::Result<Spellings> {
