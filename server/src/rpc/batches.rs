@@ -26,33 +26,23 @@ impl Batches {
 
     /// What to send now that this message is ready: itself, the batch that it completes, or nothing yet.
     pub fn add(&mut self, message: Value) -> Option<Value> {
-        if message.get("method").is_some() {
-            return Some(message);
-        }
-        let Some(index) = self.stop_awaiting(&message["id"]) else { return Some(message) };
-        self.open[index].responses.push(message);
-        self.take_if_complete(index)
+        let id = message["id"].clone();
+        let is_awaited = message.get("method").is_none() && self.open.iter().any(|batch| batch.awaited.contains(&id));
+        if is_awaited { self.settle(&id, Some(message)) } else { Some(message) }
     }
 
     /// A cancelled request gets no response. Returns the batch that it completes, if any.
     pub fn cancel(&mut self, id: &Value) -> Option<Value> {
-        let index = self.stop_awaiting(id)?;
-        self.take_if_complete(index)
+        self.settle(id, None)
     }
 
-    /// The batch that awaited this id.
-    fn stop_awaiting(&mut self, id: &Value) -> Option<usize> {
-        for (index, batch) in self.open.iter_mut().enumerate() {
-            if let Some(position) = batch.awaited.iter().position(|awaited| awaited == id) {
-                batch.awaited.swap_remove(position);
-                return Some(index);
-            }
-        }
-        None
-    }
-
-    fn take_if_complete(&mut self, index: usize) -> Option<Value> {
-        if !self.open[index].awaited.is_empty() {
+    fn settle(&mut self, id: &Value, response: Option<Value>) -> Option<Value> {
+        let index = self.open.iter().position(|batch| batch.awaited.contains(id))?;
+        let Batch { awaited, responses } = &mut self.open[index];
+        let position = awaited.iter().position(|awaited| awaited == id)?;
+        awaited.swap_remove(position);
+        responses.extend(response);
+        if !awaited.is_empty() {
             return None;
         }
         let responses = self.open.remove(index).responses;
