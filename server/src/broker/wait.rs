@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::broadcast::{Receiver, error::RecvError};
+use tokio::sync::broadcast::Receiver;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 use writegate_core::change::{Cancellation, Resolution};
@@ -99,14 +99,13 @@ impl Wait<'_> {
 
 /// Returns when there may be news of this review, with its end if that is known.
 async fn news_of(news: &mut Receiver<News>, id: &ReviewId) -> Option<Arc<Entry>> {
-    loop {
-        match news.recv().await {
-            Ok(news) if news.id.as_ref() == Some(id) => return news.entry,
-            Ok(_) => {}
-            Err(RecvError::Lagged(_)) => return None,
-            Err(RecvError::Closed) => return std::future::pending().await,
+    while let Ok(news) = news.recv().await {
+        if news.id.as_ref() == Some(id) {
+            return news.entry;
         }
     }
+    // It has fallen behind, and has missed some news.
+    None
 }
 
 /// The review as it is now, and whether this call has just ended it.

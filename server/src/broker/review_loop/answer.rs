@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::FutureExt;
 use writegate_core::apply::Applied;
-use writegate_core::change::{Cancellation, ChangeSet, Fate, Resolution};
+use writegate_core::change::{Cancellation, ChangeSet, Resolution};
 use writegate_core::decide::{Consequences, Decided};
 use writegate_core::guard::real_path;
 use writegate_core::ids::ReviewId;
@@ -16,7 +17,7 @@ use writegate_core::roster::Roster;
 
 use super::refresh::with_file_notices;
 use super::{Event, LocalReviewer, Phase, ReviewLoop, Stage};
-use crate::blocking::{blocking, small_task};
+use crate::blocking::blocking;
 use crate::broker::release::release_covered;
 use crate::editors::Editors;
 use crate::reviewer::Update;
@@ -31,46 +32,41 @@ pub enum Next {
     ShowAgain(Box<ChangeSet>, Revision, Notices),
 }
 
-enum Action {
-    Decide(Box<Decided>),
-    Cancel(Revision, Cancellation),
-    ReportEnd,
-}
-
 impl ReviewLoop {
     pub(super) fn act_on_response(&mut self, id: ReviewId, response: Response) {
         let Some(review) = self.shown.get_mut(&id) else { return };
         let (local, revision) = (self.local.clone(), review.revision);
         let folders = local.folders_for(&review.set);
-        let action = match (std::mem::replace(&mut review.stage, Stage::Answered), response) {
-            (Stage::Closing, _) => Action::ReportEnd,
+        let answering = Answering { local: local.clone(), id: id.clone(), revision, folders: folders.clone() };
+        let acting = match (std::mem::replace(&mut review.stage, Stage::Answered), response) {
+            (Stage::Closing, _) => answering.report_end_elsewhere().boxed(),
             (_, Response::Decided { answers, rest }) if answers.len() == review.positions.len() => {
                 local.activity.iter().for_each(|activity| activity.touch());
-                Action::Decide(Box::new(Decided {
+                let decided = Decided {
                     set: in_current_folders(&review.set, &review.editor_folders, local.editor_folders()),
                     revision,
                     answers: review.positions.iter().copied().zip(answers).collect(),
                     rest,
                     reviewer: local.reviewer.kind(),
-                    folders: folders.clone(),
+                    folders,
                     process: local.process.clone(),
                     can_mend_sets: local.reviewer.can_mend_sets(),
                     earlier_obstacle: review.notices.obstacle.clone(),
-                }))
+                };
+                answering.decide(decided).boxed()
             }
             (_, Response::Later) if local.activity.is_some() => return self.move_on(id, Next::LeaveAlone),
             // A review on a command's own terminal has nowhere to wait.
-            (_, Response::Later) => Action::Cancel(revision, Cancellation::Withdrawn),
-            (_, Response::Decided { .. } | Response::Cancelled) => Action::Cancel(revision, Cancellation::NoDecision),
+            (_, Response::Later) => answering.cancel(Cancellation::Withdrawn).boxed(),
+            (_, Response::Decided { .. } | Response::Cancelled) => answering.cancel(Cancellation::NoDecision).boxed(),
         };
         let cancelled_call = review.call.clone().filter(|call| call.cancel.is_cancelled());
-        let answering = Answering { local: local.clone(), id: id.clone(), folders };
         tokio::spawn(async move {
             if let Some(call) = cancelled_call {
                 call.has_returned.cancelled().await;
             }
             // A review whose answer has caused a panic is not shown again unasked, since it would only do so again.
-            let next = tokio::spawn(small_task(answering.run(action))).await.unwrap_or(Next::LeaveAlone);
+            let next = tokio::spawn(acting).await.unwrap_or(Next::LeaveAlone);
             local.send(Event::Answered(id, next));
         });
     }
@@ -80,9 +76,7 @@ impl ReviewLoop {
         match next {
             Next::LeaveAlone => drop(self.left_for_later.insert(id)),
             Next::ShowAgain(set, revision, notices) if self.phase != Phase::ShutDown => {
-                let set: Arc<ChangeSet> = set.into();
-                let is_undecided = |position: usize| set.files[position].facts.fate == Fate::Undecided;
-                self.show(set.clone(), revision, notices, call, is_undecided);
+                self.show(set.into(), revision, notices, call);
             }
             Next::ShowAgain(..) | Next::FollowLedger => {}
         }
@@ -105,20 +99,13 @@ fn in_current_folders(set: &ChangeSet, then: &[PathBuf], now: Vec<PathBuf>) -> C
 struct Answering {
     local: Arc<LocalReviewer>,
     id: ReviewId,
+    revision: Revision,
     /// File names are shown relative to these folders.
     folders: Vec<PathBuf>,
 }
 
 impl Answering {
-    async fn run(self, action: Action) -> Next {
-        match action {
-            Action::Decide(decided) => self.decide(*decided).await,
-            Action::Cancel(revision, cancellation) => self.cancel(revision, cancellation).await,
-            Action::ReportEnd => self.report_end_elsewhere().await,
-        }
-    }
-
-    async fn decide(&self, decided: Decided) -> Next {
+    async fn decide(self, decided: Decided) -> Next {
         let LocalReviewer { bus, buffers, releases, .. } = &*self.local;
         let (host, own_buffers) = (bus.host.clone(), buffers.clone());
         let deciding = blocking(move || {
@@ -149,8 +136,8 @@ impl Answering {
         }
     }
 
-    async fn cancel(&self, revision: Revision, cancellation: Cancellation) -> Next {
-        let id = self.id.clone();
+    async fn cancel(self, cancellation: Cancellation) -> Next {
+        let (id, revision) = (self.id.clone(), self.revision);
         let cancelled = self.local.bus.with_ledger(move |ledger| {
             let Some(mut entry) = ledger.entry(&id)?.filter(|entry| entry.record.revision == revision) else {
                 return Ok(None);
@@ -171,7 +158,7 @@ impl Answering {
     }
 
     /// It was decided, withdrawn or taken over by another, or has a new text.
-    async fn report_end_elsewhere(&self) -> Next {
+    async fn report_end_elsewhere(self) -> Next {
         let id = self.id.clone();
         if let Ok(Some(entry)) = self.local.bus.with_ledger(move |ledger| ledger.entry(&id)).await
             && matches!(entry.record.state(), State::Done(_) | State::AwaitingAgent)

@@ -21,7 +21,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use writegate_core::approval::without_form;
 use writegate_core::buffers::NoBuffers;
-use writegate_core::change::{ChangeSet, split_id};
+use writegate_core::change::{ChangeSet, Fate, split_id};
 use writegate_core::ids::{ProcessId, ReviewId, TaskId};
 use writegate_core::ledger::{Entry, MAX_PENDING_REVIEWS, Revision};
 use writegate_core::review::{Notices, WorkspaceStatus};
@@ -267,7 +267,7 @@ impl ReviewLoop {
                     // A refresh has found it in the ledger first.
                     review.call = Some(call);
                 } else if self.shown.len() < MAX_PENDING_REVIEWS {
-                    self.show(set, Revision::UNSAVED, Notices::default(), Some(call), |_| true);
+                    self.show(set, Revision::UNSAVED, Notices::default(), Some(call));
                 }
             }
             Event::Saved(id, saved) => self.finish_saving(id, saved).await?,
@@ -334,17 +334,11 @@ impl ReviewLoop {
         Ok(())
     }
 
-    /// Hands the reviewer those files of the set whose position `is_shown` picks.
-    fn show(
-        &mut self,
-        set: Arc<ChangeSet>,
-        revision: Revision,
-        notices: Notices,
-        call: Option<OwnCall>,
-        is_shown: impl Fn(usize) -> bool,
-    ) {
+    /// Hands the reviewer the set's undecided files. Only a second look leaves any out.
+    fn show(&mut self, set: Arc<ChangeSet>, revision: Revision, notices: Notices, call: Option<OwnCall>) {
         let (local, id) = (&self.local, set.origin.id.clone());
-        let positions: Vec<_> = (0..set.files.len()).filter(|&position| is_shown(position)).collect();
+        let positions: Vec<_> =
+            (0..set.files.len()).filter(|&it| set.files[it].facts.fate == Fate::Undecided).collect();
         local.reviewer.notify(Update::Show(Showing {
             set: report::review_set(&set, &positions, &local.folders_for(&set)).into(),
             notices: notices.clone(),

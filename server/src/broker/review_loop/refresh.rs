@@ -184,7 +184,7 @@ impl ReviewLoop {
             Taken::Loaded(held, set, mut notices) => {
                 *record = held;
                 notices.has_agent_left = has_agent_left(record, alive);
-                self.show(set, record.revision, notices, None, |_| true);
+                self.show(set, record.revision, notices, None);
             }
         }
         if record.revision != revision {
