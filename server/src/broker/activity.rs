@@ -11,6 +11,8 @@ use writegate_core::ledger::attendance;
 use writegate_core::review::ReviewerKind;
 use writegate_core::roster::Announcement;
 
+use crate::socket::Description;
+
 /// How often a reviewer notes that it is in use. One that is killed has no chance to note when it left.
 const ATTENDANCE_INTERVAL: SignedDuration = SignedDuration::from_mins(10);
 
@@ -56,16 +58,14 @@ impl Activity {
         }
     }
 
-    pub fn terminals(&self) -> Vec<u32> {
-        self.terminals.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    /// All that another process is told, except the open files.
+    pub(super) fn describe(&self) -> Description {
+        let terminals = self.terminals.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        Description { last_used: self.last_used.load(Ordering::Relaxed), terminals, open_files: Vec::new() }
     }
 
     pub fn set_terminals(&self, processes: Vec<u32>) {
         *self.terminals.lock().unwrap_or_else(PoisonError::into_inner) = processes;
-    }
-
-    pub fn last_used(&self) -> i64 {
-        self.last_used.load(Ordering::Relaxed)
     }
 
     pub fn touch(&self) {

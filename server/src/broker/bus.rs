@@ -1,6 +1,6 @@
 //! How news of the ledger gets around, in this process and to the others. Nobody polls.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -15,7 +15,7 @@ use writegate_core::roster::Roster;
 use writegate_text::outcome::{Operation, Refusal};
 
 use crate::blocking::blocking;
-use crate::socket;
+use crate::socket::{Connection, Request};
 
 /// A listener that falls further behind than this reads the ledger instead.
 const MAX_UNREAD_NEWS: usize = 256;
@@ -59,8 +59,8 @@ impl Bus {
 
     /// Tells the calls that wait for the review, and the reviewers of its workspace.
     pub async fn publish(&self, record: &Record) {
-        self.send(News { id: Some(record.id().to_owned()), entry: None }, record.origin.caller.scope.folders.clone())
-            .await;
+        let news = News { id: Some(record.id().to_owned()), entry: None };
+        self.send(news, record.origin.caller.scope.folders.clone()).await;
     }
 
     pub async fn publish_end(&self, entry: Arc<Entry>) {
@@ -76,17 +76,16 @@ impl Bus {
     async fn send(&self, news: News, workspace: Vec<PathBuf>) {
         let (host, id) = (self.host.clone(), news.id.clone());
         let others = blocking(move || {
-            let mut processes: Vec<_> =
-                Roster::read(&host.places).near(&workspace).map(|it| it.process.clone()).collect();
-            processes.extend(id.and_then(|id| host.ledger().ok()?.waiters(&id).ok()).into_iter().flatten());
-            let own = host.process();
-            processes.retain(|process| Some(process) != own.as_ref());
-            processes.sort();
-            processes.dedup();
-            processes
+            let roster = Roster::read(&host.places);
+            let waiters = id.and_then(|id| host.ledger().ok()?.waiters(&id).ok()).unwrap_or_default();
+            let (all, own) = (roster.near(&workspace).map(|it| it.process.clone()).chain(waiters), host.process());
+            all.filter(|process| Some(process) != own.as_ref()).collect::<BTreeSet<_>>()
         });
+        // A process that can't be reached has ended, or has been woken already.
+        let request = Request::Changed { id: news.id.clone() };
+        let wake = async |process: ProcessId| drop(Connection::send(&self.host.places, &process, &request).await);
         // The others come first, since a command exits as soon as its own call has its outcome.
-        socket::wake(&self.host.places, others.await, news.id.as_ref()).await;
+        futures::future::join_all(others.await.into_iter().map(wake)).await;
         self.tell_this_process(news);
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use writegate_core::apply::handover::{self, When};
 use writegate_core::apply::{Settled, files_hold};
-use writegate_core::change::{Caller, Cancellation, Resolution, Way, Writer, split_id};
+use writegate_core::change::{Caller, Cancellation, Resolution, Way, split_id};
 use writegate_core::guard::overlap;
 use writegate_core::host::Host;
 use writegate_core::ids::ReviewId;
@@ -15,12 +15,12 @@ use writegate_core::submit::{Undo, Work, with_workspace};
 use writegate_core::unread;
 use writegate_text::outcome::{Outcome, Reason, Refusal};
 use writegate_text::text::printable;
-use writegate_text::tools::{Call, Proposal, Request};
+use writegate_text::tools::{Call, Request};
 
 use super::Broker;
 use super::release::release_covered;
 use super::retry::Repeat;
-use super::run_call::{Handed, IncomingCall};
+use super::run_call::IncomingCall;
 use super::wait::{Wait, WaitLimits};
 use crate::blocking::blocking;
 use crate::editors::Editors;
@@ -29,10 +29,10 @@ impl Broker {
     /// Runs a call. One that could not be read comes as its refusal, and counts as the caller's mistake.
     pub async fn call(self: &Arc<Self>, call: Result<Call, Refusal>, caller: &Caller, limits: &WaitLimits) -> Outcome {
         let validated = call.and_then(|call| Ok((Repeat::hash(&call), call.validate()?)));
-        let outcome = match validated {
+        let mut outcome = match validated {
             Ok((hash, Request::Propose(proposal))) => {
                 let repeat = Some(Repeat::of(hash, &proposal));
-                self.run(IncomingCall::new(Work::Proposal(proposal), caller, Writer::Writegate, repeat, limits)).await
+                self.run(IncomingCall::new(Work::Proposal(proposal), caller, repeat, limits)).await
             }
             Ok((_, Request::Await { review_id })) => {
                 let (broker, caller, limits) = (self.clone(), caller.clone(), limits.clone());
@@ -40,7 +40,7 @@ impl Broker {
             }
             Err(refusal) => refusal.into(),
         };
-        let mut outcome = self.mistakes.count(self.host(), caller, outcome).await;
+        outcome.consecutive_mistakes = self.mistakes.count(self.host(), caller, &outcome).await;
         if caller.way == Way::Mcp
             && let Some(feedback) = self.take_feedback(caller)
         {
@@ -52,22 +52,6 @@ impl Broker {
     /// What the caller has yet to hear of the person's comments and undos. A failure only puts that off.
     pub fn take_feedback(&self, caller: &Caller) -> Option<String> {
         unread::take_feedback(self.host(), caller).ok()?
-    }
-
-    /// For an agent's own tool that the plugin has replaced.
-    pub async fn propose(self: &Arc<Self>, proposal: Proposal, caller: &Caller, limits: &WaitLimits) -> Outcome {
-        self.run(IncomingCall::new(Work::Proposal(proposal), caller, Writer::Writegate, None, limits)).await
-    }
-
-    /// For an agent's own tool, which makes the write once it is approved.
-    pub async fn hand_over(
-        self: &Arc<Self>,
-        proposal: Proposal,
-        caller: &Caller,
-        writer: Writer,
-        limits: &WaitLimits,
-    ) -> Handed {
-        self.run_for_agent(IncomingCall::new(Work::Proposal(proposal), caller, writer, None, limits)).await
     }
 
     /// Records what the agent made of the set with this id. `None` if there is no news of it.
@@ -117,7 +101,7 @@ impl Broker {
         // A second click on an editor's Undo joins the review that the first opened.
         let is_from_editor = caller.way == Way::Lsp && matches!(undo, Undo::Reviewed(_));
         let repeat = serde_json::to_string(&undo).ok().filter(|_| is_from_editor).map(Repeat::of_undo);
-        self.run(IncomingCall::new(Work::Undo(undo), caller, Writer::Writegate, repeat, limits)).await
+        self.run(IncomingCall::new(Work::Undo(undo), caller, repeat, limits)).await
     }
 
     /// Makes a grant that a person has asked for, and gives how many waiting reviews it released.

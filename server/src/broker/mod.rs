@@ -27,10 +27,10 @@ use bus::Bus;
 use mistakes::Mistakes;
 pub use review_loop::ReviewerSetup;
 use review_loop::{Event, LocalReviewer};
-pub use run_call::Handed;
-use socket_requests::SocketRequests;
+pub use run_call::{Handed, IncomingCall};
+use socket_requests::serve;
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 pub use unread::UnreadChanges;
 pub use wait::WaitLimits;
 use writegate_core::host::Host;
@@ -39,7 +39,7 @@ use writegate_core::review::WorkspaceStatus;
 use writegate_text::outcome::Refusal;
 
 use crate::reviewer::Buffers;
-use crate::socket::Listener;
+use crate::socket;
 
 /// This process's reviewer, its socket, and its calls under way.
 pub struct Broker {
@@ -47,7 +47,7 @@ pub struct Broker {
     reviewer: OnceLock<Arc<LocalReviewer>>,
     /// Opens a command's own terminal, which is only done if a review needs it.
     own_terminal: Option<fn() -> io::Result<ReviewerSetup>>,
-    listener: Mutex<Option<Listener>>,
+    listener: Mutex<Option<AbortOnDropHandle<()>>>,
     /// The running calls. Each goes on even if its caller stops waiting.
     calls: TaskTracker,
     closing: CancellationToken,
@@ -128,8 +128,9 @@ impl Broker {
         let process = self.host().presence()?.id.clone();
         let mut listener = self.listener.lock().unwrap_or_else(PoisonError::into_inner);
         if listener.is_none() {
-            let handler = SocketRequests { bus: self.bus.clone(), reviewer: self.reviewer.get().cloned() };
-            *listener = Some(Listener::start(&self.host().places, &process, Arc::new(handler))?);
+            let (bus, reviewer) = (self.bus.clone(), self.reviewer.get().cloned());
+            let accept = move |connection| drop(tokio::spawn(serve(bus.clone(), reviewer.clone(), connection)));
+            *listener = Some(socket::listen(&self.host().places, &process, accept)?);
         }
         Ok(process)
     }

@@ -24,7 +24,7 @@ use super::{Broker, notify};
 use crate::blocking::{blocking, small_task};
 use crate::editors::Editors;
 
-pub(super) struct IncomingCall {
+pub struct IncomingCall {
     work: Work,
     caller: Caller,
     writer: Writer,
@@ -56,7 +56,8 @@ struct Finished {
 }
 
 impl Broker {
-    pub(super) async fn run(self: &Arc<Self>, call: IncomingCall) -> Outcome {
+    /// For a call whose write writegate makes itself.
+    pub async fn run(self: &Arc<Self>, call: IncomingCall) -> Outcome {
         let broker = self.clone();
         self.track(async move {
             let Finished { entry, caller, has_waited, .. } = broker.run_to_end(call).await?;
@@ -65,9 +66,9 @@ impl Broker {
         .await
     }
 
-    /// For a call whose writer is an agent.
-    pub(super) async fn run_for_agent(self: &Arc<Self>, call: IncomingCall) -> Handed {
-        let broker = self.clone();
+    /// For an agent's own tool, which makes the write once it is approved.
+    pub async fn hand_over(self: &Arc<Self>, call: IncomingCall, writer: Writer) -> Handed {
+        let (broker, call) = (self.clone(), IncomingCall { writer, ..call });
         self.track(async move {
             let Finished { entry, caller, has_waited, handover } = broker.run_to_end(call).await?;
             Ok(match entry.record.state() {
@@ -213,8 +214,8 @@ impl Broker {
         retry_key: Option<String>,
         call: OwnCall,
     ) -> Result<Option<WaiterId>, Refusal> {
-        let (id, local) =
-            (set.origin.id.clone(), self.reviewer.get().filter(|_| destination == Destination::ThisProcess));
+        let id = set.origin.id.clone();
+        let local = self.reviewer.get().filter(|_| destination == Destination::ThisProcess);
         if let Some(local) = local {
             local.send(Event::Proposed(set.clone(), call));
         }
@@ -283,14 +284,9 @@ impl From<Outcome> for Handed {
 }
 
 impl IncomingCall {
-    pub(super) fn new(
-        work: Work,
-        caller: &Caller,
-        writer: Writer,
-        repeat: Option<Repeat>,
-        limits: &WaitLimits,
-    ) -> Self {
+    /// Without `repeat`, it never joins an earlier call.
+    pub fn new(work: Work, caller: &Caller, repeat: Option<Repeat>, limits: &WaitLimits) -> Self {
         let (deadline, cancel) = (limits.deadline(), limits.cancel.clone());
-        Self { work, caller: caller.clone(), writer, repeat, deadline, cancel }
+        Self { work, caller: caller.clone(), writer: Writer::Writegate, repeat, deadline, cancel }
     }
 }

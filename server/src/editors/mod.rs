@@ -16,7 +16,7 @@ pub use ancestry::ancestors;
 use choice::Candidate;
 pub use choice::Preference;
 use tokio::runtime::Handle;
-pub use updates::BufferUpdates;
+pub use updates::update_buffers;
 use writegate_core::buffers::{OpenBuffers, Opened, Unsaved, Updates};
 use writegate_core::change::ChangeSet;
 use writegate_core::host::Host;
@@ -164,13 +164,13 @@ impl OpenBuffers for Editors<'_> {
         let files = || set.accepted().map(|(position, file)| (position, &file.facts));
         let own_updates = self.own.as_ref().zip(self.own_process.as_ref()).map(|(own, process)| {
             let texts = |position: usize| Some((set.files[position].proposed(), set.files[position].buffer.clone()));
-            BufferUpdates::note(own.clone(), process, &set.origin, files(), true, texts)
+            update_buffers(own.clone(), process, &set.origin, files(), true, texts)
         });
-        self.tell_others_of_write(&set.origin.id, files().map(|(_, facts)| facts), own_updates)
+        self.tell_others_of_write(&set.origin.id, files().map(|(_, facts)| facts), own_updates.unwrap_or_default())
     }
 
     fn note_agents_write(&self, entry: &Entry) -> Updates {
-        self.tell_others_of_write(entry.record.id(), entry.accepted().map(|(_, file)| &file.facts), None)
+        self.tell_others_of_write(entry.record.id(), entry.accepted().map(|(_, file)| &file.facts), Updates::default())
     }
 }
 

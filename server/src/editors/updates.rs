@@ -22,19 +22,13 @@ const MAX_UPDATE_TIME: Duration = Duration::from_secs(5);
 /// An editor has to open a file to check it, so it is asked to for only so many.
 const MAX_CLOSED_FILES: usize = 20;
 
-/// What one editor still has to be told.
-pub struct BufferUpdates {
-    buffers: Arc<dyn Buffers>,
-    files: Vec<(usize, Written)>,
-}
-
 impl Editors<'_> {
     /// What it gives goes on once the write lock is released.
     pub(super) fn tell_others_of_write<'a>(
         &self,
         id: &ReviewId,
         files: impl Iterator<Item = &'a Facts>,
-        own_updates: Option<BufferUpdates>,
+        own_updates: Updates,
     ) -> Updates {
         let paths: Vec<_> = files.flat_map(Facts::places).map(|place| &place.path).collect();
         let mut told: Vec<_> = self.roster.reviewers.iter().filter(|it| !self.is_own(&it.process)).collect();
@@ -66,18 +60,12 @@ impl Editors<'_> {
     }
 }
 
-async fn problems(own: Option<BufferUpdates>, others: Vec<Connection>, answer_timeout: Duration) -> Problems {
-    let own = async {
-        match own {
-            Some(own) => own.finish().await,
-            None => Vec::new(),
-        }
-    };
+async fn problems(own: Updates, others: Vec<Connection>, answer_timeout: Duration) -> Problems {
     let other = async |mut connection: Connection| match connection.reply(answer_timeout).await {
         Ok(Reply::Problems(problems)) => problems,
         _ => Vec::new(),
     };
-    let (mut problems, others) = tokio::join!(own, join_all(others.into_iter().map(other)));
+    let (mut problems, others) = tokio::join!(own.problems(), join_all(others.into_iter().map(other)));
     problems.extend(others.into_iter().flatten());
     // Two editors may have checked one file.
     problems.sort_by_key(|(position, found)| (*position, found.is_empty()));
@@ -85,53 +73,51 @@ async fn problems(own: Option<BufferUpdates>, others: Vec<Connection>, answer_ti
     problems
 }
 
-impl BufferUpdates {
-    /// `texts` gives a file's new text, and the buffer whose unsaved text went into it. `process` is the editor's.
-    pub fn note<'a>(
-        buffers: Arc<dyn Buffers>,
-        process: &ProcessId,
-        origin: &Origin,
-        written: impl Iterator<Item = (usize, &'a Facts)>,
-        checks_closed_files: bool,
-        texts: impl Fn(usize) -> Option<(Arc<String>, Option<Arc<String>>)>,
-    ) -> Self {
-        let open: HashSet<PathBuf> = buffers.open_files().into_iter().map(|open| open.file).collect();
-        let mut closed_left = if checks_closed_files { MAX_CLOSED_FILES } else { 0 };
-        let mut files = Vec::new();
-        for (position, facts) in written {
-            let mut written = Written {
-                id: origin.file_id(position),
-                file: facts.place.path.clone(),
-                from: facts.from.as_ref().map(|from| from.path.clone()),
-                removed: facts.operation == Some(Operation::Removed),
-                buffer: None,
-                had_unsaved_text: false,
-                text: Arc::default(),
-            };
-            let open_as = facts.places().find(|place| open.contains(&place.path));
-            if let Some(buffer) = open_as.and_then(|place| buffers.buffer(&place.path)) {
-                let Some((text, taken)) = texts(position) else { continue };
-                written.had_unsaved_text = buffer.has_unsaved_text();
-                // Unsaved text that the write did not take in counts as typed since.
-                written.buffer =
-                    taken.filter(|_| facts.writing.unsaved_from.as_ref() == Some(process)).or(Some(buffer.saved));
-                written.text = text;
-                buffers.note_write(&written);
-            } else if closed_left > 0 {
-                closed_left -= 1;
-            } else {
-                continue;
-            }
-            files.push((position, written));
+/// Notes a write in one editor's buffers, and gives the work of updating them.
+///
+/// `texts` gives a file's new text, and the buffer whose unsaved text went into it. `process` is the editor's.
+pub fn update_buffers<'a>(
+    buffers: Arc<dyn Buffers>,
+    process: &ProcessId,
+    origin: &Origin,
+    written: impl Iterator<Item = (usize, &'a Facts)>,
+    checks_closed_files: bool,
+    texts: impl Fn(usize) -> Option<(Arc<String>, Option<Arc<String>>)>,
+) -> Updates {
+    let open: HashSet<PathBuf> = buffers.open_files().into_iter().map(|open| open.file).collect();
+    let mut closed_left = if checks_closed_files { MAX_CLOSED_FILES } else { 0 };
+    let mut files = Vec::new();
+    for (position, facts) in written {
+        let mut written = Written {
+            id: origin.file_id(position),
+            file: facts.place.path.clone(),
+            from: facts.from.as_ref().map(|from| from.path.clone()),
+            removed: facts.operation == Some(Operation::Removed),
+            buffer: None,
+            had_unsaved_text: false,
+            text: Arc::default(),
+        };
+        let open_as = facts.places().find(|place| open.contains(&place.path));
+        if let Some(buffer) = open_as.and_then(|place| buffers.buffer(&place.path)) {
+            let Some((text, taken)) = texts(position) else { continue };
+            written.had_unsaved_text = buffer.has_unsaved_text();
+            // Unsaved text that the write did not take in counts as typed since.
+            written.buffer =
+                taken.filter(|_| facts.writing.unsaved_from.as_ref() == Some(process)).or(Some(buffer.saved));
+            written.text = text;
+            buffers.note_write(&written);
+        } else if closed_left > 0 {
+            closed_left -= 1;
+        } else {
+            continue;
         }
-        Self { buffers, files }
+        files.push((position, written));
     }
-
-    pub async fn finish(self) -> Problems {
+    Updates::new(async move {
         let update = async |(position, written)| {
-            let problems = tokio::time::timeout(MAX_UPDATE_TIME, self.buffers.did_write(written)).await;
+            let problems = tokio::time::timeout(MAX_UPDATE_TIME, buffers.did_write(written)).await;
             Some((position, problems.ok()??))
         };
-        join_all(self.files.into_iter().map(update)).await.into_iter().flatten().collect()
-    }
+        join_all(files.into_iter().map(update)).await.into_iter().flatten().collect()
+    })
 }

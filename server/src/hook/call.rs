@@ -7,7 +7,6 @@ use serde::Serialize;
 use serde_json::json;
 use writegate_core::guard::{Guard, Scope};
 use writegate_core::host::Host;
-use writegate_core::presence::id_from;
 use writegate_text::notebook::CellEdit;
 use writegate_text::outcome::{Reason, Refusal};
 use writegate_text::text::normalize;
@@ -44,11 +43,6 @@ pub struct Located {
 }
 
 impl ToolCall {
-    /// Equal for equal calls.
-    pub fn digest(&self) -> String {
-        id_from(self)
-    }
-
     /// `tool` is the agent's name for it, and `cwd` is where a relative path starts.
     pub fn locate(&self, host: &Host, tool: &str, cwd: &Path) -> Result<Located, Refusal> {
         let mut proposal = self.proposal(tool)?;

@@ -51,19 +51,22 @@ pub enum Moment {
     /// A shell command, or a tool of another MCP server.
     Command {
         call: String,
-        stage: CommandStage,
+        /// The command's text, or the tool's name.
+        command: String,
+        side: Side,
     },
     /// A tool of writegate's own MCP server has returned.
     OwnTool,
     Write(WriteEvent),
 }
 
-pub enum CommandStage {
-    /// It holds the command's text, or the tool's name.
-    Start(String),
-    End,
-    /// The call has returned, but its command has not ended. A background result names it by this id.
-    RunsOn(String),
+/// Which of the hooks around a command this is.
+#[derive(PartialEq, Eq)]
+pub enum Side {
+    Before,
+    After,
+    /// After the call, with the command still running. A background result names it by this id, or else by the call's.
+    InBackground(Option<String>),
 }
 
 /// An event of one of the agent's own write tools.

@@ -13,7 +13,9 @@ use writegate_core::guard::real_path;
 use writegate_core::host::Host;
 use writegate_core::ledger::{Record, turns};
 use writegate_core::notes::Notes;
+use writegate_core::presence::id_from;
 use writegate_core::report;
+use writegate_core::submit::Work;
 use writegate_text::notebook;
 use writegate_text::outcome::{Outcome, Reason, Refusal, Status};
 
@@ -21,8 +23,8 @@ use super::adapters::Traits;
 use super::call::{Located, ToolCall};
 use super::conversation::Conversation;
 use super::event::{Event, Mode, Reply, Stage, WriteEvent};
-use super::rewrite::{self, Approved};
-use crate::broker::{Broker, Handed, WaitLimits};
+use super::rewrite;
+use crate::broker::{Broker, Handed, IncomingCall, WaitLimits};
 
 /// A day short of the time-out that set-up gives the hook, after which some agents would write unasked.
 const MAX_WAIT: Duration = Duration::from_hours(7 * 24);
@@ -61,7 +63,9 @@ impl<'a> Gate<'a> {
         }
         let located = located?;
         match &self.write.stage {
-            Stage::Before { .. } if self.notes(&located).is_some() => Ok(self.leave_to_agent()),
+            Stage::Before { .. } if self.notes(&located).is_some() => {
+                Ok(if self.write.is_redirected { Reply::Allow(self.write.call.clone()) } else { Reply::Pass })
+            }
             Stage::Before { .. } if self.is_against_plan_mode(&located) => {
                 let cause = format!("{} is in plan mode.", self.traits.title);
                 Err(Refusal::new(Reason::ReadOnly, cause, "Finish the plan, and make the change once the user agrees."))
@@ -79,10 +83,6 @@ impl<'a> Gate<'a> {
 
     fn notes<'b>(&'b self, located: &'b Located) -> Option<Notes<'b>> {
         Notes::of(self.host(), &self.traits.notes, self.caller, &located.proposal).filter(|_| located.is_plain)
-    }
-
-    fn leave_to_agent(&self) -> Reply {
-        if self.write.is_redirected { Reply::Allow(self.write.call.clone()) } else { Reply::Pass }
     }
 
     /// A plan that is kept in the project is reviewed as any other file is, since the project's settings choose where.
@@ -109,7 +109,8 @@ impl<'a> Gate<'a> {
             return Ok(Reply::Tell("Done.".to_owned()));
         }
         self.conversation.note_if_commands_go_unrecorded();
-        let outcome = self.broker.propose(located.proposal, self.caller, &self.limits).await;
+        let incoming = IncomingCall::new(Work::Proposal(located.proposal), self.caller, None, &self.limits);
+        let outcome = self.broker.run(incoming).await;
         if !matches!(outcome.status, Status::Written | Status::Partial | Status::Unchanged) {
             return Ok(Reply::Deny(self.summary(&outcome)));
         }
@@ -121,7 +122,7 @@ impl<'a> Gate<'a> {
         let (call, Located { proposal, paths, is_plain }) = (&self.write.call, located);
         let writer = Writer::Agent {
             batch: batch.to_owned(),
-            call: call.digest(),
+            call: id_from(call),
             sub_agent: self.event.sub_agent.clone(),
             has_reported: false,
         };
@@ -130,7 +131,7 @@ impl<'a> Gate<'a> {
         let turn = turn.map_err(|error| Refusal::io("wait for the agent's other hook", error))?;
         for earlier in self.handovers_of(&paths)? {
             if earlier.origin.writer.batch() == Some(batch) {
-                let allowed = self.for_agent(call, &handover::read(self.host(), earlier.id())?, &paths, is_plain);
+                let allowed = rewrite::for_agent(call, &handover::read(self.host(), earlier.id())?, &paths, is_plain);
                 if let Some(allowed) = allowed.filter(|it| earlier.origin.writer == writer || it == call) {
                     return Ok(Reply::Allow(allowed));
                 }
@@ -151,7 +152,8 @@ impl<'a> Gate<'a> {
         }
         let last_change = || fs::metadata(&paths[0]).and_then(|file| file.modified()).ok();
         let as_read = last_change();
-        let (id, handed) = match self.broker.hand_over(proposal, self.caller, writer, &self.limits).await {
+        let incoming = IncomingCall::new(Work::Proposal(proposal), self.caller, None, &self.limits);
+        let (id, handed) = match self.broker.hand_over(incoming, writer).await {
             Handed::ToAgent(id, handed) => (id, handed),
             Handed::Ended(outcome) => return Ok(Reply::Deny(self.summary(&outcome))),
         };
@@ -167,7 +169,7 @@ impl<'a> Gate<'a> {
         let could_lose_a_save =
             self.traits.writes_late && handed.changes.iter().any(|change| matches!(change, FileChange::Delete { .. }));
         let may_write = !is_stale && !could_lose_a_save && !handed.is_hard_linked;
-        if may_write && let Some(allowed) = self.for_agent(call, &handed, &paths, is_plain) {
+        if may_write && let Some(allowed) = rewrite::for_agent(call, &handed, &paths, is_plain) {
             if self.traits.needs_folders {
                 handover::make_folders(self.host(), &id)?;
             }
@@ -188,18 +190,6 @@ impl<'a> Gate<'a> {
         Ok(Reply::Deny(told))
     }
 
-    fn for_agent(&self, call: &ToolCall, handed: &Handover, paths: &[PathBuf], is_plain: bool) -> Option<ToolCall> {
-        // Claude Code knows which files the model has read by their spelling.
-        let path = if is_plain { &paths[0] } else { &handed.changes.first()?.place().path };
-        let approved = Approved {
-            changes: &handed.changes,
-            is_private: handed.is_private,
-            is_as_called: is_plain && handed.is_as_proposed,
-            path: path.to_str()?.to_owned(),
-        };
-        rewrite::for_agent(call, &approved)
-    }
-
     async fn after(&self, call_id: Option<&str>, paths: &[PathBuf], has_failed: bool) -> Result<Reply, Refusal> {
         let mut news = Vec::new();
         if let Some(record) = self.reported_write(call_id, paths)? {
@@ -211,8 +201,10 @@ impl<'a> Gate<'a> {
             let Some((entry, outcome)) = self.broker.confirm(id.to_owned(), when).await? else {
                 return Ok(Reply::Pass);
             };
-            if has_news(&outcome) || report::has_advice(&entry) {
-                news.insert(0, report::summary(&outcome));
+            let summary = report::summary(&outcome);
+            // It is left out if it says no more than the tool's own result does.
+            if outcome.status != Status::Written || summary != outcome.message || report::has_advice(&entry) {
+                news.insert(0, summary);
             }
             if entry.record.is_written() {
                 let files = self.host().ledger()?.written_files(&entry)?;
@@ -260,11 +252,6 @@ impl<'a> Gate<'a> {
 /// The real path, but for a link as its last name.
 fn real_entry(path: &Path) -> PathBuf {
     real_path(path.parent().unwrap_or(path)).join(path.file_name().unwrap_or_default())
-}
-
-/// Whether it says more than the tool's own result does.
-fn has_news(outcome: &Outcome) -> bool {
-    outcome.status != Status::Written || report::summary(outcome) != outcome.message
 }
 
 /// Claude Code has told the model an id of its own making.

@@ -20,7 +20,7 @@ use std::sync::Arc;
 pub use adapters::Agent;
 use adapters::Fields;
 use conversation::Conversation;
-use event::{Moment, Reply, Stage, WriteEvent};
+use event::{Moment, Reply, Stage};
 use gate::Gate;
 use input::Damage;
 pub use input::Input;
@@ -39,10 +39,8 @@ pub async fn answer(agent: Agent, input: &Input, broker: &Arc<Broker>, cancel: C
         let cause = format!("writegate can't read this call from {}: it {problem}.", traits.title);
         Refusal::new(Reason::MalformedCall, cause, "Correct the call, or ask the user to update writegate.")
     };
-    let needs_whole_call = |moment: &Moment| match moment {
-        Moment::Write(WriteEvent { stage, .. }) => !matches!(stage, Stage::After { .. }),
-        _ => false,
-    };
+    let needs_whole_call =
+        |moment: &Moment| matches!(moment, Moment::Write(write) if !matches!(write.stage, Stage::After { .. }));
     let event = match (adapter.read(&fields, &host.places.home), input.damage) {
         (Ok(None), _) => return adapter.reply(&input.value, Reply::Pass),
         (Ok(Some(event)), damage) if damage.is_none() || !needs_whole_call(&event.moment) => event,
@@ -59,10 +57,8 @@ pub async fn answer(agent: Agent, input: &Input, broker: &Arc<Broker>, cancel: C
     if begins_work {
         // It only serves `doctor`.
         let _ = setup::note_call(&host.places, &agent.to_string(), &conversation.caller.scope.base);
-    }
-    let follows_mode = || host.config().is_ok_and(|config| config.follow_agent_mode);
-    if begins_work && follows_mode() {
-        conversation.caller.is_in_auto_mode = adapter.accepts_edits(&fields);
+        let follows_mode = host.config().is_ok_and(|config| config.follow_agent_mode);
+        conversation.caller.is_in_auto_mode = follows_mode && adapter.accepts_edits(&fields);
     }
     let reply = match &event.moment {
         Moment::Write(write) => {

@@ -2,8 +2,9 @@
 //! come out differently; the hook after the write sets those.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use writegate_core::apply::handover::Handover;
 use writegate_core::apply::is_same_text;
 use writegate_core::change::{Content, FileChange, Version};
 use writegate_text::notebook::{self, CellChange, CellEdit};
@@ -14,31 +15,23 @@ use super::replacement::{self, occurs_once};
 
 const BOM: &str = "\u{feff}";
 
-/// What was approved.
-pub struct Approved<'a> {
-    pub changes: &'a [FileChange],
-    /// The new call may then hold no text but the agent's own.
-    pub is_private: bool,
-    /// Whether the agent's call is known to do just this, to these very paths.
-    pub is_as_called: bool,
-    /// The path to give the agent, for a call that has one.
-    pub path: String,
-}
-
-/// `None` if the agent's tool can't make this change, or can't be told to without showing it private text.
-pub fn for_agent(call: &ToolCall, approved: &Approved) -> Option<ToolCall> {
+/// `None` if the agent's tool can't make this change, or can't be told to without showing it private text. `paths` and
+/// `is_plain` are those of the call, as it was located.
+pub fn for_agent(call: &ToolCall, approved: &Handover, paths: &[PathBuf], is_plain: bool) -> Option<ToolCall> {
+    // Claude Code knows which files the model has read by their spelling.
+    let path = if is_plain { &paths[0] } else { &approved.changes.first()?.place().path };
+    let path = path.to_str()?.to_owned();
     if !approved.changes.iter().all(is_within_reach) {
         return None;
     }
     if let ToolCall::Patch(_) = call {
         return match approved.is_private {
-            true => approved.is_as_called.then(|| call.clone()),
-            false => patch(approved.changes).map(ToolCall::Patch),
+            true => (is_plain && approved.is_as_proposed).then(|| call.clone()),
+            false => patch(&approved.changes).map(ToolCall::Patch),
         };
     }
-    let [change] = approved.changes else { return None };
+    let [change] = &approved.changes[..] else { return None };
     let (old, new) = (lf(change.old_version()), plain_text(change.new_version()?)?);
-    let path = approved.path.clone();
     match call {
         ToolCall::Write { content, must_be_new, .. } => {
             let content = match approved.is_private {
@@ -54,12 +47,8 @@ pub fn for_agent(call: &ToolCall, approved: &Approved) -> Option<ToolCall> {
         }
         ToolCall::Edit { .. } if !approved.is_private => {
             let found = replacement::single(old, &new.text.lf)?;
-            Some(ToolCall::Edit {
-                path,
-                old: old[found.old].into(),
-                new: new.text.lf[found.new].into(),
-                replace_all: false,
-            })
+            let (old, new) = (old[found.old].into(), new.text.lf[found.new].into());
+            Some(ToolCall::Edit { path, old, new, replace_all: false })
         }
         ToolCall::Cell { edit, .. } => {
             Some(ToolCall::Cell { path, edit: cell_edit(edit, old, &new.text.lf, approved)? })
@@ -101,7 +90,7 @@ fn edit_gives(old: &str, from: &str, to: &str, replace_all: bool, new: &str) -> 
 }
 
 /// The agent's edit with the approved source, if that is all that was approved.
-fn cell_edit(edit: &CellEdit, old: &str, new: &str, approved: &Approved) -> Option<CellEdit> {
+fn cell_edit(edit: &CellEdit, old: &str, new: &str, approved: &Handover) -> Option<CellEdit> {
     let mut edit = edit.clone();
     let approved_source = notebook::source_after(old, &edit, new).filter(|_| !approved.is_private);
     if let (CellChange::Replace { source, .. } | CellChange::Insert { source, .. }, Some(approved_source)) =

@@ -8,7 +8,7 @@ use writegate_core::ledger::Record;
 use writegate_text::outcome::Refusal;
 
 use super::conversation::Conversation;
-use super::event::{CommandStage, Moment, Reply};
+use super::event::{Moment, Reply, Side};
 
 /// Without it, a model that edits with `sed` would never meet the review that the person has asked for.
 const USE_WRITE_TOOLS: &str = "The user reviews each edit before it is written, so create and change files with your \
@@ -55,14 +55,14 @@ pub async fn follow(conversation: &mut Conversation<'_>) -> Reply {
                 conversation.record(Heard::Settled { call: call.clone() }).await;
             }
         }
-        Moment::Command { call, stage: CommandStage::Start(command) } => {
+        Moment::Command { call, command, side: Side::Before } => {
             conversation.record(Heard::Started { call: call.clone(), command: command.clone() }).await;
         }
-        Moment::Command { call, stage: CommandStage::End } => {
+        Moment::Command { call, side: Side::After, .. } => {
             return conversation.tell(conversation.record(Heard::Ended { call: call.clone() }).await);
         }
-        Moment::Command { call, stage: CommandStage::RunsOn(id) } => {
-            conversation.note_background_command(id, call);
+        Moment::Command { call, side: Side::InBackground(id), .. } => {
+            conversation.note_background_command(id.as_ref().unwrap_or(call), call);
             return conversation.tell(conversation.record(Heard::RunsOn { call: call.clone() }).await);
         }
         Moment::OwnTool => return conversation.tell(Vec::new()),

@@ -8,9 +8,8 @@ use writegate_core::checkout;
 use writegate_core::notes::NoteFolders;
 use writegate_text::notebook::{CellChange, CellEdit};
 
-use super::adapter::{Adapter, Traits, may_name, path_variable};
 use super::claude_events::{accepts_edits, is_after_call, read_event, write_reply};
-use super::fields::{Fields, Unreadable};
+use super::{Adapter, Fields, Traits, Unreadable, may_name, path_variable};
 use crate::hook::call::ToolCall;
 use crate::hook::event::{Event, Mode, Project, Reply};
 

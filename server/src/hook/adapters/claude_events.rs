@@ -3,10 +3,9 @@
 use serde_json::{Value, json};
 use writegate_core::presence::random_id;
 
-use super::adapter::{OtherTool, Side, with_fields};
-use super::fields::{Fields, Unreadable};
+use super::{Fields, OtherTool, Unreadable, with_fields};
 use crate::hook::call::ToolCall;
-use crate::hook::event::{Event, Mode, Moment, Reply, Stage};
+use crate::hook::event::{Event, Mode, Moment, Reply, Side, Stage};
 
 type ReadCall = fn(&str, &Fields) -> Result<Option<ToolCall>, Unreadable>;
 
@@ -90,9 +89,7 @@ pub fn write_reply(input: &Value, reply: Reply, write_call: fn(ToolCall) -> Valu
             json!({"permissionDecision": "allow", "updatedInput": with_fields(&input["tool_input"], write_call(call))})
         }
         (_, Reply::SkipPrompt) => json!({"decision": {"behavior": "allow"}}),
-        (_, Reply::Tell(text)) => {
-            json!({"additionalContext": text})
-        }
+        (_, Reply::Tell(text)) => json!({"additionalContext": text}),
         _ => return json!({}),
     };
     output["hookEventName"] = event.into();

@@ -5,9 +5,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::adapter::{Adapter, Traits, may_name};
 use super::claude_events::{accepts_edits, is_after_call, read_event, write_reply};
-use super::fields::{Fields, Unreadable};
+use super::{Adapter, Fields, Traits, Unreadable, may_name};
 use crate::hook::call::ToolCall;
 use crate::hook::event::{Event, Moment, Project, Reply};
 use crate::hook::transcript;

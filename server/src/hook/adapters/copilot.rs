@@ -7,10 +7,9 @@ use serde_json::{Value, json};
 use writegate_core::notes::NoteFolders;
 use writegate_core::presence::random_id;
 
-use super::adapter::{Adapter, OtherTool, Side, Traits, may_name, path_variable, with_fields};
-use super::fields::{Fields, Unreadable};
+use super::{Adapter, Fields, OtherTool, Traits, Unreadable, may_name, path_variable, with_fields};
 use crate::hook::call::ToolCall;
-use crate::hook::event::{Event, Mode, Moment, Reply, Stage};
+use crate::hook::event::{Event, Mode, Moment, Reply, Side, Stage};
 use crate::hook::transcript::{self, Transcript};
 
 const CANCEL_MARK: &str = r#"{"type":"abort","#;
@@ -60,9 +59,7 @@ impl Adapter for Copilot {
                 json!({"permissionDecision": "deny", "permissionDecisionReason": reason})
             }
             (_, Reply::Allow(call)) => json!({"permissionDecision": "allow", "modifiedArgs": write_call(input, call)}),
-            (_, Reply::Tell(text)) => {
-                json!({"additionalContext": text})
-            }
+            (_, Reply::Tell(text)) => json!({"additionalContext": text}),
             _ => json!({}),
         }
     }

@@ -9,10 +9,9 @@ use writegate_core::guard::real_path;
 use writegate_core::notes::NoteFolders;
 use writegate_core::presence::{id_from, random_id};
 
-use super::adapter::{Adapter, OtherTool, Side, Traits, may_name, path_variable, with_fields};
-use super::fields::{Fields, Unreadable};
+use super::{Adapter, Fields, OtherTool, Traits, Unreadable, may_name, path_variable, with_fields};
 use crate::hook::call::ToolCall;
-use crate::hook::event::{Event, Moment, Reply, Stage};
+use crate::hook::event::{Event, Moment, Reply, Side, Stage};
 use crate::hook::transcript::{self, Transcript};
 
 const WRITE_TOOLS: &[&str] = &["write_file", "replace"];

@@ -1,6 +1,5 @@
-//! One adapter for each agent. An adapter only translates.
+//! One adapter for each agent, and the shape that they all have. An adapter only translates.
 
-mod adapter;
 mod claude;
 mod claude_events;
 mod codex;
@@ -9,8 +8,16 @@ mod fields;
 mod gemini;
 mod plugin;
 
-pub use adapter::{Adapter, Traits};
-pub use fields::Fields;
+use std::env;
+use std::path::{Path, PathBuf};
+
+pub use fields::{Fields, Unreadable};
+use serde_json::Value;
+use writegate_core::notes::NoteFolders;
+use writegate_core::presence::id_from;
+use writegate_text::tools::Tool;
+
+use crate::hook::event::{Event, Moment, Reply, Side};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, clap::ValueEnum)]
 #[strum(serialize_all = "lowercase")]
@@ -34,4 +41,86 @@ impl Agent {
             Self::Opencode => &plugin::OPENCODE,
         }
     }
+}
+
+pub trait Adapter: Sync {
+    fn traits(&self, home: &Path) -> Traits;
+
+    /// `None` for an event or a tool that is not writegate's concern.
+    fn read(&self, input: &Fields, home: &Path) -> Result<Option<Event>, Unreadable>;
+
+    /// Whether input that can't be read might be about a write tool, and so has to be denied.
+    fn may_be_write(&self, input: &Value) -> bool;
+
+    /// Whether the agent's tool has run already, even if `read` could not read the input.
+    fn is_after_call(&self, input: &Value) -> bool;
+
+    /// Whether the agent would make an edit without asking the person. It may have to read the agent's log.
+    fn accepts_edits(&self, _input: &Fields) -> bool {
+        false
+    }
+
+    /// It must give a reply for any input, even one that `read` could not read.
+    fn reply(&self, input: &Value, reply: Reply) -> Value;
+}
+
+/// How an agent differs from the others.
+#[derive(Clone, Default)]
+pub struct Traits {
+    pub title: &'static str,
+    pub notes: NoteFolders,
+    /// It won't write a whole file, or a cell, that has changed since the model read it.
+    pub refuses_stale_files: bool,
+    /// Its tool for a new file makes no folders.
+    pub needs_folders: bool,
+    /// It asks for all of a batch before it writes any, so a write may come a whole review after its yes.
+    pub writes_late: bool,
+    /// It does not end a hook that it has stopped waiting for.
+    pub leaves_hooks_running: bool,
+    /// Its events don't say which sub-agent they come from.
+    pub hides_sub_agents: bool,
+}
+
+/// What a tool that is not a write tool is to writegate.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OtherTool {
+    Shell,
+    /// Another MCP server's, which may change files as a command does.
+    Mcp,
+    /// One of writegate's own MCP server.
+    Own,
+}
+
+impl OtherTool {
+    /// `name` has the server's name first, and then `separator`.
+    pub fn of_server(name: &str, separator: &str) -> Self {
+        let is_own = name.strip_prefix("writegate").and_then(|rest| rest.strip_prefix(separator));
+        if is_own.is_some_and(|tool| tool.parse::<Tool>().is_ok()) { Self::Own } else { Self::Mcp }
+    }
+
+    /// The moment of a hook around such a tool. With no `call_id`, the hooks of a call are paired by its command.
+    pub fn moment(self, name: &str, arguments: &Value, call_id: Option<String>, side: Side) -> Option<Moment> {
+        if self == Self::Own {
+            return (side != Side::Before).then_some(Moment::OwnTool);
+        }
+        let command = arguments["command"].as_str().filter(|_| self == Self::Shell).unwrap_or(name);
+        let call = call_id.unwrap_or_else(|| id_from(&command));
+        Some(Moment::Command { call, command: command.to_owned(), side })
+    }
+}
+
+/// Whether a field that should name the tool names one of these, or can't be read.
+pub fn may_name(field: &Value, tools: &[&str]) -> bool {
+    field.as_str().is_none_or(|tool| tools.contains(&tool))
+}
+
+pub fn path_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+/// The agent's input with these fields changed. Those that writegate does not know stay.
+pub fn with_fields(input: &Value, changed: Value) -> Value {
+    let mut fields = input.as_object().cloned().unwrap_or_default();
+    fields.extend(changed.as_object().cloned().unwrap_or_default());
+    fields.into()
 }

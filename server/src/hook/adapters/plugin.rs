@@ -6,10 +6,9 @@ use std::path::Path;
 use serde_json::{Value, json};
 use writegate_core::notes::NoteFolders;
 
-use super::adapter::{Adapter, OtherTool, Side, Traits, may_name, path_variable};
-use super::fields::{Fields, Unreadable};
+use super::{Adapter, Fields, OtherTool, Traits, Unreadable, may_name, path_variable};
 use crate::hook::call::ToolCall;
-use crate::hook::event::{Event, Moment, Reply, Stage};
+use crate::hook::event::{Event, Moment, Reply, Side, Stage};
 
 pub const KILO: Plugin = Plugin { title: "Kilo Code", folder: "kilo" };
 pub const OPENCODE: Plugin = Plugin { title: "opencode", folder: "opencode" };
