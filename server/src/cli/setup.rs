@@ -1,6 +1,6 @@
 //! `writegate setup`: shows what would change in an agent's config, and changes it on a person's yes.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::ExitCode;
 
 use serde_json::json;
@@ -88,15 +88,11 @@ pub fn run(args: Args, context: &Context) -> Result {
         (_, false) => after_adding(agent, &plan, &machine),
     });
 
-    if context.json {
-        let changes: Vec<_> = plan.changes.iter().map(|change| describe(change, &machine)).collect();
-        output::print_json(
-            &json!({"status": status, "scope": scope, "changes": changes, "message": lines.join("\n")}),
-        )?;
-    } else {
-        let preview = if status == Status::Preview { &shown } else { "" };
-        output::print(format!("{preview}{}", lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")))?;
-    }
+    let changes: Vec<_> = plan.changes.iter().map(|change| describe(change, &machine)).collect();
+    let as_json = json!({"status": status, "scope": scope, "changes": changes, "message": lines.join("\n")});
+    let preview = if status == Status::Preview { &shown } else { "" };
+    let lines: Vec<_> = lines.iter().map(|line| printable(line)).collect();
+    output::print_either(context.json, &as_json, format!("{preview}{}", lines.join("\n")))?;
     Ok(ExitCode::from(u8::from(status == Status::Rejected)))
 }
 
@@ -123,7 +119,8 @@ fn show(change: &Change, machine: &Machine) -> String {
         (_, None) => "Delete",
         _ => "Change",
     };
-    let link = change.link_target().map(|target| format!(" (a link to {})", target.display())).unwrap_or_default();
+    let target = &change.file.target;
+    let link = if target == change.path() { String::new() } else { format!(" (a link to {})", target.display()) };
     let heading = printable(&format!("{verb} {}{link}", machine.short(change.path())));
     let diff = terminal::paint_diff(&change.path().to_string_lossy(), old.unwrap_or_default(), new.unwrap_or_default());
     format!("{BOLD}{heading}{BOLD:#}\n{diff}\n")
@@ -146,7 +143,7 @@ fn after_adding(agent: Agent, plan: &Plan, machine: &Machine) -> Vec<String> {
         setup::registrations(agent, machine, &mut findings);
         lines.extend(findings.iter().map(|finding| format!("{} {}", finding.problem, finding.fix)));
     }
-    for file in &plan.changes.switches_left {
+    for file in plan.changes.switches_left() {
         let file = machine.short(file);
         lines.push(format!(
             "A rule of yours in {file} turns off write tools of its own. Remove it to have them reviewed."
@@ -161,7 +158,7 @@ fn after_adding(agent: Agent, plan: &Plan, machine: &Machine) -> Vec<String> {
 }
 
 fn after_removal(agent: Agent, plan: &Plan, machine: &Machine) -> Vec<String> {
-    let left = |file: &PathBuf| {
+    let left = |file: &Path| {
         let file = machine.short(file);
         format!("{file} still turns off its own write tools. There is no record that setup did that, so it stays.")
     };
@@ -172,7 +169,7 @@ fn after_removal(agent: Agent, plan: &Plan, machine: &Machine) -> Vec<String> {
             "It is set up for this project or for one that holds it; `writegate setup {agent} --remove` there ends that."
         ),
     });
-    plan.changes.switches_left.iter().map(left).chain(other).collect()
+    plan.changes.switches_left().map(left).chain(other).collect()
 }
 
 fn no_terminal(error: std::io::Error) -> String {

@@ -21,18 +21,18 @@ pub struct Changes<'a> {
     /// The file of all agents' receipts. It is checked again before the write, since another set-up may have changed
     /// it.
     receipts_file: ConfigFile,
-    /// Files that still turn off the agent's own write tools.
-    pub switches_left: Vec<PathBuf>,
     /// Where this program is to be copied for the agent.
     pub new_copy: Option<PathBuf>,
 }
 
 #[derive(Debug)]
 pub struct Change {
-    file: ConfigFile,
+    pub file: ConfigFile,
     text: String,
     /// Set if the file is to be deleted. Its folders up to this one are deleted too, if they are empty.
     deleted_up_to: Option<PathBuf>,
+    /// Whether the text still turns off the agent's own write tools.
+    is_switched: bool,
 }
 
 /// What becomes of a rule that turns off the agent's write tools, if no receipt says who added it.
@@ -47,11 +47,16 @@ impl<'a> Changes<'a> {
     pub fn new(machine: &'a Machine) -> Result<Self, Error> {
         let receipts_file = ConfigFile::read(&receipt::path(&machine.places))?;
         let receipts = receipt::load(&receipts_file)?;
-        Ok(Self { machine, all: Vec::new(), receipts, receipts_file, switches_left: Vec::new(), new_copy: None })
+        Ok(Self { machine, all: Vec::new(), receipts, receipts_file, new_copy: None })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Change> {
         self.all.iter().filter(|change| change.old_text() != change.new_text())
+    }
+
+    /// Files that still turn off the agent's own write tools.
+    pub fn switches_left(&self) -> impl Iterator<Item = &Path> {
+        self.all.iter().filter(|change| change.is_switched).map(Change::path)
     }
 
     pub fn has_receipt(&self, key: &str, targets: &[Target]) -> bool {
@@ -62,8 +67,8 @@ impl<'a> Changes<'a> {
     /// Adds each target's parts, for the set-up that `key` names.
     pub fn put(&mut self, key: &str, targets: &[Target]) -> Result<(), Error> {
         for target in targets {
-            let index = self.index_of(target.choose()?);
-            let (change, receipts) = (&mut self.all[index], self.receipts.entry(key.to_owned()).or_default());
+            let change = change_to(&mut self.all, target.choose()?);
+            let receipts = self.receipts.entry(key.to_owned()).or_default();
             let (old, path) = (change.text.clone(), change.file.path.clone());
             // With the set-up gone from the file, an old receipt no longer says whose the other settings are.
             let receipt = receipts.remove(&name(&path)).filter(|_| target.is_in(&old));
@@ -90,7 +95,7 @@ impl<'a> Changes<'a> {
                 receipt.created = change.deleted_up_to.take().or(change.file.outermost_missing()).or(receipt.created);
             }
             receipts.insert(name(&path), receipt);
-            self.note_switch(index, target.retired.iter().any(|it| it.is_switch_in(&self.all[index].text) == Ok(true)));
+            change.is_switched = target.retired.iter().any(|retired| retired.is_switch_in(&change.text) == Ok(true));
         }
         Ok(())
     }
@@ -101,7 +106,7 @@ impl<'a> Changes<'a> {
             for path in &target.files {
                 let receipt = self.receipts.get_mut(key).and_then(|receipts| receipts.remove(&name(path)));
                 if path.exists() {
-                    self.take_out_of(ConfigFile::read(path)?, target, receipt.as_ref(), denials)?;
+                    change_to(&mut self.all, ConfigFile::read(path)?).take_out(target, receipt.as_ref(), denials)?;
                 }
             }
         }
@@ -112,56 +117,6 @@ impl<'a> Changes<'a> {
     pub fn take_out_rest(&mut self, key: &str) -> Result<(), Error> {
         let files = self.receipts.get(key).into_iter().flat_map(Receipts::keys).map(PathBuf::from).collect();
         self.take_out(key, &[Target { files, ..Target::default() }], Denials::Keep)
-    }
-
-    fn take_out_of(
-        &mut self,
-        file: ConfigFile,
-        target: &Target,
-        receipt: Option<&Receipt>,
-        denials: Denials,
-    ) -> Result<(), Error> {
-        let index = self.index_of(file);
-        let change = &mut self.all[index];
-        let unusable = |problem| Error::unusable(&change.file.path, problem);
-        let mut new = part::remove(&target.parts, &change.text, receipt).map_err(unusable)?;
-        for retired in &target.retired {
-            let is_ours = match retired {
-                Retired::Policy | Retired::CodexServer => true,
-                // With the hooks gone, this would let the agent write unasked.
-                Retired::Allowed(_) => receipt.is_none() && target.parts[0].is_in(&change.text) == Ok(true),
-                Retired::Denied(_) | Retired::DenyEdit => receipt.is_none() && denials == Denials::Remove,
-            };
-            if is_ours {
-                new = retired.remove(&new).map_err(unusable)?;
-            }
-        }
-        let original = receipt.and_then(|receipt| receipt.original(&change.text));
-        change.text = original.filter(|_| !target.is_own_file()).unwrap_or(new);
-
-        // A file that is left with nothing in it goes, if set-up made it.
-        let created = receipt.and_then(|receipt| receipt.created.clone()).or(change.deleted_up_to.take());
-        let created = created.or_else(|| target.is_own_file().then(|| change.file.target.clone()));
-        change.deleted_up_to = created.filter(|_| json::is_bare(&change.text));
-
-        let is_left = |part: &Part| matches!(part, Part::Denied(_)) && part.is_in(&change.text) == Ok(true);
-        let is_switched = target.parts.iter().any(is_left)
-            || target.retired.iter().any(|retired| retired.is_switch_in(&change.text) == Ok(true));
-        self.note_switch(index, is_switched);
-        Ok(())
-    }
-
-    fn index_of(&mut self, file: ConfigFile) -> usize {
-        self.all.iter().position(|change| change.file.path == file.path).unwrap_or_else(|| {
-            self.all.push(Change { text: file.text().to_owned(), file, deleted_up_to: None });
-            self.all.len() - 1
-        })
-    }
-
-    fn note_switch(&mut self, index: usize, is_switched: bool) {
-        let path = &self.all[index].file.path;
-        self.switches_left.retain(|known| known != path);
-        self.switches_left.extend(is_switched.then(|| path.clone()));
     }
 
     pub fn check_writable(&self) -> Result<(), Error> {
@@ -209,11 +164,6 @@ impl Change {
         &self.file.path
     }
 
-    /// The file that changes, if `path` is a link to it.
-    pub fn link_target(&self) -> Option<&Path> {
-        (self.file.target != self.file.path).then_some(&self.file.target)
-    }
-
     /// The text now, if the file exists.
     pub fn old_text(&self) -> Option<&str> {
         self.file.bytes.is_some().then(|| self.file.text())
@@ -222,6 +172,42 @@ impl Change {
     /// The text afterwards, unless the file is deleted.
     pub fn new_text(&self) -> Option<&str> {
         self.deleted_up_to.is_none().then_some(&self.text)
+    }
+
+    fn take_out(&mut self, target: &Target, receipt: Option<&Receipt>, denials: Denials) -> Result<(), Error> {
+        let unusable = |problem| Error::unusable(&self.file.path, problem);
+        let mut new = part::remove(&target.parts, &self.text, receipt).map_err(unusable)?;
+        for retired in &target.retired {
+            let is_ours = match retired {
+                Retired::Policy | Retired::CodexServer => true,
+                // With the hooks gone, this would let the agent write unasked.
+                Retired::Allowed(_) => receipt.is_none() && target.parts[0].is_in(&self.text) == Ok(true),
+                Retired::Denied(_) | Retired::DenyEdit => receipt.is_none() && denials == Denials::Remove,
+            };
+            if is_ours {
+                new = retired.remove(&new).map_err(unusable)?;
+            }
+        }
+        let original = receipt.and_then(|receipt| receipt.original(&self.text));
+        self.text = original.filter(|_| !target.is_own_file()).unwrap_or(new);
+
+        // A file that is left with nothing in it goes, if set-up made it.
+        let created = receipt.and_then(|receipt| receipt.created.clone()).or(self.deleted_up_to.take());
+        let created = created.or_else(|| target.is_own_file().then(|| self.file.target.clone()));
+        self.deleted_up_to = created.filter(|_| json::is_bare(&self.text));
+
+        let is_left = |part: &Part| matches!(part, Part::Denied(_)) && part.is_in(&self.text) == Ok(true);
+        self.is_switched = target.parts.iter().any(is_left)
+            || target.retired.iter().any(|retired| retired.is_switch_in(&self.text) == Ok(true));
+        Ok(())
+    }
+}
+
+/// The change that an earlier step has begun in this file, or else a new one.
+fn change_to(all: &mut Vec<Change>, file: ConfigFile) -> &mut Change {
+    match all.iter().position(|change| change.file.path == file.path) {
+        Some(index) => &mut all[index],
+        None => all.push_mut(Change { text: file.text().to_owned(), file, deleted_up_to: None, is_switched: false }),
     }
 }
 
