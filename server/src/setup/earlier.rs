@@ -8,27 +8,20 @@ use super::machine::Machine;
 use super::part::{Part, Retired, ToolList};
 use super::targets::{CLAUDE_DENIAL, Target, hooks, plugin_config, server};
 
+const KILO_CONFIGS: &[&str] =
+    &[".kilo/kilo.json", ".kilo/kilo.jsonc", ".kilocode/kilo.json", ".kilocode/kilo.jsonc", "kilo.jsonc", "kilo.json"];
+const OPENCODE_CONFIGS: &[&str] =
+    &[".opencode/opencode.jsonc", ".opencode/opencode.json", "opencode.jsonc", "opencode.json"];
 const GEMINI_TOOLS: &[&str] = &["write_file", "replace"];
 
 /// What an earlier `setup` wrote if it was run in the machine's folder.
 pub fn targets(agent: Agent, machine: &Machine) -> Vec<Target> {
     let (folder, hooks, own_file) = (&machine.folder, Part::Hooks(hooks(agent, machine)), Part::OwnFile(String::new()));
     let mut targets = match agent {
-        Agent::Kilo => {
-            let names = [
-                ".kilo/kilo.json",
-                ".kilo/kilo.jsonc",
-                ".kilocode/kilo.json",
-                ".kilocode/kilo.jsonc",
-                "kilo.jsonc",
-                "kilo.json",
-            ];
-            vec![Target::at(folder, ".kilo/plugins/writegate.ts", own_file), plugin_config(folder, &names)]
-        }
-        Agent::Opencode => {
-            let names = [".opencode/opencode.jsonc", ".opencode/opencode.json", "opencode.jsonc", "opencode.json"];
-            vec![Target::at(folder, ".opencode/plugins/writegate.ts", own_file), plugin_config(folder, &names)]
-        }
+        Agent::Kilo | Agent::Opencode => vec![
+            Target::at(folder, &format!(".{agent}/plugins/writegate.ts"), own_file),
+            plugin_config(folder, if agent == Agent::Kilo { KILO_CONFIGS } else { OPENCODE_CONFIGS }),
+        ],
         Agent::Claude => vec![Target::at(folder, ".claude/settings.local.json", hooks).retiring(CLAUDE_DENIAL)],
         Agent::Codex => vec![
             Target::at(folder, ".codex/hooks.json", hooks),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, iter};
 
 use tempfile::NamedTempFile;
-use writegate_text::text::{self, Charset, Text};
+use writegate_text::text::FileText;
 
 use super::error::Error;
 
@@ -19,8 +19,7 @@ pub struct ConfigFile {
     pub target: PathBuf,
     /// `None` if there is no such file.
     pub bytes: Option<Vec<u8>>,
-    text: Text,
-    charset: Charset,
+    content: FileText,
 }
 
 impl ConfigFile {
@@ -33,15 +32,14 @@ impl ConfigFile {
             Ok(metadata) if !metadata.is_file() => return Err(Error::unusable(path, "it is not a file")),
             _ => Some(fs::read(path).map_err(|error| Error::unusable(path, error))?),
         };
-        let (text, charset) = text::decode(bytes.as_deref().unwrap_or_default(), None)
+        let content = FileText::decode(bytes.as_deref().unwrap_or_default(), None)
             .map_err(|_| Error::unusable(path, "it is not UTF-8 text"))?;
-        let text = Text::new(text.into_owned());
-        Ok(Self { path: path.to_owned(), target, bytes, text, charset })
+        Ok(Self { path: path.to_owned(), target, bytes, content })
     }
 
     /// The text, with `\n` line ends and no BOM.
     pub fn text(&self) -> &str {
-        &self.text.lf
+        &self.content.text.lf
     }
 
     /// The file, or else the outermost of its folders, that writing it would make.
@@ -66,10 +64,10 @@ impl ConfigFile {
 
     /// The new text in a file beside this one, ready to take its place.
     pub fn stage(&self, lf: &str, is_private: bool) -> io::Result<NamedTempFile> {
-        let text = self.text.revised(lf.to_owned().into());
+        let text = self.content.text.revised(lf.to_owned().into());
         let raw = text.raw();
-        let bytes = self.charset.encode(&raw).map_err(|_| io::Error::other("its encoding lacks a character"))?;
-        stage(&self.target, &bytes, is_private)
+        let bytes = self.content.charset.encode(&raw);
+        stage(&self.target, &bytes.map_err(|_| io::Error::other("its encoding lacks a character"))?, is_private)
     }
 
     /// Removes the file, and those of its folders that are within `created` and now empty.
