@@ -19,8 +19,46 @@ const MAX_LIKENED_WORDS: usize = 50;
 /// Byte ranges, in order.
 pub type Marks = Vec<Range<usize>>;
 
+/// What stands out in one line of a diff.
+#[derive(Default)]
+pub struct Emphasis {
+    pub changed_words: Marks,
+    /// The parts whose whitespace is made visible.
+    pub shown_blanks: Marks,
+}
+
+/// One for each line of a hunk's old text, and then one for each line of its new text.
+pub fn emphasis_by_line<'a>(old: &'a str, new: &'a str) -> impl Iterator<Item = Emphasis> {
+    let marks = changed_words(old, new);
+    let marks_words = |text: &str, marks: &Marks| marks.iter().any(|mark| !text[mark.clone()].trim().is_empty());
+    let has_marks = marks.iter().any(|marks| !marks.is_empty());
+    let marks_only_blanks = has_marks && !marks_words(old, &marks[0]) && !marks_words(new, &marks[1]);
+    // Only whitespace has changed, and the hunk is too large for marks to say where.
+    let shows_all_blanks = !marks_only_blanks && differ_only_in_whitespace(old, new);
+
+    [old, new].into_iter().zip(marks).flat_map(move |(text, marks)| {
+        lines_with_starts(text).map(move |(start, line)| {
+            let line = line.strip_suffix('\n').unwrap_or(line);
+            let in_line = |offset: usize| offset.saturating_sub(start).min(line.len());
+            let marks = marks.iter().map(|mark| in_line(mark.start)..in_line(mark.end));
+            let changed_words: Marks = marks.filter(|mark| !mark.is_empty()).collect();
+            let mut shown_blanks: Marks = changed_words.iter().flat_map(|mark| blanks_at_ends(line, mark)).collect();
+            shown_blanks.push(if shows_all_blanks { 0 } else { line.trim_end().len() }..line.len());
+            Emphasis { changed_words, shown_blanks }
+        })
+    })
+}
+
+/// The whitespace at either end of a change, but for the one space that comes with an added word.
+fn blanks_at_ends(line: &str, mark: &Range<usize>) -> Marks {
+    let text = &line[mark.clone()];
+    let mut blanks = vec![mark.start..mark.end - text.trim_start().len(), mark.start + text.trim_end().len()..mark.end];
+    blanks.retain(|blank| blank.start == 0 || blank == mark || line[blank.clone()] != *" ");
+    blanks
+}
+
 /// The changed parts of each side. There are none if so much changed that marks would only be noise.
-pub fn changed_words(old: &str, new: &str) -> [Marks; 2] {
+fn changed_words(old: &str, new: &str) -> [Marks; 2] {
     let size = old.len() + new.len();
     if size > MAX_PAIRED_BYTES || size <= MAX_EXACT_BYTES && differ_only_in_whitespace(old, new) {
         return compare_whole(old, new);
@@ -77,7 +115,7 @@ fn compare_whole(old: &str, new: &str) -> [Marks; 2] {
     if is_mostly_changed(old, &marks[0]) && is_mostly_changed(new, &marks[1]) { Default::default() } else { marks }
 }
 
-pub fn differ_only_in_whitespace(old: &str, new: &str) -> bool {
+fn differ_only_in_whitespace(old: &str, new: &str) -> bool {
     let is_visible = |byte: &&u8| !byte.is_ascii_whitespace();
     let start = common_prefix(old.as_bytes(), new.as_bytes());
     old.as_bytes()[start..].iter().filter(is_visible).eq(new.as_bytes()[start..].iter().filter(is_visible))

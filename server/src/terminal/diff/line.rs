@@ -8,7 +8,7 @@ use std::iter;
 use anstyle::Style;
 use writegate_text::text::printable;
 
-use super::changed_words::Marks;
+use super::changed_words::{Emphasis, Marks};
 use super::palette::LineStyle;
 use super::syntax::Tokens;
 use crate::terminal::style::{CONTROL, Row, width};
@@ -25,9 +25,7 @@ pub struct Line<'a> {
     pub sign: char,
     pub style: LineStyle,
     pub tokens: Tokens,
-    pub changed_words: Marks,
-    /// The parts whose whitespace is made visible.
-    pub shown_blanks: Marks,
+    pub emphasis: Emphasis,
 }
 
 impl<'a> Line<'a> {
@@ -75,7 +73,7 @@ impl<'a> Line<'a> {
     /// The character, or what stands for it if it would be invisible or would steer the terminal.
     fn shown(&self, offset: usize, c: char, column: usize) -> (Style, Cow<'a, str>) {
         let (style, itself) = (self.style_at(offset), &self.text[offset..offset + c.len_utf8()]);
-        let is_shown_blank = c.is_whitespace() && covers(&self.shown_blanks, offset);
+        let is_shown_blank = c.is_whitespace() && covers(&self.emphasis.shown_blanks, offset);
         match c {
             ' ' if is_shown_blank => (style, "·".into()),
             '\t' => {
@@ -92,7 +90,7 @@ impl<'a> Line<'a> {
     }
 
     fn style_at(&self, offset: usize) -> Style {
-        if covers(&self.changed_words, offset) {
+        if covers(&self.emphasis.changed_words, offset) {
             return self.style.changed_word;
         }
         match self.tokens.get(self.tokens.partition_point(|(range, _)| range.end <= offset)) {

@@ -8,13 +8,11 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
-
 use anstyle::Style;
 use writegate_text::text::{self, Hunk, LineKind, Section};
 
 pub use self::changed_words::are_alike;
-use self::changed_words::{Marks, changed_words, differ_only_in_whitespace};
+use self::changed_words::{Emphasis, emphasis_by_line};
 use self::enclosing::enclosing_line;
 use self::line::Line;
 pub use self::palette::Palette;
@@ -82,9 +80,7 @@ impl<'a> Diff<'a> {
     pub fn rows(&self, columns: usize, palette: Palette, remarks: Vec<Remark>) -> impl Iterator<Item = Row> {
         let last_line = self.sections.last().map_or(0, |last| last.old_lines.end.max(last.new_lines.end));
         let mut painter = Painter {
-            name: self.name,
-            texts: self.texts,
-            hunks: self.hunks,
+            diff: self,
             remarks,
             columns,
             palette,
@@ -92,22 +88,22 @@ impl<'a> Diff<'a> {
             digits: last_line.to_string().len(),
             lines: [0, 0],
             offsets: [0, 0],
-            hunk: HunkInProgress::default(),
         };
+        let [old, new] = self.texts;
+        let in_hunk = |hunk: &Hunk| emphasis_by_line(&old[hunk.old.bytes.clone()], &new[hunk.new.bytes.clone()]);
+        let mut emphases = self.hunks.iter().flat_map(in_hunk);
         let lines = self.sections.iter().flat_map(|section| section.rows().enumerate().map(move |row| (section, row)));
         lines.flat_map(move |(section, (index, line))| {
             let header = if index == 0 { painter.open(section) } else { Vec::new() };
-            header.into_iter().chain(painter.paint(line))
+            let emphasis = if line.kind == LineKind::Context { None } else { emphases.next() };
+            header.into_iter().chain(painter.paint(line, emphasis.unwrap_or_default()))
         })
     }
 }
 
 /// Walks down a diff.
 struct Painter<'a> {
-    name: &'a str,
-    texts: [&'a str; 2],
-    /// The hunks that are still to be painted.
-    hunks: &'a [Hunk],
+    diff: &'a Diff<'a>,
     remarks: Vec<Remark>,
     columns: usize,
     palette: Palette,
@@ -117,44 +113,33 @@ struct Painter<'a> {
     lines: [usize; 2],
     /// Where the next lines start.
     offsets: [usize; 2],
-    hunk: HunkInProgress,
-}
-
-#[derive(Default)]
-struct HunkInProgress {
-    lines_left: usize,
-    starts: [usize; 2],
-    /// Counted from `starts`.
-    marks: [Marks; 2],
-    /// Whether it changes only whitespace, and is too large for marks to say where.
-    shows_all_blanks: bool,
 }
 
 impl<'a> Painter<'a> {
     /// Moves to the top of the section, and returns its header.
     fn open(&mut self, section: &Section) -> Vec<Row> {
-        let is_first = self.offsets == [0, 0];
-        let hunk = &self.hunks[0];
+        let Diff { name, texts: [old, new], hunks, .. } = *self.diff;
+        let hunks_above = hunks.partition_point(|hunk| hunk.old.lines.start < section.old_lines.start);
+        let hunk = &hunks[hunks_above];
         let context = section.rows().take_while(|line| line.kind == LineKind::Context);
         let context_bytes: usize = context.map(|line| line.text.len()).sum();
         self.lines = [section.old_lines.start, section.new_lines.start];
         self.offsets = [hunk.old.bytes.start - context_bytes, hunk.new.bytes.start - context_bytes];
 
-        let (text, span) =
-            if hunk.new.lines.is_empty() { (self.texts[OLD], &hunk.old) } else { (self.texts[NEW], &hunk.new) };
+        let (text, span) = if hunk.new.lines.is_empty() { (old, &hunk.old) } else { (new, &hunk.new) };
         let numbers = section.header();
         let mut header = styled(INFO, &numbers);
         let room = self.columns.min(MAX_HEADER_COLUMNS).saturating_sub(numbers.len() + 1);
-        if let Some(function) = enclosing_line(self.name, &text[..span.bytes.start], &text[span.bytes.start..])
+        if let Some(function) = enclosing_line(name, &text[..span.bytes.start], &text[span.bytes.start..])
             && room > 0
         {
             header = format!("{header} {}", styled(BOLD, &shortened(function, room)));
         }
-        let rows = if is_first { vec![header] } else { vec![String::new(), header] };
+        let rows = if hunks_above == 0 { vec![header] } else { vec![String::new(), header] };
         rows.into_iter().map(|text| Row { text, ends_item: false }).collect()
     }
 
-    fn paint(&mut self, line: text::Row<'a>) -> impl Iterator<Item = Row> + use<'a> {
+    fn paint(&mut self, line: text::Row<'a>, emphasis: Emphasis) -> impl Iterator<Item = Row> + use<'a> {
         let (sides, sign, style, number_style): (&[usize], _, _, _) = match line.kind {
             LineKind::Context => (&[NEW, OLD], ' ', self.palette.context, DIM),
             LineKind::Removed => (&[OLD], '-', self.palette.removed, REMOVED),
@@ -164,8 +149,6 @@ impl<'a> Painter<'a> {
         let text = line.text.strip_suffix('\n').unwrap_or(line.text);
         let bytes = self.offsets[side]..self.offsets[side] + line.text.len();
         let tokens = self.syntax.as_mut().map(|syntax| syntax.of_line(side, bytes)).unwrap_or_default();
-        let (changed_words, shown_blanks) =
-            if line.kind == LineKind::Context { Default::default() } else { self.emphasis(side, text) };
 
         let mut numbers = [String::new(), String::new()];
         for &side in sides {
@@ -182,7 +165,7 @@ impl<'a> Painter<'a> {
         if side == NEW {
             below.extend(self.remarks_at(self.lines[NEW], numbers.len() + 1));
         }
-        let line = Line { text, numbers, number_style, sign, style, tokens, changed_words, shown_blanks };
+        let line = Line { text, numbers, number_style, sign, style, tokens, emphasis };
         line.rows(self.columns).chain(below)
     }
 
@@ -195,45 +178,4 @@ impl<'a> Painter<'a> {
         }
         rows
     }
-
-    /// The changed words of the next line of this side, and the parts whose whitespace is to be shown.
-    fn emphasis(&mut self, side: usize, line: &str) -> (Marks, Marks) {
-        if self.hunk.lines_left == 0 {
-            self.begin_hunk();
-        }
-        self.hunk.lines_left -= 1;
-        let start = self.offsets[side] - self.hunk.starts[side];
-        let in_line = |offset: usize| offset.saturating_sub(start).min(line.len());
-        let marks = self.hunk.marks[side].iter().map(|mark| in_line(mark.start)..in_line(mark.end));
-        let marks: Marks = marks.filter(|mark| !mark.is_empty()).collect();
-
-        let trailing = if self.hunk.shows_all_blanks { 0 } else { line.trim_end().len() };
-        let mut blanks: Marks = marks.iter().flat_map(|mark| blanks_at_ends(line, mark)).collect();
-        blanks.push(trailing..line.len());
-        (marks, blanks)
-    }
-
-    fn begin_hunk(&mut self) {
-        let hunk = &self.hunks[0];
-        self.hunks = &self.hunks[1..];
-        let (old, new) = (&self.texts[OLD][hunk.old.bytes.clone()], &self.texts[NEW][hunk.new.bytes.clone()]);
-        let marks = changed_words(old, new);
-        let marks_words = |text: &str, marks: &Marks| marks.iter().any(|mark| !text[mark.clone()].trim().is_empty());
-        let has_marks = marks.iter().any(|marks| !marks.is_empty());
-        let marks_only_blanks = has_marks && !marks_words(old, &marks[OLD]) && !marks_words(new, &marks[NEW]);
-        self.hunk = HunkInProgress {
-            lines_left: hunk.old.lines.len() + hunk.new.lines.len(),
-            starts: self.offsets,
-            marks,
-            shows_all_blanks: !marks_only_blanks && differ_only_in_whitespace(old, new),
-        };
-    }
-}
-
-/// The whitespace at either end of a change, but for the one space that comes with an added word.
-fn blanks_at_ends(line: &str, mark: &Range<usize>) -> Marks {
-    let text = &line[mark.clone()];
-    let mut blanks = vec![mark.start..mark.end - text.trim_start().len(), mark.start + text.trim_end().len()..mark.end];
-    blanks.retain(|blank| blank.start == 0 || blank == mark || line[blank.clone()] != *" ");
-    blanks
 }
