@@ -1,7 +1,5 @@
 //! The keys that end a review, be it of one file or of a set.
 
-use std::sync::Arc;
-
 use writegate_core::review::{Decision, Rest, ReviewSet};
 
 use super::console::{Console, WORD_GAP};
@@ -9,7 +7,6 @@ use super::inbox::{Mode, Stop};
 use super::keys::Key;
 use super::style::{DIM, shortened, styled};
 use super::waiting;
-use crate::reviewer::OpenReview;
 
 const MAX_GLOB_COLUMNS: usize = 30;
 
@@ -38,70 +35,53 @@ pub enum Ending {
     Switched(String),
 }
 
-/// What can be decided of one review.
-pub struct Decisions {
-    mode: Mode,
-    set: Arc<ReviewSet>,
-    folder_label: String,
+/// The keys that this review offers, for the prompt, after y and n.
+pub fn choices(set: &ReviewSet, mode: Mode) -> Vec<(char, String)> {
+    let folder = shortened(set.folder_glob.as_deref().unwrap_or_default(), MAX_GLOB_COLUMNS);
+    let all = [
+        (mode == Mode::Serving, 's', "skip"),
+        (set.can_allow_task, 'a', "accept the rest of this task"),
+        (set.can_allow_task, 'd', "reject the rest"),
+        (set.can_allow_conversation, 'w', "accept the whole conversation"),
+        (set.folder_glob.is_some(), 'f', &format!("always accept {folder}")),
+        (set.folder_glob.is_some(), 'z', "review afterwards"),
+        (true, '?', "help"),
+    ];
+    all.into_iter().filter(|(is_offered, ..)| *is_offered).map(|(_, key, action)| (key, action.to_owned())).collect()
 }
 
-impl Decisions {
-    pub fn of(review: &OpenReview, mode: Mode) -> Self {
-        let folder = shortened(review.set.folder_glob.as_deref().unwrap_or_default(), MAX_GLOB_COLUMNS);
-        Self { mode, set: review.set.clone(), folder_label: format!("always accept {folder}") }
-    }
-
-    /// For the prompt, after y and n.
-    pub fn choices(&self) -> Vec<(char, &str)> {
-        let mut choices = Vec::new();
-        if self.mode == Mode::Serving {
-            choices.push(('s', "skip"));
+pub fn handle(console: &mut Console, set: &ReviewSet, key: Key) -> Result<Option<Ending>, Stop> {
+    let Key::Char(key) = key else { return Ok(None) };
+    let ReviewSet { caller, can_allow_task, can_allow_conversation, folder_glob, .. } = set;
+    let is_serving = console.inbox.mode == Mode::Serving;
+    let decision = if matches!(key, 'n' | 'd') { Decision::Rejected } else { Decision::Accepted };
+    let (question, rest) = match key {
+        'y' | 'n' if console.is_typing_on()? => return Ok(None),
+        'y' | 'n' => return Ok(Some(Ending::Decided(decision, None))),
+        'q' => return Err(Stop::Closed),
+        's' if is_serving => return Ok(Some(Ending::Skipped)),
+        'o' if is_serving => return Ok(waiting::choose_review(console)?.map(Ending::Switched)),
+        'a' if *can_allow_task => (format!("Accept, and the rest of this task by {caller}?"), Rest::AllowTask),
+        'd' if *can_allow_task => (format!("Reject, and the rest of this task by {caller}?"), Rest::RejectTask),
+        'w' if *can_allow_conversation => {
+            (format!("Accept, and the rest of this conversation with {caller}?"), Rest::AllowConversation)
         }
-        if self.set.can_allow_task {
-            choices.extend([('a', "accept the rest of this task"), ('d', "reject the rest")]);
+        'z' if folder_glob.is_some() => {
+            ("Accept, and review afterwards in this project?".to_owned(), Rest::AllowGlob("**".to_owned()))
         }
-        if self.set.can_allow_conversation {
-            choices.push(('w', "accept the whole conversation"));
+        'f' if let Some(glob) = folder_glob => {
+            (format!("Accept, and always accept {glob} in this project?"), Rest::AllowGlob(glob.clone()))
         }
-        if self.set.folder_glob.is_some() {
-            choices.extend([('f', self.folder_label.as_str()), ('z', "review afterwards")]);
+        _ => {
+            explain(console, key);
+            // A word that was meant for another window may end in y or n.
+            if key.is_alphabetic() {
+                console.wait_for_quiet(WORD_GAP)?;
+            }
+            return Ok(None);
         }
-        choices.push(('?', "help"));
-        choices
-    }
-
-    pub fn handle(&self, console: &mut Console, key: Key) -> Result<Option<Ending>, Stop> {
-        let Key::Char(key) = key else { return Ok(None) };
-        let ReviewSet { caller, can_allow_task, can_allow_conversation, folder_glob, .. } = &*self.set;
-        let decision = if matches!(key, 'n' | 'd') { Decision::Rejected } else { Decision::Accepted };
-        let (question, rest) = match key {
-            'y' | 'n' if console.is_typing_on()? => return Ok(None),
-            'y' | 'n' => return Ok(Some(Ending::Decided(decision, None))),
-            'q' => return Err(Stop::Closed),
-            's' if self.mode == Mode::Serving => return Ok(Some(Ending::Skipped)),
-            'o' if self.mode == Mode::Serving => return Ok(waiting::choose_review(console)?.map(Ending::Switched)),
-            'a' if *can_allow_task => (format!("Accept, and the rest of this task by {caller}?"), Rest::AllowTask),
-            'd' if *can_allow_task => (format!("Reject, and the rest of this task by {caller}?"), Rest::RejectTask),
-            'w' if *can_allow_conversation => {
-                (format!("Accept, and the rest of this conversation with {caller}?"), Rest::AllowConversation)
-            }
-            'z' if folder_glob.is_some() => {
-                ("Accept, and review afterwards in this project?".to_owned(), Rest::AllowGlob("**".to_owned()))
-            }
-            'f' if let Some(glob) = folder_glob => {
-                (format!("Accept, and always accept {glob} in this project?"), Rest::AllowGlob(glob.clone()))
-            }
-            _ => {
-                explain(console, key);
-                // A word that was meant for another window may end in y or n.
-                if key.is_alphabetic() {
-                    console.wait_for_quiet(WORD_GAP)?;
-                }
-                return Ok(None);
-            }
-        };
-        Ok(console.confirm(&question)?.then_some(Ending::Decided(decision, Some(rest))))
-    }
+    };
+    Ok(console.confirm(&question)?.then_some(Ending::Decided(decision, Some(rest))))
 }
 
 fn explain(console: &mut Console, key: char) {

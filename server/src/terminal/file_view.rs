@@ -22,7 +22,7 @@ pub struct FileView<'a> {
     pub summary: Option<&'a str>,
     pub question: &'a str,
     /// The caller's own keys.
-    pub choices: &'a [(char, &'a str)],
+    pub choices: &'a [(char, String)],
     /// How long no key must have come before the diff first appears.
     pub quiet: Duration,
 }
@@ -99,7 +99,7 @@ impl FileView<'_> {
             (true, ('c', "comment")),
         ];
         let mut choices: Vec<_> = own_choices.iter().filter(|(is_offered, _)| *is_offered).map(|it| it.1).collect();
-        choices.extend(self.choices);
+        choices.extend(self.choices.iter().map(|(key, action)| (*key, action.as_str())));
         comment_line(file) + &offer(self.question, &choices, columns)
     }
 }

@@ -4,7 +4,7 @@ use writegate_core::review::Settled;
 use writegate_text::outcome::Status;
 
 use super::console::{Console, KEY_REPEAT};
-use super::deciding::{Decisions, Ending};
+use super::deciding::{self, Ending};
 use super::file_view::FileView;
 use super::inbox::{Mode, Stop, Wake};
 use super::keys::Key;
@@ -81,15 +81,14 @@ fn show(console: &mut Console, review: &mut OpenReview) -> Result<Ending, Stop> 
         return set_view::show(console, review);
     }
     let set = review.set.clone();
-    let decisions = Decisions::of(review, console.inbox.mode);
     let view = FileView {
         title: &set.title(),
         summary: set.summary.as_deref(),
         question: "Accept?",
-        choices: &decisions.choices(),
+        choices: &deciding::choices(&set, console.inbox.mode),
         quiet: KEY_REPEAT,
     };
-    view.show(console, &mut review.files[0], |console, key| decisions.handle(console, key))
+    view.show(console, &mut review.files[0], |console, key| deciding::handle(console, &set, key))
 }
 
 /// Answers the review, or puts it back in the queue. Dropping it answers "later".

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::console::{Console, KEY_REPEAT};
-use super::deciding::{Decisions, Ending};
+use super::deciding::{self, Ending};
 use super::diff::{CONTEXT, Diff, Palette};
 use super::file_view::{FileView, comment_line, edit_comment, remarks};
 use super::inbox::Stop;
@@ -26,7 +26,7 @@ c         comment on this file for the agent
 +, -, r   more context, less context; show it again from the top";
 
 pub fn show(console: &mut Console, review: &mut OpenReview) -> Result<Ending, Stop> {
-    let decisions = Decisions::of(review, console.inbox.mode);
+    let decisions = deciding::choices(&review.set, console.inbox.mode);
     let mut quiet = KEY_REPEAT;
     loop {
         // The pager lays rows out as they are reached, so it reads a copy while the keys change the files.
@@ -61,16 +61,16 @@ pub fn show(console: &mut Console, review: &mut OpenReview) -> Result<Ending, St
                         break;
                     }
                 }
-                key if let Some(ending) = decisions.handle(console, key)? => return Ok(ending),
+                key if let Some(ending) = deciding::handle(console, &shown.set, key)? => return Ok(ending),
                 _ => {}
             }
         }
     }
 }
 
-fn question(files: &[FileInReview], decisions: &Decisions, columns: usize) -> String {
+fn question(files: &[FileInReview], decisions: &[(char, String)], columns: usize) -> String {
     let mut choices = vec![('p', "read file by file"), ('g', "go to one"), ('x', "leave out"), ('c', "comment")];
-    choices.extend(decisions.choices());
+    choices.extend(decisions.iter().map(|(key, action)| (*key, action.as_str())));
     let left_out: Vec<_> = files.iter().filter(|file| file.is_left_out).map(|file| file.review.name.as_str()).collect();
     let mut lines = comment_line(&files[0]);
     if left_out.is_empty() {
@@ -115,7 +115,7 @@ fn read_files(console: &mut Console, files: &mut [FileInReview], mut index: usiz
             title: &title,
             summary: None,
             question: &question,
-            choices: &[('g', "go to"), ('q', "overview"), ('?', "help")],
+            choices: &[('g', "go to".into()), ('q', "overview".into()), ('?', "help".into())],
             quiet: Duration::ZERO,
         };
         match view.show(console, file, |console, key| Ok(leaves_file(console, key).then_some(key)))? {
