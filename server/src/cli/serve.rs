@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use strum::IntoEnumIterator;
-use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use writegate_core::change::Caller;
 use writegate_core::guard::is_no_workspace;
@@ -15,8 +14,7 @@ use writegate_text::tools::Tool;
 
 use super::{Context, Result, output};
 use crate::broker::{Activity, Broker, ReviewerSetup, UnreadChanges, WaitLimits};
-use crate::setup;
-use crate::terminal::Terminal;
+use crate::{setup, terminal};
 
 #[derive(Debug, clap::Args)]
 pub struct McpArgs {
@@ -63,23 +61,15 @@ pub async fn review(context: &Context) -> Result {
     if scope.folders.is_empty() {
         scope.folders.push(scope.base.clone());
     }
-    let requests = mpsc::unbounded_channel();
     let broker = Broker::new(context.host.clone());
     let caller = Caller { scope: scope.clone(), ..context.caller("writegate review")? };
     let unread = UnreadChanges { broker: broker.clone(), caller, reviewer: ReviewerKind::Terminal };
-    let terminal =
-        Terminal::serving(unread, requests.0.clone()).map_err(|error| format!("review needs a terminal: {error}"))?;
-    let terminal = Arc::new(terminal);
+    let (setup, closed) = terminal::start(Some(unread)).map_err(|error| format!("review needs a terminal: {error}"))?;
     let activity = Activity::new(context.host.clone(), "writegate review", ReviewerKind::Terminal, scope.folders);
     activity.touch();
-    broker.attach_reviewer(ReviewerSetup {
-        reviewer: terminal.clone(),
-        buffers: None,
-        activity: Some(activity),
-        requests,
-    })?;
+    broker.attach_reviewer(ReviewerSetup { activity: Some(activity), ..setup })?;
     broker.start_showing();
-    terminal.closed().await;
+    closed.cancelled().await;
     broker.shut_down().await;
     Ok(ExitCode::SUCCESS)
 }
@@ -90,19 +80,13 @@ pub async fn run_one_call(
     timeout: Option<Duration>,
     call: impl AsyncFnOnce(&Arc<Broker>, &WaitLimits) -> Outcome,
 ) -> Result {
-    let open = || {
-        let requests = mpsc::unbounded_channel();
-        let reviewer = Arc::new(Terminal::for_one_call(requests.0.clone())?);
-        Ok(ReviewerSetup { reviewer, buffers: None, activity: None, requests })
-    };
-    let broker = Broker::with_own_terminal(context.host.clone(), Some(open));
+    let broker = Broker::with_own_terminal(context.host.clone(), Some(|| Ok(terminal::start(None)?.0)));
     let cancel = CancellationToken::new();
     let interrupted = cancel.clone();
     tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| interrupted.cancel()) });
     let outcome = call(&broker, &WaitLimits { timeout, cancel }).await;
+    // This also restores the terminal, which must happen before anything is printed.
     broker.shut_down().await;
-    // Dropping the broker restores the terminal, which must happen before anything is printed.
-    drop(broker);
     output::report(&outcome, context.json)
 }
 

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use serde_json::json;
 use tower_lsp::lsp_types::*;
 use writegate_core::guard::real_path;
-use writegate_core::review::{self, Buffer, Notices, OpenFile, ReviewSet, ReviewerKind, Settled, Written};
+use writegate_core::review::{self, Buffer, Notices, OpenFile, ReviewSet, Settled, Written};
 use writegate_text::outcome::{Operation, Problem};
 use writegate_text::text::changed_lines;
 
@@ -28,18 +28,9 @@ pub struct ReviewClient {
     documents: Arc<Documents>,
     activity: Arc<Activity>,
     answers: Arc<Answers>,
-    can_mend_sets: bool,
 }
 
 impl Reviewer for ReviewClient {
-    fn kind(&self) -> ReviewerKind {
-        ReviewerKind::Editor
-    }
-
-    fn can_mend_sets(&self) -> bool {
-        self.can_mend_sets
-    }
-
     fn notify(&self, update: Update) {
         match update {
             Update::Show(showing) => self.show(showing),
@@ -83,15 +74,9 @@ impl Buffers for ReviewClient {
 }
 
 impl ReviewClient {
-    pub fn new(Session { channel, documents, activity, requests, .. }: &Session, can_mend_sets: bool) -> Self {
+    pub fn new(Session { channel, documents, activity, requests, .. }: &Session) -> Self {
         let answers = Arc::new(Answers::new(channel.clone(), requests.clone()));
-        Self {
-            channel: channel.clone(),
-            documents: documents.clone(),
-            activity: activity.clone(),
-            answers,
-            can_mend_sets,
-        }
+        Self { channel: channel.clone(), documents: documents.clone(), activity: activity.clone(), answers }
     }
 
     /// Each workspace folder as the editor spells it, and its real path.

@@ -87,7 +87,7 @@ impl Server {
             Session { channel, broker, documents, saves, activity, requests, reports_focus, plain, complaints };
         session.note_use();
         let (reviewer, buffers): (Arc<dyn Reviewer>, Arc<dyn Buffers>) = if kind == ReviewerKind::Editor {
-            let editor = Arc::new(ReviewClient::new(&session, abilities["mendsConflicts"] == true));
+            let editor = Arc::new(ReviewClient::new(&session));
             (editor.clone(), editor)
         } else {
             let editor = session.plain.insert(Arc::new(PlainEditor::start(&session, params)));
@@ -102,7 +102,8 @@ impl Server {
             ));
         }
         let (activity, requests) = (Some(session.activity.clone()), (session.requests.clone(), receiver));
-        let setup = ReviewerSetup { reviewer, buffers: Some(buffers), activity, requests };
+        let can_mend_sets = kind == ReviewerKind::PlainEditor || abilities["mendsConflicts"] == true;
+        let setup = ReviewerSetup { reviewer, kind, can_mend_sets, buffers: Some(buffers), activity, requests };
         if let Err(error) = session.broker.attach_reviewer(setup) {
             let complaint = format!("writegate could not open its socket, so agents can't reach this editor: {error}");
             session.complaints.push(complaint);

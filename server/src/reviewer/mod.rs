@@ -12,19 +12,12 @@ pub use queue::ReviewQueue;
 use tokio::sync::mpsc;
 use writegate_core::ids::ReviewId;
 use writegate_core::review::{
-    Buffer, Draft, Notices, OpenFile, Response, ReviewSet, ReviewerKind, Settled, WorkspaceStatus, Written,
+    Buffer, Draft, Notices, OpenFile, Response, ReviewSet, Settled, WorkspaceStatus, Written,
 };
 use writegate_text::outcome::Problem;
 
 /// The person's side of the gate: an editor or a terminal.
 pub trait Reviewer: Send + Sync {
-    fn kind(&self) -> ReviewerKind;
-
-    /// Whether a set comes back when one of its files can't be written, for the person to mend or leave that out.
-    fn can_mend_sets(&self) -> bool {
-        true
-    }
-
     /// It must not block.
     fn notify(&self, update: Update);
 }

@@ -24,7 +24,7 @@ mod waiting;
 pub use style::{BOLD, DIM, counted};
 
 use std::io::{self, IsTerminal};
-use std::sync::{LazyLock, mpsc};
+use std::sync::{Arc, LazyLock, mpsc};
 use std::thread::{self, JoinHandle};
 
 use tokio::sync::mpsc::unbounded_channel;
@@ -39,47 +39,38 @@ use self::keys::Key;
 use self::screen::Screen;
 use self::style::styled;
 use self::unread::UnreadReader;
-use crate::broker::UnreadChanges;
-use crate::reviewer::{Reviewer, ReviewerRequests, Update};
+use crate::broker::{ReviewerSetup, UnreadChanges};
+use crate::reviewer::{Reviewer, Update};
 
 /// The person at this process's terminal.
-pub struct Terminal {
+struct Terminal {
     events: mpsc::Sender<Event>,
-    closed: CancellationToken,
     session: Option<JoinHandle<()>>,
 }
 
-impl Terminal {
-    /// For one call. Fails at once if there is no controlling terminal, and touches it only once a review arrives.
-    pub fn for_one_call(requests: ReviewerRequests) -> io::Result<Self> {
-        Self::start(Console::open(Inbox::new(Mode::OneCall, requests))?, None)
-    }
-
-    /// For `writegate review`: announces that it is waiting for proposals in these folders.
-    pub fn serving(unread: UnreadChanges, requests: ReviewerRequests) -> io::Result<Self> {
-        let mut console = Console::open(Inbox::new(Mode::Serving, requests))?;
+/// Starts the terminal's reviewer, and fails at once if there is no controlling terminal.
+///
+/// With `unread`, it is `writegate review`, and announces that it is waiting for proposals. Without, it is for one
+/// call, and touches the terminal only once a review arrives.
+///
+/// The token fires when the person quits or the terminal goes away. Open reviews have then been answered with `Later`.
+pub fn start(unread: Option<UnreadChanges>) -> io::Result<(ReviewerSetup, CancellationToken)> {
+    let (requests, closed) = (unbounded_channel(), CancellationToken::new());
+    let mode = if unread.is_some() { Mode::Serving } else { Mode::OneCall };
+    let mut console = Console::open(Inbox::new(mode, requests.0.clone()))?;
+    if let Some(UnreadChanges { caller, .. }) = &unread {
         console.take()?;
-        let folders: Vec<_> =
-            unread.caller.scope.folders.iter().map(|it| styled(BOLD, &it.to_string_lossy())).collect();
+        let folders: Vec<_> = caller.scope.folders.iter().map(|it| styled(BOLD, &it.to_string_lossy())).collect();
         console.print(&format!("Reviewing writes to {}", folders.join(", ")));
-        Self::start(console, Some(unread))
     }
-
-    fn start(console: Console, unread: Option<UnreadChanges>) -> io::Result<Self> {
-        let (events, closed) = (console.inbox.sender.clone(), CancellationToken::new());
-        let close_when_done = closed.clone().drop_guard();
-        let runtime = tokio::runtime::Handle::current();
-        let session = thread::Builder::new().name("terminal".into()).spawn(move || {
-            let _close_when_done = close_when_done;
-            session::run(console, unread.map(|changes| UnreadReader::new(changes, runtime)));
-        })?;
-        Ok(Self { events, closed, session: Some(session) })
-    }
-
-    /// Resolves when the person quits or the terminal goes away. Open reviews have then been answered with `Later`.
-    pub async fn closed(&self) {
-        self.closed.cancelled().await;
-    }
+    let (events, close_when_done) = (console.inbox.sender.clone(), closed.clone().drop_guard());
+    let runtime = tokio::runtime::Handle::current();
+    let session = thread::Builder::new().name("terminal".into()).spawn(move || {
+        let _close_when_done = close_when_done;
+        session::run(console, unread.map(|changes| UnreadReader::new(changes, runtime)));
+    })?;
+    let (reviewer, kind) = (Arc::new(Terminal { events, session: Some(session) }), ReviewerKind::Terminal);
+    Ok((ReviewerSetup { reviewer, kind, can_mend_sets: true, buffers: None, activity: None, requests }, closed))
 }
 
 impl Drop for Terminal {
@@ -90,10 +81,6 @@ impl Drop for Terminal {
 }
 
 impl Reviewer for Terminal {
-    fn kind(&self) -> ReviewerKind {
-        ReviewerKind::Terminal
-    }
-
     fn notify(&self, update: Update) {
         let _ = self.events.send(Event::Update(update));
     }

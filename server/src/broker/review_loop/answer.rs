@@ -47,10 +47,10 @@ impl ReviewLoop {
                     revision,
                     answers: review.positions.iter().copied().zip(answers).collect(),
                     rest,
-                    reviewer: local.reviewer.kind(),
+                    reviewer: self.kind,
                     folders,
                     process: local.process.clone(),
-                    can_mend_sets: local.reviewer.can_mend_sets(),
+                    can_mend_sets: self.can_mend_sets,
                     earlier_obstacle: review.notices.obstacle.clone(),
                 };
                 answering.decide(decided).boxed()

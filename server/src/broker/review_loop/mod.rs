@@ -10,7 +10,7 @@ mod unread_watch;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use answer::Next;
@@ -24,7 +24,7 @@ use writegate_core::buffers::NoBuffers;
 use writegate_core::change::{ChangeSet, Fate, split_id};
 use writegate_core::ids::{ProcessId, ReviewId, TaskId};
 use writegate_core::ledger::{Entry, MAX_PENDING_REVIEWS, Revision};
-use writegate_core::review::{Notices, WorkspaceStatus};
+use writegate_core::review::{Notices, ReviewerKind, WorkspaceStatus};
 use writegate_core::unread::Unread;
 use writegate_core::{grants, report};
 use writegate_text::outcome::Refusal;
@@ -41,6 +41,9 @@ const FILE_CHANGES_SETTLE: Duration = Duration::from_millis(100);
 /// A reviewer, as it is handed to the broker.
 pub struct ReviewerSetup {
     pub reviewer: Arc<dyn Reviewer>,
+    pub kind: ReviewerKind,
+    /// Whether a set comes back when one of its files can't be written, for the person to mend or leave that out.
+    pub can_mend_sets: bool,
     pub buffers: Option<Arc<dyn Buffers>>,
     /// `None` for a command's own terminal, which shows that command's review and no other.
     pub activity: Option<Arc<Activity>>,
@@ -121,6 +124,8 @@ enum Phase {
 
 struct ReviewLoop {
     local: Arc<LocalReviewer>,
+    kind: ReviewerKind,
+    can_mend_sets: bool,
     requests: ReviewerRequests,
     phase: Phase,
     shown: HashMap<ReviewId, ShownReview>,
@@ -133,8 +138,7 @@ struct ReviewLoop {
     refresh_at: Option<Instant>,
     earliest_refresh: Instant,
     changed_files: HashSet<PathBuf>,
-    /// `None` only while a blocking thread has it.
-    file_watch: Option<FileWatch>,
+    file_watch: Arc<Mutex<FileWatch>>,
     /// A task for each process whose end would change the queue.
     watched_processes: HashMap<ProcessId, AbortOnDropHandle<()>>,
     awaiting_shutdown: Vec<oneshot::Sender<()>>,
@@ -142,14 +146,15 @@ struct ReviewLoop {
 
 impl LocalReviewer {
     pub fn start(bus: Arc<Bus>, process: ProcessId, setup: ReviewerSetup) -> Arc<Self> {
-        let ReviewerSetup { reviewer, buffers, activity, requests: (requests, requested) } = setup;
+        let ReviewerSetup { reviewer, kind, can_mend_sets, buffers, activity, requests: (requests, requested) } = setup;
         let (events, received) = mpsc::unbounded_channel();
-        let file_watch = Some(FileWatch::new(events.clone()));
         let (releases, unread_may_have_changed) = Default::default();
         let local =
             Arc::new(Self { bus, process, reviewer, buffers, activity, events, releases, unread_may_have_changed });
         let review_loop = ReviewLoop {
             local: local.clone(),
+            kind,
+            can_mend_sets,
             requests,
             phase: Phase::NotStarted,
             shown: HashMap::new(),
@@ -159,7 +164,7 @@ impl LocalReviewer {
             refresh_at: None,
             earliest_refresh: Instant::now(),
             changed_files: HashSet::new(),
-            file_watch,
+            file_watch: Arc::new(FileWatch::new(local.events.clone()).into()),
             watched_processes: HashMap::new(),
             awaiting_shutdown: Vec::new(),
         };
@@ -255,13 +260,7 @@ impl ReviewLoop {
     async fn handle_event(&mut self, event: Event) -> Result<(), Refusal> {
         match event {
             Event::Request(request) => self.handle_request(request).await?,
-            Event::Start => {
-                if self.local.activity.is_some() {
-                    self.local.unread_may_have_changed.notify_one();
-                    tokio::spawn(unread_watch::run(self.local.clone()));
-                }
-                self.start().await?;
-            }
+            Event::Start => self.start().await?,
             Event::Proposed(set, call) => {
                 if let Some(review) = self.shown.get_mut(&set.origin.id) {
                     // A refresh has found it in the ledger first.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -18,7 +18,7 @@ use writegate_core::roster::Roster;
 use writegate_core::{decide, grants, presence, report, stale};
 use writegate_text::outcome::Refusal;
 
-use super::{Event, LocalReviewer, Phase, ReviewLoop, Stage};
+use super::{Event, LocalReviewer, Phase, ReviewLoop, Stage, unread_watch};
 use crate::blocking::blocking;
 use crate::editors::Editors;
 use crate::reviewer::Update;
@@ -37,9 +37,13 @@ impl ReviewLoop {
     pub(super) async fn start(&mut self) -> Result<(), Refusal> {
         self.phase = Phase::Running;
         self.refresh_within(Duration::ZERO);
-        // `writegate review` takes over all that waits.
-        if self.local.activity.is_some() && self.local.reviewer.kind() == ReviewerKind::Terminal {
-            self.asked_for = self.read_queue().await?.pending.iter().map(|record| record.id().clone()).collect();
+        if self.local.activity.is_some() {
+            self.local.unread_may_have_changed.notify_one();
+            tokio::spawn(unread_watch::run(self.local.clone()));
+            // `writegate review` takes over all that waits.
+            if self.kind == ReviewerKind::Terminal {
+                self.asked_for = self.read_queue().await?.pending.iter().map(|record| record.id().clone()).collect();
+            }
         }
         Ok(())
     }
@@ -208,13 +212,9 @@ impl ReviewLoop {
                 review.notices = notices;
             }
         }
-        let Some(mut watch) = self.file_watch.take() else { return };
         let sets: Vec<_> = self.shown.values().map(|review| review.set.clone()).collect();
-        let following = blocking(move || {
-            watch.follow(&sets);
-            watch
-        });
-        self.file_watch = Some(following.await);
+        let watch = self.file_watch.clone();
+        blocking(move || watch.lock().unwrap_or_else(PoisonError::into_inner).follow(&sets)).await;
     }
 
     pub(super) async fn leave_reviews_to_others(&mut self) {

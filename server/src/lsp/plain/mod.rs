@@ -23,7 +23,7 @@ pub use menu::inert;
 use tokio::sync::{mpsc, oneshot};
 use tower_lsp::lsp_types::{Command, ExecuteCommandParams, InitializeParams, Url};
 pub use unread::code_lenses;
-use writegate_core::review::{Buffer, OpenFile, ReviewerKind, Written};
+use writegate_core::review::{Buffer, OpenFile, Written};
 use writegate_text::outcome::Problem;
 
 use self::buffer::BufferEditor;
@@ -106,10 +106,6 @@ impl PlainEditor {
 }
 
 impl Reviewer for PlainEditor {
-    fn kind(&self) -> ReviewerKind {
-        ReviewerKind::PlainEditor
-    }
-
     fn notify(&self, update: Update) {
         match update {
             Update::UnreadChanged => self.unread.changed.notify_one(),
