@@ -1,13 +1,14 @@
 //! Which of several reviewers of one folder gets a review.
 
-use std::rc::Rc;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use writegate_core::ids::ProcessId;
 use writegate_core::review::ReviewerKind;
 use writegate_core::roster::Running;
 
-use super::View;
-use super::ancestry::ancestors;
+use super::Editors;
 
 /// What ties a call to a reviewer's process.
 pub struct Preference<'a> {
@@ -17,37 +18,50 @@ pub struct Preference<'a> {
     pub holders: &'a dyn Fn() -> Vec<ProcessId>,
 }
 
-pub struct Candidate<'a> {
-    pub running: &'a Running,
-    /// How deep its folder that holds the files is.
-    pub depth: usize,
-    pub view: Rc<View>,
+impl Editors<'_> {
+    /// The best reviewer for the first of the anchors that has any.
+    pub fn reviewer(&self, anchors: &[PathBuf], preference: &Preference) -> Option<&Running> {
+        anchors.iter().find_map(|anchor| self.best_for(anchor, preference))
+    }
+
+    fn best_for(&self, anchor: &Path, preference: &Preference) -> Option<&Running> {
+        // Each reviewer that answers comes with its view, and the depth of its folder that holds the files.
+        let near = self.roster.reviewers.iter().filter(|it| self.near.contains(&it.process));
+        let mut candidates: Vec<_> =
+            near.filter_map(|it| Some((it, self.view(&it.process)?, it.depth(anchor)?))).collect();
+        let has_unsaved_text = |it: &Running| Some(&it.process) == preference.with_unsaved_text;
+        let has_terminal = candidates.iter().any(|(it, ..)| it.about.kind == ReviewerKind::Terminal);
+        let &(best, _, best_depth) = candidates.iter().max_by_key(|(it, view, depth)| {
+            let is_passed_over = has_terminal && it.about.kind == ReviewerKind::PlainEditor;
+            (has_unsaved_text(it), !is_passed_over, *depth, view.last_used)
+        })?;
+        candidates.retain(|(it, _, depth)| *depth == best_depth && it.about.kind == ReviewerKind::Editor);
+        if has_unsaved_text(best) || best.about.kind != ReviewerKind::Editor || candidates.len() == 1 {
+            return Some(best);
+        }
+        // The window that the caller runs in, else the one that has its other reviews, else the one last used.
+        let (ancestors, holders) = (ancestors(std::process::id()), (preference.holders)());
+        let (window, ..) = candidates.into_iter().max_by_key(|(it, view, _)| {
+            let runs_the_caller = view.terminals.iter().any(|process| ancestors.contains(process));
+            (runs_the_caller, holders.contains(&it.process), view.last_used)
+        })?;
+        Some(window)
+    }
 }
 
-pub fn best<'a>(mut candidates: Vec<Candidate<'a>>, preference: &Preference) -> Option<&'a Running> {
-    let has_unsaved_text = |it: &Candidate| Some(&it.running.process) == preference.with_unsaved_text;
-    let has_terminal = candidates.iter().any(|it| it.running.about.kind == ReviewerKind::Terminal);
-    let best = candidates.iter().max_by_key(|it| {
-        let is_passed_over = has_terminal && it.running.about.kind == ReviewerKind::PlainEditor;
-        (has_unsaved_text(it), !is_passed_over, it.depth, it.view.last_used)
-    })?;
-    if has_unsaved_text(best) || best.running.about.kind != ReviewerKind::Editor {
-        return Some(best.running);
+/// The processes that this one runs below, the parent first. There are none on a system without `ps`.
+pub fn ancestors(process: u32) -> Vec<u32> {
+    if cfg!(windows) {
+        return Vec::new();
     }
-    let depth = best.depth;
-    candidates.retain(|it| it.depth == depth && it.running.about.kind == ReviewerKind::Editor);
-    best_window(&candidates, preference)
-}
-
-/// The window that the caller runs in, else the one that has its other reviews, else the one last used.
-fn best_window<'a>(windows: &[Candidate<'a>], preference: &Preference) -> Option<&'a Running> {
-    if let [only] = windows {
-        return Some(only.running);
+    let Ok(output) = Command::new("ps").args(["-A", "-o", "pid=", "-o", "ppid="]).output() else { return Vec::new() };
+    let listing = String::from_utf8_lossy(&output.stdout);
+    let numbers: Vec<u32> = listing.split_whitespace().filter_map(|number| number.parse().ok()).collect();
+    let mut parents: HashMap<_, _> = numbers.chunks_exact(2).map(|pair| (pair[0], pair[1])).collect();
+    let (mut ancestors, mut child) = (Vec::new(), process);
+    while let Some(parent) = parents.remove(&child) {
+        ancestors.push(parent);
+        child = parent;
     }
-    let (ancestors, holders) = (ancestors(std::process::id()), (preference.holders)());
-    let best = windows.iter().max_by_key(|window| {
-        let runs_the_caller = window.view.terminals.iter().any(|process| ancestors.contains(process));
-        (runs_the_caller, holders.contains(&window.running.process), window.view.last_used)
-    })?;
-    Some(best.running)
+    ancestors
 }

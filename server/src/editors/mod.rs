@@ -1,7 +1,6 @@
 //! The editors and terminals around a call: which has unsaved text in a file, which reviews, and telling them of
 //! a write. It blocks, so it runs off the thread that answers messages.
 
-mod ancestry;
 mod choice;
 mod updates;
 
@@ -12,9 +11,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use ancestry::ancestors;
-use choice::Candidate;
-pub use choice::Preference;
+pub use choice::{Preference, ancestors};
 use tokio::runtime::Handle;
 pub use updates::update_buffers;
 use writegate_core::buffers::{OpenBuffers, Opened, Unsaved, Updates};
@@ -47,7 +44,7 @@ pub struct Editors<'a> {
 }
 
 /// What an editor says of itself, with its open files by path.
-pub struct View {
+struct View {
     last_used: i64,
     terminals: Vec<u32>,
     open_files: HashMap<PathBuf, OpenFile>,
@@ -61,32 +58,17 @@ impl<'a> Editors<'a> {
         Self { host, roster, near, own, own_process, views: RefCell::default() }
     }
 
-    /// The best reviewer for the first of the anchors that has any.
-    pub fn reviewer(&self, anchors: &[PathBuf], preference: &Preference) -> Option<&Running> {
-        let near = self.roster.reviewers.iter().filter(|it| self.near.contains(&it.process));
-        let answering: Vec<_> = near.filter_map(|it| Some((it, self.view(&it.process)?))).collect();
-        anchors.iter().find_map(|anchor| {
-            let candidates = answering.iter().filter_map(|(running, view)| {
-                Some(Candidate { running, depth: running.depth(anchor)?, view: view.clone() })
-            });
-            choice::best(candidates.collect(), preference)
-        })
-    }
-
     /// Whether it answers, as a suspended one does not.
     pub fn is_answering(&self, process: &ProcessId) -> bool {
         self.view(process).is_some()
     }
 
-    /// The editors near the workspace, and those that hold the file.
-    fn concerned_with(&self, file: &Path) -> Vec<(&ProcessId, Rc<View>)> {
-        let own = self.own.as_ref().and(self.own_process.as_ref());
-        let others = self.roster.reviewers.iter().filter(|it| {
-            let is_concerned = self.near.contains(&it.process) || it.depth(file).is_some();
-            is_concerned && it.about.kind != ReviewerKind::Terminal && !self.is_own(&it.process)
-        });
-        let processes = own.into_iter().chain(others.map(|it| &it.process));
-        processes.filter_map(|process| Some((process, self.view(process)?))).collect()
+    /// The other reviewers that are near the workspace, or hold one of the files.
+    fn others_concerned(&self, files: &[&Path]) -> Vec<&Running> {
+        let others = self.roster.reviewers.iter().filter(|it| !self.is_own(&it.process));
+        others
+            .filter(|it| self.near.contains(&it.process) || files.iter().any(|file| it.depth(file).is_some()))
+            .collect()
     }
 
     fn view(&self, process: &ProcessId) -> Option<Rc<View>> {
@@ -147,12 +129,14 @@ impl OpenBuffers for Editors<'_> {
 
     /// If several have unsaved text, this process's own editor wins, and then the one last used.
     fn opened(&self, file: &Path) -> Result<Opened, Refusal> {
-        let mut having: Vec<_> = self.concerned_with(file).into_iter().filter(|(_, view)| view.has(file)).collect();
-        having.sort_by_key(|(process, view)| {
-            (view.open_files[file].has_unsaved_text, self.is_own(process), view.last_used)
+        let own = self.own.as_ref().and(self.own_process.as_ref());
+        let others = self.others_concerned(&[file]).into_iter().filter(|it| it.about.kind != ReviewerKind::Terminal);
+        let having = own.into_iter().chain(others.map(|it| &it.process)).filter_map(|process| {
+            let view = self.view(process)?;
+            Some((process, view.open_files.get(file)?.clone(), view.last_used))
         });
-        let Some((process, view)) = having.pop() else { return Ok(Opened::default()) };
-        let open = &view.open_files[file];
+        let best = having.max_by_key(|(process, open, used)| (open.has_unsaved_text, self.is_own(process), *used));
+        let Some((process, open, _)) = best else { return Ok(Opened::default()) };
         let encoding = open.encoding.as_deref().and_then(Encoding::for_label);
         let buffer = if open.has_unsaved_text { self.buffer(process, file)? } else { None };
         let unsaved =
@@ -171,11 +155,5 @@ impl OpenBuffers for Editors<'_> {
 
     fn note_agents_write(&self, entry: &Entry) -> Updates {
         self.tell_others_of_write(entry.record.id(), entry.accepted().map(|(_, file)| &file.facts), Updates::default())
-    }
-}
-
-impl View {
-    fn has(&self, file: &Path) -> bool {
-        self.open_files.contains_key(file)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,7 +14,7 @@ use writegate_core::ids::{ProcessId, ReviewId};
 use writegate_core::review::{ReviewerKind, Written};
 use writegate_text::outcome::Operation;
 
-use super::Editors;
+use super::{Editors, View};
 use crate::reviewer::Buffers;
 use crate::socket::{Connection, Reply, Request};
 
@@ -30,9 +31,8 @@ impl Editors<'_> {
         files: impl Iterator<Item = &'a Facts>,
         own_updates: Updates,
     ) -> Updates {
-        let paths: Vec<_> = files.flat_map(Facts::places).map(|place| &place.path).collect();
-        let mut told: Vec<_> = self.roster.reviewers.iter().filter(|it| !self.is_own(&it.process)).collect();
-        told.retain(|it| self.near.contains(&it.process) || paths.iter().any(|path| it.depth(path).is_some()));
+        let paths: Vec<_> = files.flat_map(Facts::places).map(|place| place.path.as_path()).collect();
+        let told = self.others_concerned(&paths);
         let editors = told.iter().filter(|it| it.about.kind != ReviewerKind::Terminal && self.own.is_none());
         let editors =
             editors.filter_map(|it| Some((it, paths.first().and_then(|path| it.depth(path)), self.view(&it.process)?)));
@@ -42,9 +42,9 @@ impl Editors<'_> {
 
         let mut others = Vec::new();
         for reviewer in told {
-            let is_editor = reviewer.about.kind != ReviewerKind::Terminal;
+            let has_one = |view: Rc<View>| paths.iter().any(|&path| view.open_files.contains_key(path));
             let has_one_open =
-                is_editor && self.view(&reviewer.process).is_some_and(|view| paths.iter().any(|path| view.has(path)));
+                reviewer.about.kind != ReviewerKind::Terminal && self.view(&reviewer.process).is_some_and(has_one);
             let checks_closed_files = checker.as_ref() == Some(&reviewer.process);
             let request = Request::Wrote { id: id.clone(), checks_closed_files };
             if has_one_open || checks_closed_files {
