@@ -49,6 +49,8 @@ impl Decided {
         let Self { set, revision, mut answers, mut rest, reviewer, folders, process, .. } = self;
         reject_emptied_new_files(&set, &mut answers);
         let has_accepted = answers.iter().any(|(_, answer)| answer.decision == Decision::Accepted);
+        // A grant comes only with a yes.
+        rest = rest.filter(|rest| has_accepted || *rest == Rest::RejectTask);
         let (id, anchor) = (set.origin.id.clone(), set.common_path().unwrap_or_default());
 
         let mut obstacle = None;
@@ -81,7 +83,7 @@ impl Decided {
         // If another process decided first, the grant or the rejection that came with this answer is dropped too.
         if let Some(rest) = rest.filter(|_| !matches!(consequences.applied, Applied::Superseded)) {
             let folders = folders.into_iter().filter(|folder| anchor.starts_with(folder)).collect();
-            if let Err(refusal) = consequences.add_rest(host, &id, rest, has_accepted, folders) {
+            if let Err(refusal) = consequences.add_rest(host, &id, rest, folders) {
                 tracing::warn!("{}", refusal.cause);
             }
         }
@@ -104,19 +106,12 @@ fn reject_emptied_new_files(set: &ChangeSet, answers: &mut [(usize, Answer)]) {
 }
 
 impl Consequences {
-    fn add_rest(
-        &mut self,
-        host: &Host,
-        id: &ReviewId,
-        rest: Rest,
-        has_accepted: bool,
-        folders: Vec<PathBuf>,
-    ) -> Result<(), Refusal> {
+    fn add_rest(&mut self, host: &Host, id: &ReviewId, rest: Rest, folders: Vec<PathBuf>) -> Result<(), Refusal> {
         let Some(record) = host.ledger()?.record(id)? else { return Ok(()) };
         if rest == Rest::RejectTask {
             return self.reject_task(host, &record);
         }
-        if has_accepted && let Some(grant) = Grant::for_rest(&rest, &record.origin, record.caller_process, folders) {
+        if let Some(grant) = Grant::for_rest(&rest, &record.origin, record.caller_process, folders) {
             host.ledger()?.add_grant(&grant)?;
             self.grant = Some(grant);
         }
