@@ -1,32 +1,24 @@
 //! LSP positions, in whichever unit the editor counts.
 
 use ropey::Rope;
-use tower_lsp::lsp_types::{ClientCapabilities, Position, PositionEncodingKind, Range, TextEdit};
+use tower_lsp::lsp_types::{ClientCapabilities, Position, Range, TextEdit};
 use writegate_text::text::Hunk;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, strum::Display, strum::EnumString)]
 pub enum Units {
+    #[strum(serialize = "utf-8")]
     Utf8,
+    #[strum(serialize = "utf-16")]
     Utf16,
+    #[strum(serialize = "utf-32")]
     Utf32,
 }
 
 impl Units {
     /// The editor's first choice, or LSP's default.
     pub fn negotiate(capabilities: &ClientCapabilities) -> Self {
-        let offered = capabilities.general.iter().flat_map(|general| general.position_encodings.iter().flatten());
-        let known = |kind: &PositionEncodingKind| {
-            [Self::Utf8, Self::Utf16, Self::Utf32].into_iter().find(|units| units.kind() == *kind)
-        };
-        offered.filter_map(known).next().unwrap_or(Self::Utf16)
-    }
-
-    pub fn kind(self) -> PositionEncodingKind {
-        match self {
-            Self::Utf8 => PositionEncodingKind::UTF8,
-            Self::Utf16 => PositionEncodingKind::UTF16,
-            Self::Utf32 => PositionEncodingKind::UTF32,
-        }
+        let mut offered = capabilities.general.iter().flat_map(|general| general.position_encodings.iter().flatten());
+        offered.find_map(|kind| kind.as_str().parse().ok()).unwrap_or(Self::Utf16)
     }
 
     /// As LSP says, a position past the end of a line, or of the text, stands for that end.

@@ -8,6 +8,8 @@ use serde_json::Value;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::Url;
 use writegate_core::change::{Caller, Fate};
+use writegate_core::host::Host;
+use writegate_core::ids::TaskId;
 use writegate_core::ledger::{Entry, FileRecord, Filter, Part, Selection};
 use writegate_core::report::{self, Archive};
 use writegate_core::review::{Draft, ReviewerKind, WorkspaceStatus};
@@ -73,26 +75,8 @@ impl Server {
     pub async fn history(&self, params: HistoryParams) -> Result<Vec<HistoryRow>> {
         let (host, folders) = (self.host.clone(), self.session().activity.real_folders());
         self.session().broker.look_again(folders.clone()).await;
-        let rows = blocking(move || {
-            let Some(ledger) = host.existing_ledger()? else { return Ok(Vec::new()) };
-            let (filter, limit) = (Filter::Workspace(folders.clone()), params.limit.unwrap_or(DEFAULT_HISTORY_LIMIT));
-            let mut rows = Vec::new();
-            let records = ledger.list(&filter, Selection::default(), limit)?.into_iter();
-            let entries: Vec<_> =
-                records.map(|record| ledger.with_files(record).map(Arc::new)).collect::<std::result::Result<_, _>>()?;
-            let totals = task_totals(&entries);
-            for (entry, standings) in
-                entries.iter().zip(standing::of_entries(&host, &entries, MAX_ROWS_PER_SET, false)?)
-            {
-                let parts = ledger.parts(entry.record.id())?.into_iter();
-                let late = parts.filter(|(_, part)| matches!(part, Part::LateDraft | Part::LateComment));
-                let with_late_work: Vec<_> = late.map(|(position, _)| position).collect();
-                let totals = totals.get(&entry.record.origin.task.to_string()).copied().unwrap_or_default();
-                rows.extend(history_rows(entry, &standings, &folders, &with_late_work, totals));
-            }
-            Ok(rows)
-        });
-        rows.await.map_err(failure)
+        let limit = params.limit.unwrap_or(DEFAULT_HISTORY_LIMIT);
+        blocking(move || history_rows(&host, &folders, limit)).await.map_err(failure)
     }
 
     pub async fn history_entry(&self, params: IdParams) -> Result<HistoryEntry> {
@@ -156,12 +140,11 @@ fn is_listed(entry: &Entry, file: &FileRecord) -> bool {
     }
 }
 
-/// By the task's id.
-fn task_totals(entries: &[Arc<Entry>]) -> HashMap<String, TaskTotals> {
+fn task_totals(entries: &[Arc<Entry>]) -> HashMap<&TaskId, TaskTotals> {
     let (mut totals, mut counted) = (HashMap::<_, TaskTotals>::new(), HashSet::new());
     for entry in entries {
         let task = &entry.record.origin.task;
-        let total = totals.entry(task.to_string()).or_default();
+        let total = totals.entry(task).or_default();
         for file in entry.files.iter().filter(|file| is_listed(entry, file)) {
             total.files += usize::from(counted.insert((task, &file.facts.place.path)));
             total.added += file.facts.added;
@@ -171,37 +154,42 @@ fn task_totals(entries: &[Arc<Entry>]) -> HashMap<String, TaskTotals> {
     totals
 }
 
-fn history_rows<'a>(
-    entry: &'a Entry,
-    standings: &'a HashMap<usize, FileStanding>,
-    folders: &'a [PathBuf],
-    with_late_work: &'a [usize],
-    task_totals: TaskTotals,
-) -> impl Iterator<Item = HistoryRow> + 'a {
-    let (record, origin) = (&entry.record, &entry.record.origin);
-    entry.files.iter().enumerate().take(MAX_ROWS_PER_SET).map(move |(position, file)| HistoryRow {
-        id: origin.file_id(position),
-        review_id: origin.id.to_string(),
-        time: origin.time,
-        caller: origin.caller.name.clone(),
-        task: origin.task.to_string(),
-        task_title: origin.task_title.to_string(),
-        summary: report::purpose(origin),
-        path: report::name_within(&file.facts.place, folders),
-        from: file.facts.from.as_ref().map(|from| report::name_within(from, folders)),
-        uri: Url::from_file_path(&file.facts.place.path).ok(),
-        status: report::status_of_file(record, file),
-        operation: file.facts.operation,
-        description: report::describe_file(record, file, standings.get(&position).copied()),
-        decided_by: record.decided_by.clone(),
-        added: file.facts.added,
-        removed: file.facts.removed,
-        task_totals,
-        is_listed: is_listed(entry, file) || with_late_work.contains(&position),
-        can_undo: matches!(standings.get(&position), Some(FileStanding::Stands | FileStanding::PartlyUndone)),
-        is_undone: standings.get(&position) == Some(&FileStanding::Undone),
-        has_draft: has_own_work(file) || with_late_work.contains(&position),
-    })
+fn history_rows(host: &Host, folders: &[PathBuf], limit: usize) -> std::result::Result<Vec<HistoryRow>, Refusal> {
+    let Some(ledger) = host.existing_ledger()? else { return Ok(Vec::new()) };
+    let records = ledger.list(&Filter::Workspace(folders.to_vec()), Selection::default(), limit)?.into_iter();
+    let entries: Vec<_> =
+        records.map(|record| ledger.with_files(record).map(Arc::new)).collect::<std::result::Result<_, _>>()?;
+    let (totals, mut rows) = (task_totals(&entries), Vec::new());
+    for (entry, standings) in entries.iter().zip(standing::of_entries(host, &entries, MAX_ROWS_PER_SET, false)?) {
+        let (record, origin) = (&entry.record, &entry.record.origin);
+        let mut late = ledger.parts(record.id())?;
+        late.retain(|(_, part)| matches!(part, Part::LateDraft | Part::LateComment));
+        let has_late_work = |position| late.iter().any(|(late, _)| *late == position);
+        rows.extend(entry.files.iter().enumerate().take(MAX_ROWS_PER_SET).map(|(position, file)| HistoryRow {
+            id: origin.file_id(position),
+            review_id: origin.id.to_string(),
+            time: origin.time,
+            caller: origin.caller.name.clone(),
+            task: origin.task.to_string(),
+            task_title: origin.task_title.to_string(),
+            summary: report::purpose(origin),
+            path: report::name_within(&file.facts.place, folders),
+            from: file.facts.from.as_ref().map(|from| report::name_within(from, folders)),
+            uri: Url::from_file_path(&file.facts.place.path).ok(),
+            status: report::status_of_file(record, file),
+            operation: file.facts.operation,
+            description: report::describe_file(record, file, standings.get(&position).copied()),
+            decided_by: record.decided_by.clone(),
+            added: file.facts.added,
+            removed: file.facts.removed,
+            task_totals: totals[&origin.task],
+            is_listed: is_listed(entry, file) || has_late_work(position),
+            can_undo: matches!(standings.get(&position), Some(FileStanding::Stands | FileStanding::PartlyUndone)),
+            is_undone: standings.get(&position) == Some(&FileStanding::Undone),
+            has_draft: has_own_work(file) || has_late_work(position),
+        }));
+    }
+    Ok(rows)
 }
 
 pub(super) fn failure(refusal: Refusal) -> Error {

@@ -157,7 +157,7 @@ impl LanguageServer for Server {
         let mut commands = if is_plain { plain::command_names() } else { Vec::new() };
         commands.extend(UnreadCommand::names());
         let capabilities = ServerCapabilities {
-            position_encoding: Some(units.kind()),
+            position_encoding: Some(units.to_string().into()),
             text_document_sync: Some(sync.into()),
             workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),
             code_action_provider: Some(true.into()),

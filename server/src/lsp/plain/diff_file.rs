@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use writegate_core::guard::real_path;
 use writegate_core::host::Host;
@@ -53,10 +53,4 @@ impl Drop for DiffFile {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.folder);
     }
-}
-
-/// Whether the path is, or once was, a diff of any writegate process.
-pub fn is_diff(host: &Host, path: &Path) -> bool {
-    let has_its_name = path.file_stem().is_some_and(|stem| stem == "writegate");
-    has_its_name && real_path(path).starts_with(real_path(&host.places.run))
 }

@@ -8,10 +8,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tower_lsp::lsp_types::{MessageType, Position, Range, ShowDocumentParams, ShowDocumentResult, Url};
+use writegate_core::guard::real_path;
 use writegate_core::host::Host;
 
 use super::buffer::BufferEditor;
-use super::diff_file::{self, DiffFile};
+use super::diff_file::DiffFile;
 use super::editor_quirks::EditorKind;
 use super::page::Page;
 use crate::blocking::blocking;
@@ -70,8 +71,10 @@ impl Presenter {
         self.activity.folders().into_iter().next()
     }
 
+    /// Whether the document is, or once was, a diff of any writegate process.
     pub fn is_diff(&self, uri: &Url) -> bool {
-        file_path(uri).is_some_and(|path| diff_file::is_diff(&self.host, &path))
+        let path = file_path(uri).filter(|path| path.file_stem().is_some_and(|stem| stem == "writegate"));
+        path.is_some_and(|path| real_path(&path).starts_with(real_path(&self.host.places.run)))
     }
 
     /// The diff, if the review can be decided. A reused document may lag behind, and still show the review before it.
@@ -90,11 +93,7 @@ impl Presenter {
         if self.editor.quirks.reuses_document() { self.diffs.is_empty() } else { !self.diffs.contains_key(id) }
     }
 
-    /// Opens the review's diff, or says why not.
-    pub async fn show(&mut self, review: &OpenReview, cursor: Cursor) {
-        self.show_page(review.id(), review.set.title(), self.render(review).await, cursor).await;
-    }
-
+    /// Opens the page in the editor, or says why not.
     pub async fn show_page(&mut self, id: &str, title: String, page: Page, cursor: Cursor) {
         let earlier = self.diffs.remove(id);
         let file = match self.put_in_file(&page, earlier.as_ref()).await {
@@ -146,7 +145,7 @@ impl Presenter {
         tokio::spawn(self.open(uri, None, true));
     }
 
-    async fn render(&self, review: &OpenReview) -> Page {
+    pub async fn render(&self, review: &OpenReview) -> Page {
         let (review, quirks, folder) = (review.clone(), self.editor.quirks, self.folder());
         blocking(move || Page::of(&review, quirks, folder.as_ref())).await
     }

@@ -211,7 +211,8 @@ impl Session {
     pub(super) async fn show(&mut self, id: &str, cursor: Cursor) {
         if let Some(review) = self.queue.get(id) {
             self.person.is_in_a_diff |= self.quirks.take_focus(cursor == Cursor::Asked) == Some(true);
-            self.presenter.show(review, cursor).await;
+            let page = self.presenter.render(review).await;
+            self.presenter.show_page(id, review.set.title(), page, cursor).await;
         }
     }
 
