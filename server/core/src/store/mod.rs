@@ -65,7 +65,8 @@ impl Stored {
 
     /// Whether the two are hard links of one file. Only Unix tells.
     pub(crate) fn is_other_name_of(&self, other: &Self) -> bool {
-        cfg!(unix) && self.is_hard_linked && self.stamp.is_of_same_file(&other.stamp)
+        let is_on_same_device = self.stamp.device == other.stamp.device;
+        cfg!(unix) && self.is_hard_linked && is_on_same_device && self.stamp.is_of_same_file(&other.stamp)
     }
 }
 

@@ -19,6 +19,8 @@ pub struct Stamp {
     marks: Marks,
     /// It gives away a new mode or link, and a program that sets the old time again. Windows has none.
     change_time: Option<(i64, i64)>,
+    /// The file system, within which an inode is unique. It is no mark, as an overlay may change it on a first write.
+    pub device: Option<u64>,
     /// The file had only just changed, so a further change may fall in the same tick and leave the marks alone.
     is_fresh: bool,
 }
@@ -35,16 +37,17 @@ struct Marks {
 impl Stamp {
     pub fn of(metadata: &Metadata) -> Self {
         #[cfg(unix)]
-        let (inode, change_time) = (Some(metadata.ino()), Some((metadata.ctime(), metadata.ctime_nsec())));
+        let (device, inode, change_time) =
+            (Some(metadata.dev()), Some(metadata.ino()), Some((metadata.ctime(), metadata.ctime_nsec())));
         #[cfg(windows)]
-        let (inode, change_time) = (None, None);
+        let (device, inode, change_time) = (None, None, None);
         let modified = metadata.modified().ok().map(|time| time.into_std());
         let marks = Marks { is_file: metadata.is_file(), size: metadata.len(), modified, inode };
         let is_fresh = modified.and_then(|time| time.elapsed().ok()).is_none_or(|age| age <= LONGEST_TICK);
-        Self { marks, change_time, is_fresh }
+        Self { marks, change_time, device, is_fresh }
     }
 
-    /// Whether it is the same file, whatever has been written to it since.
+    /// Whether two stamps from one file system are of the same file, whatever has been written to it since.
     pub(crate) fn is_of_same_file(&self, other: &Self) -> bool {
         if cfg!(unix) { self.marks.inode == other.marks.inode } else { self.marks.is_file == other.marks.is_file }
     }
@@ -110,5 +113,17 @@ mod tests {
             assert!(ensure_same_stamp(&folder, "a".as_ref(), &before).is_ok());
             assert_eq!(ensure_same_bytes(&folder, "a".as_ref(), &before).is_ok(), is_same);
         }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn the_same_inode_on_another_file_system_is_another_file() {
+        let on = |device| {
+            let marks = Marks { inode: Some(7), ..Marks::default() };
+            let stamp = Stamp { marks, device: Some(device), ..Stamp::default() };
+            Stored { is_hard_linked: true, stamp, ..Stored::default() }
+        };
+        assert!(on(1).is_other_name_of(&on(1)));
+        assert!(!on(1).is_other_name_of(&on(2)));
     }
 }
