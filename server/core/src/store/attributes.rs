@@ -16,13 +16,9 @@ pub fn mode_of(metadata: &Metadata) -> Mode {
 }
 
 pub fn set_mode(file: &File, mode: Mode) -> io::Result<()> {
-    let wanted = match mode {
-        Mode::Exactly(_) => mode,
-        _ => mode_of(&Metadata::from_file(file)?).with_executable(mode.is_executable()),
-    };
-    match wanted {
+    match mode {
         Mode::Exactly(bits) => file.set_permissions(PermissionsExt::from_mode(bits)),
-        _ => Ok(()),
+        _ => set_mode(file, mode_of(&Metadata::from_file(file)?).with_executable(mode.is_executable())),
     }
 }
 

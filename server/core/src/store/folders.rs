@@ -15,10 +15,10 @@ use crate::change::{FolderState, Mode};
 use crate::guard::CheckedPath;
 
 pub struct Folders<'a> {
-    root: Folder,
-    names: Vec<&'a OsStr>,
-    /// Those of `names` that exist.
-    opened: Vec<Folder>,
+    /// Each one that exists, from the root down. It always has the root.
+    pub opened: Vec<Folder>,
+    /// How many more a write would have to make.
+    pub missing: usize,
     pub file_name: &'a OsStr,
 }
 
@@ -32,12 +32,12 @@ impl<'a> Folders<'a> {
         let (root, relative) = path.handle();
         let mut names: Vec<_> = relative.iter().collect();
         let root_path = path.target().real.ancestors().nth(names.len()).ok_or(io::ErrorKind::NotFound)?;
-        let root = Folder { handle: root.clone(), path: root_path.to_owned() };
         let left_out = path.target().real.components().count() - real.components().count();
         names.truncate(names.len().saturating_sub(left_out));
         let file_name = names.pop().ok_or(io::ErrorKind::IsADirectory)?;
-        let mut folders = Self { root, names, opened: Vec::new(), file_name };
-        while let Some(name) = folders.names.get(folders.opened.len()) {
+        let root = Folder { handle: root.clone(), path: root_path.to_owned() };
+        let mut folders = Self { opened: vec![root], missing: names.len(), file_name };
+        for name in names {
             let parent = folders.deepest();
             match parent.open_child(name) {
                 Ok(folder) => folders.opened.push(folder),
@@ -46,36 +46,28 @@ impl<'a> Folders<'a> {
                 Err(_) if parent.symlink_metadata(name).is_ok_and(|metadata| !metadata.is_dir()) => break,
                 Err(error) => return Err(error),
             }
+            folders.missing -= 1;
         }
         Ok(folders)
     }
 
     /// The deepest one that exists.
     pub(crate) fn deepest(&self) -> &Folder {
-        self.opened.last().unwrap_or(&self.root)
-    }
-
-    /// Each one that exists, from the root down.
-    pub fn all(&self) -> impl Iterator<Item = &Folder> {
-        [&self.root].into_iter().chain(&self.opened)
-    }
-
-    pub fn missing(&self) -> usize {
-        self.names.len() - self.opened.len()
+        &self.opened[self.opened.len() - 1]
     }
 
     /// The file's own folder, if it exists.
     pub fn innermost(&self) -> Option<&Folder> {
-        (self.missing() == 0).then(|| self.deepest())
+        (self.missing == 0).then(|| self.deepest())
     }
 
     pub fn existing(&self) -> io::Result<&Folder> {
         self.innermost().ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 
-    /// The folder that lies this many levels above the file's own.
-    pub fn above(&self, levels: usize) -> io::Result<&Folder> {
-        self.all().nth(self.names.len() - levels).ok_or_else(|| io::ErrorKind::NotFound.into())
+    /// The folder that lies this many levels below the root.
+    pub fn at_depth(&self, depth: usize) -> io::Result<&Folder> {
+        self.opened.get(depth).ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 
     /// `None` unless the last name is a folder.

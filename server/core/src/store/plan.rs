@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use super::Stored;
+use super::{Stored, WriteError};
 use crate::change::{Attributes, FolderChange, Kind, Mode};
 use crate::guard::CheckedPath;
 
@@ -40,12 +40,15 @@ pub struct NewFile<'a> {
     pub is_at_tail: bool,
 }
 
+/// The name of the path at fault, and what went wrong.
+pub type Failure = (String, WriteError);
+
 pub(super) enum Method<'a> {
     Remove,
     /// A temporary file is renamed to the path.
     Replace(&'a NewFile<'a>),
-    /// A hard link to the source is renamed to the path, so it stays the same file.
-    Move(&'a NewFile<'a>),
+    /// A hard link to this source is renamed to the path, so it stays the same file.
+    Move(&'a CheckedPath, &'a NewFile<'a>),
     /// The file itself is changed, from this to that.
     InPlace(&'a Stored, &'a NewFile<'a>),
 }
@@ -73,13 +76,17 @@ impl Step<'_> {
         let has_same_bytes = source.bytes == *after.bytes;
         if path.target().real != self.path.target().real {
             let only_moves = has_same_bytes && source.mode == after.mode;
-            return if only_moves { Method::Move(after) } else { Method::Replace(after) };
+            return if only_moves { Method::Move(path, after) } else { Method::Replace(after) };
         }
         let is_tail =
             after.is_at_tail && (after.bytes.starts_with(&source.bytes) || source.bytes.starts_with(&after.bytes));
         let is_mode_alone = has_same_bytes && source.mode != after.mode;
         let must_stay = source.is_hard_linked || source.is_another_users || source.is_mount_point;
         if is_mode_alone || is_tail || must_stay { Method::InPlace(source, after) } else { Method::Replace(after) }
+    }
+
+    pub(super) fn failure(&self, error: WriteError) -> Failure {
+        (self.path.target().name.clone(), error)
     }
 
     /// What the path holds, unless that is a folder, which goes before the step is taken.

@@ -89,5 +89,5 @@ pub fn list(path: &CheckedPath, limit: usize) -> io::Result<Vec<OsString>> {
 /// How many folders a write would have to make.
 pub fn missing_folders(path: &CheckedPath) -> Result<usize, Refusal> {
     let folders = Folders::open(path).map_err(|error| Refusal::io(format!("check {}", path.target().name), error))?;
-    Ok(folders.missing())
+    Ok(folders.missing)
 }

@@ -3,67 +3,94 @@
 
 use std::ffi::OsStr;
 use std::io::Write;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use cap_std::fs::OpenOptions;
 
 use super::folders::Folders;
-use super::plan::{NewFile, Step};
-use super::stamp::reopen;
+use super::plan::{Failure, Method, NewFile, Step};
+use super::stamp::{ensure_same_bytes, ensure_same_stamp, reopen};
 use super::{WriteError, attributes, open, sync};
 use crate::change::{Kind, Mode};
+use crate::guard::CheckedPath;
 
 /// A file system commits the syncs that wait at one time together, so more threads than cores still help.
 const MAX_THREADS: usize = 16;
 const MIN_FILES_PER_THREAD: usize = 8;
 
-/// A step, and how many folders above its own its temporary file goes: that one may not exist yet.
+/// A step, and the depth of the folder that its temporary file goes in. The step's own folder may not exist yet.
 pub struct Staged<'a> {
     pub step: &'a Step<'a>,
-    pub levels_up: usize,
+    pub depth: usize,
 }
 
-/// On failure it gives the position of the step at fault.
-pub fn write_all(files: &[(&Staged, &NewFile)]) -> Result<(), (usize, WriteError)> {
+/// Makes every temporary file, and looks at the old files once more.
+pub fn stage(steps: &[Staged]) -> Result<(), Failure> {
+    let (mut copies, mut moves) = (Vec::new(), Vec::new());
+    for staged in steps {
+        match staged.step.method() {
+            Method::Replace(file) => copies.push((staged, file)),
+            Method::Move(source, file) => moves.push((staged, source, file)),
+            Method::Remove | Method::InPlace(..) => {}
+        }
+    }
+    write_all(&copies)?;
+    // This comes before the links, which alter the stamps.
+    for Staged { step, .. } in steps {
+        ensure_unchanged(step).map_err(|error| step.failure(error))?;
+    }
+    for (staged, source, file) in moves {
+        link(staged, source, file).map_err(|error| staged.step.failure(error))?;
+    }
+    Ok(())
+}
+
+fn write_all(files: &[(&Staged, &NewFile)]) -> Result<(), Failure> {
     let threads = (files.len() / MIN_FILES_PER_THREAD).clamp(1, MAX_THREADS);
     // Neighbours share a folder, whose lock the threads would wait for. So they take files that lie far apart.
     let stride = files.len().div_ceil(threads);
-    let order: Vec<_> = (0..stride).flat_map(|first| (first..files.len()).step_by(stride)).collect();
-    let next = AtomicUsize::new(0);
+    let order: Vec<_> = (0..stride).flat_map(|first| files[first..].iter().step_by(stride)).collect();
+    let (next, first_failure) = (AtomicUsize::new(0), OnceLock::new());
     let work = || {
-        while let Some(&position) = order.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let (staged, file) = files[position];
+        while let Some((staged, file)) = order.get(next.fetch_add(1, Ordering::Relaxed)) {
             if let Err(error) = write(staged, file) {
                 next.store(files.len(), Ordering::Relaxed);
-                return Err((position, error));
+                first_failure.get_or_init(|| staged.step.failure(error));
             }
         }
-        Ok(())
     };
     thread::scope(|scope| {
-        // If the system has no more threads to give, this one does it all.
-        let others: Vec<_> =
-            (1..threads).filter_map(|_| thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
-        let mut result = work();
-        for other in others {
-            result = result.and(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        for _ in 1..threads {
+            // If the system has no more threads to give, this one does it all.
+            let _ = thread::Builder::new().spawn_scoped(scope, work);
         }
-        result
-    })
+        work();
+    });
+    first_failure.into_inner().map_or(Ok(()), Err)
+}
+
+/// An append is exempt: it is meant to follow whatever has been added.
+fn ensure_unchanged(step: &Step) -> Result<(), WriteError> {
+    let is_append = matches!(step.method(), Method::InPlace(before, after) if after.tail_after(before).is_some());
+    let Some(before) = step.old_file().filter(|_| !is_append) else { return Ok(()) };
+    let folders = Folders::open(step.path)?;
+    let folder = folders.innermost().ok_or(WriteError::ChangedMeanwhile)?;
+    ensure_same_bytes(folder, folders.file_name, before)?;
+    ensure_same_stamp(folder, folders.file_name, before)
 }
 
 /// Stages a moved file as a second name of itself. Across file systems, or on one with no hard links, it is copied.
-pub fn link(staged: &Staged, file: &NewFile) -> Result<(), WriteError> {
-    let Some((source, _)) = file.source else { return write(staged, file) };
+fn link(staged: &Staged, source: &CheckedPath, file: &NewFile) -> Result<(), WriteError> {
     let (from, to) = (Folders::open(source)?, Folders::open(staged.step.path)?);
-    let (folder, temporary) = (to.above(staged.levels_up)?, OsStr::new(&staged.step.temporary));
+    let (folder, temporary) = (to.at_depth(staged.depth)?, OsStr::new(&staged.step.temporary));
     from.existing()?.hard_link(from.file_name, folder, temporary).or_else(|_| write(staged, file))
 }
 
 fn write(staged: &Staged, new: &NewFile) -> Result<(), WriteError> {
     let folders = Folders::open(staged.step.path)?;
-    let (folder, temporary) = (folders.above(staged.levels_up)?, &staged.step.temporary);
+    let (folder, temporary) = (folders.at_depth(staged.depth)?, &staged.step.temporary);
     if new.kind == Kind::Link {
         return Ok(folder.create_link(temporary.as_ref(), &new.bytes)?);
     }

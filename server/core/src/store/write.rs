@@ -9,28 +9,25 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::folders::{self, Folders};
-use super::plan::{Method, Plan, Step};
-use super::stage::{self, Staged};
-use super::stamp::{ensure_same_bytes, ensure_same_marks, ensure_same_stamp};
+use super::plan::{Failure, Method, Plan};
+use super::stage::{Staged, stage};
+use super::stamp::ensure_same_marks;
 use super::{Overtaken, WriteError, in_place, late_save};
 use crate::approval::Permit;
 use crate::change::{FolderChange, Kind};
 use crate::guard::CheckedPath;
 
-/// The name of the path at fault, and what went wrong.
-pub type Failure = (String, WriteError);
-
 pub fn write(_permit: &Permit, plan: &Plan) -> Result<(), Failure> {
     let mut steps = Vec::with_capacity(plan.steps.len());
     for step in &plan.steps {
-        let levels_up = Folders::open(step.path).map_err(|error| at(step)(error.into()))?.missing();
-        steps.push(Staged { step, levels_up });
+        let folders = Folders::open(step.path).map_err(|error| step.failure(error.into()))?;
+        steps.push(Staged { step, depth: folders.opened.len() - 1 });
     }
     let handles = plan.handles.iter().map(|&path| (path.target().real.as_path(), path)).collect();
     let (done, made_folders) = Default::default();
     let mut writer = Writer { plan, steps: &steps, handles, done, has_changed_a_folder: false, made_folders };
 
-    if let Err((name, error)) = writer.stage().and_then(|()| writer.change_paths()) {
+    if let Err((name, error)) = stage(&steps).and_then(|()| writer.change_paths()) {
         let is_torn = !writer.clear_up() || writer.has_changed_a_folder || !writer.done.changed.is_empty();
         return Err(match error {
             WriteError::Failed(error) if is_torn => (name, WriteError::Torn(error)),
@@ -46,7 +43,7 @@ pub fn write(_permit: &Permit, plan: &Plan) -> Result<(), Failure> {
 /// the path.
 pub fn remove_temporary(_permit: &Permit, path: &CheckedPath, temporary: &str) -> io::Result<bool> {
     let mut was_there = false;
-    for folder in Folders::open(path)?.all() {
+    for folder in &Folders::open(path)?.opened {
         if folder.symlink_metadata(temporary).is_ok() {
             folder.remove_file(OsStr::new(temporary))?;
             was_there = true;
@@ -66,27 +63,6 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn stage(&self) -> Result<(), Failure> {
-        let mut copies = Vec::new();
-        let mut moves = Vec::new();
-        for staged in self.steps {
-            match staged.step.method() {
-                Method::Replace(file) => copies.push((staged, file)),
-                Method::Move(file) => moves.push((staged, file)),
-                Method::Remove | Method::InPlace(..) => {}
-            }
-        }
-        stage::write_all(&copies).map_err(|(position, error)| at(copies[position].0.step)(error))?;
-        // This comes before the links, which alter the stamps.
-        for Staged { step, .. } in self.steps {
-            ensure_unchanged(step).map_err(at(step))?;
-        }
-        for (staged, file) in moves {
-            stage::link(staged, file).map_err(at(staged.step))?;
-        }
-        Ok(())
-    }
-
     /// Removals come last, since they are the hardest to put back, unless they are in the way.
     fn change_paths(&mut self) -> Result<(), Failure> {
         let (removals, puts): (Vec<_>, Vec<_>) = self.steps.iter().partition(|staged| staged.step.after.is_none());
@@ -109,12 +85,12 @@ impl<'a> Writer<'a> {
     fn take_steps(&mut self, steps: &[&Staged]) -> Result<(), Failure> {
         late_save::with_closer(steps.len(), |close| {
             for staged in steps {
-                let late_save = take_step(staged, close).map_err(at(staged.step))?;
+                let late_save = take_step(staged, close).map_err(|error| staged.step.failure(error))?;
                 let real = &staged.step.path.target().real;
                 self.done.changed.insert(real.clone());
                 if let Some(bytes) = late_save {
                     self.done.late_save = Some((real.clone(), bytes));
-                    return Err(at(staged.step)(WriteError::ChangedMeanwhile));
+                    return Err(staged.step.failure(WriteError::ChangedMeanwhile));
                 }
             }
             Ok(())
@@ -176,10 +152,10 @@ impl<'a> Writer<'a> {
     /// Gives whether every temporary file is gone.
     fn clear_up(&self) -> bool {
         let mut is_clear = true;
-        for Staged { step, levels_up } in self.steps {
+        for Staged { step, depth } in self.steps {
             if step.after.is_some()
                 && let Ok(folders) = Folders::open(step.path)
-                && let Ok(folder) = folders.above(*levels_up)
+                && let Ok(folder) = folders.at_depth(*depth)
                 && folder.remove_file(OsStr::new(&step.temporary)).is_err()
             {
                 is_clear &= folder.symlink_metadata(&step.temporary).is_err();
@@ -198,20 +174,6 @@ impl<'a> Writer<'a> {
     }
 }
 
-fn at(step: &Step) -> impl Fn(WriteError) -> Failure {
-    |error| (step.path.target().name.clone(), error)
-}
-
-/// An append is exempt: it is meant to follow whatever has been added.
-fn ensure_unchanged(step: &Step) -> Result<(), WriteError> {
-    let is_append = matches!(step.method(), Method::InPlace(before, after) if after.tail_after(before).is_some());
-    let Some(before) = step.old_file().filter(|_| !is_append) else { return Ok(()) };
-    let folders = Folders::open(step.path)?;
-    let folder = folders.innermost().ok_or(WriteError::ChangedMeanwhile)?;
-    ensure_same_bytes(folder, folders.file_name, before)?;
-    ensure_same_stamp(folder, folders.file_name, before)
-}
-
 /// Gives what another program saved to the old file at the last moment, if it did.
 fn take_step(staged: &Staged, close: &dyn Fn(File)) -> Result<Option<Vec<u8>>, WriteError> {
     let (step, old_file) = (staged.step, staged.step.old_file());
@@ -228,25 +190,24 @@ fn take_step(staged: &Staged, close: &dyn Fn(File)) -> Result<Option<Vec<u8>>, W
     let after = match step.method() {
         Method::InPlace(before, after) => return in_place::change(&folders, before, after).map(|()| None),
         Method::Remove => return change_entry(&|| folder.remove_file(name)),
-        Method::Replace(after) | Method::Move(after) => after,
+        Method::Replace(after) | Method::Move(_, after) => after,
     };
-    let (staging, temporary) = (folders.above(staged.levels_up)?, OsStr::new(&step.temporary));
-    let renamed = match old_file {
-        Some(_) => change_entry(&|| staging.rename(temporary, folder, name)),
-        None => change_entry(&|| staging.rename_to_free_name(temporary, folder, name)),
+    let (staging, temporary) = (folders.at_depth(staged.depth)?, OsStr::new(&step.temporary));
+    let Some(before) = old_file else {
+        return change_entry(&|| staging.rename_to_free_name(temporary, folder, name)).map_err(|error| match error {
+            WriteError::Failed(error) if error.kind() == io::ErrorKind::AlreadyExists => WriteError::ChangedMeanwhile,
+            error => error,
+        });
     };
-    match (renamed, old_file) {
-        (Err(WriteError::Failed(error)), None) if error.kind() == io::ErrorKind::AlreadyExists => {
-            Err(WriteError::ChangedMeanwhile)
-        }
+    match change_entry(&|| staging.rename(temporary, folder, name)) {
         // On an older Linux, this is the first sign of a bind-mounted file.
-        (Err(WriteError::Failed(error)), Some(before))
+        Err(WriteError::Failed(error))
             if error.kind() == io::ErrorKind::ResourceBusy && (before.kind, after.kind) == (Kind::File, Kind::File) =>
         {
             staging.remove_file(temporary)?;
             in_place::change(&folders, before, after).map(|()| None)
         }
-        (renamed, _) => renamed,
+        renamed => renamed,
     }
 }
 
