@@ -35,17 +35,17 @@ pub enum DiskKind {
 impl DiskKind {
     /// A link as the last name is not followed.
     pub fn of(path: &Path) -> io::Result<Self> {
-        Self::from_lookup(fs::symlink_metadata(path))
+        Ok(Self::with_size(path)?.0)
     }
 
-    fn from_lookup(metadata: io::Result<fs::Metadata>) -> io::Result<Self> {
-        match metadata {
-            Ok(metadata) if metadata.is_symlink() => Ok(Self::Link),
-            Ok(metadata) if metadata.is_dir() => Ok(Self::Folder),
-            Ok(metadata) if metadata.is_file() => Ok(Self::File),
-            Ok(_) => Ok(Self::Special),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::Absent),
-            Err(error) if error.kind() == io::ErrorKind::NotADirectory => Ok(Self::BelowFile),
+    fn with_size(path: &Path) -> io::Result<(Self, u64)> {
+        match fs::symlink_metadata(path) {
+            Ok(metadata) if metadata.is_symlink() => Ok((Self::Link, metadata.len())),
+            Ok(metadata) if metadata.is_dir() => Ok((Self::Folder, metadata.len())),
+            Ok(metadata) if metadata.is_file() => Ok((Self::File, metadata.len())),
+            Ok(metadata) => Ok((Self::Special, metadata.len())),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok((Self::Absent, 0)),
+            Err(error) if error.kind() == io::ErrorKind::NotADirectory => Ok((Self::BelowFile, 0)),
             Err(error) => Err(error),
         }
     }
@@ -142,11 +142,7 @@ impl Disk {
     }
 
     fn entry(&self, path: &Path) -> io::Result<(DiskKind, u64)> {
-        self.entries.get_or_load(path, || {
-            let metadata = fs::symlink_metadata(path);
-            let size = metadata.as_ref().map_or(0, fs::Metadata::len);
-            Ok((DiskKind::from_lookup(metadata)?, size))
-        })
+        self.entries.get_or_load(path, || DiskKind::with_size(path))
     }
 
     /// All of a folder's entries.

@@ -77,23 +77,16 @@ pub fn main_checkout(checkout: &Path, disk: &Disk) -> Option<PathBuf> {
 
 /// The checkout's own folder in the repository, and the one that it shares with the other worktrees.
 fn git_folders(checkout: &Path) -> io::Result<[PathBuf; 2]> {
-    let own = git_folder(checkout)?;
+    let dot_git = checkout.join(".git");
+    // In a worktree or a submodule, `.git` is a file that names the folder.
+    let text = if dot_git.is_file() { read_if_present(&dot_git)?.unwrap_or_default() } else { String::new() };
+    let own = match text.strip_prefix("gitdir:") {
+        Some(path) => checkout.join(path.trim()),
+        None if text.is_empty() => dot_git,
+        None => return Err(io::Error::other(".git names no folder")),
+    };
     let common = read_if_present(&own.join("commondir"))?.map_or_else(|| own.clone(), |path| own.join(path.trim()));
     Ok([own, common])
-}
-
-/// In a worktree or a submodule, `.git` is a file that names the folder.
-fn git_folder(checkout: &Path) -> io::Result<PathBuf> {
-    let dot_git = checkout.join(".git");
-    if !dot_git.is_file() {
-        return Ok(dot_git);
-    }
-    let text = read_if_present(&dot_git)?.unwrap_or_default();
-    match text.strip_prefix("gitdir:") {
-        Some(path) => Ok(checkout.join(path.trim())),
-        None if text.is_empty() => Ok(dot_git),
-        None => Err(io::Error::other(".git names no folder")),
-    }
 }
 
 fn path_variable(name: &str) -> Option<PathBuf> {
@@ -122,23 +115,24 @@ impl Reader<'_> {
         };
         let folder = file.parent().unwrap_or(file);
         for (section, key, value) in settings(&source) {
+            let path_from = |base: &Path| value.strip_prefix("~/").map_or(base.join(&value), |it| self.home.join(it));
             match (section.as_str(), key.as_str()) {
                 ("core", "excludesfile") => {
                     if !is_conditional {
                         self.config.excludes_files.clear();
                     }
                     if !value.is_empty() {
-                        self.config.excludes_files.push(self.expand(&value, self.checkout));
+                        self.config.excludes_files.push(path_from(self.checkout));
                     }
                 }
                 ("core", "ignorecase") if !is_conditional => {
                     self.config.ignores_case = !matches!(&*value.to_lowercase(), "false" | "no" | "off" | "0" | "");
                 }
                 ("core", "hookspath") if !value.is_empty() => {
-                    self.config.hooks_folders.push(self.expand(&value, self.checkout));
+                    self.config.hooks_folders.push(path_from(self.checkout));
                 }
                 (_, "path") if !value.is_empty() && (section == "include" || section.starts_with("includeif")) => {
-                    let included = self.expand(&value, folder);
+                    let included = path_from(folder);
                     // Files that include each other twice over would otherwise take very long.
                     if self.config.included_files.len() == MAX_INCLUDED_FILES {
                         self.config.is_incomplete = true;
@@ -149,13 +143,6 @@ impl Reader<'_> {
                 }
                 _ => {}
             }
-        }
-    }
-
-    fn expand(&self, path: &str, base: &Path) -> PathBuf {
-        match path.strip_prefix("~/") {
-            Some(rest) => self.home.join(rest),
-            None => base.join(path),
         }
     }
 }

@@ -47,7 +47,8 @@ impl GitIgnore {
         let path = names.join("/");
 
         // Each `.gitignore` on the way, from the top down, with where in `path` its patterns start.
-        let mut files = Vec::new();
+        // `info/exclude` ranks below them all.
+        let mut files = Vec::from_iter(checkout.info_exclude.clone().map(|rules| (0, rules)));
         let (mut folder, mut start) = (top.to_owned(), 0);
         for (name, stored_name) in names.iter().zip(relative) {
             if let Some(rules) = self.in_folder(&folder, checkout.case, disk)? {
@@ -56,10 +57,7 @@ impl GitIgnore {
             folder.push(stored_name);
             start += name.len() + 1;
         }
-        // `info/exclude` ranks below them all.
-        let ranked =
-            checkout.info_exclude.iter().map(|rules| (0, rules)).chain(files.iter().map(|(at, rules)| (*at, rules)));
-        let ranked: Vec<_> = ranked.map(|(start, rules)| (start, rules.candidates(&path[start..]))).collect();
+        let ranked: Vec<_> = files.iter().map(|(start, rules)| (*start, rules.candidates(&path[*start..]))).collect();
         let excludes: Vec<_> = checkout.excludes.iter().map(|rules| rules.candidates(&path)).collect();
 
         'parts: for (part, is_folder) in folders_then_whole(&path, is_folder) {

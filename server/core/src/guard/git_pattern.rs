@@ -2,6 +2,7 @@
 //! differently. Pure.
 
 use std::collections::BTreeSet;
+use std::str::Chars;
 
 use super::spelling::fold;
 
@@ -39,27 +40,27 @@ pub fn translate(line: &str, case: Case) -> Option<Pattern> {
     let mut end_literal = |glob: &mut String, literal: &mut String| {
         let text = if case == Case::Folded { fold(literal) } else { literal.clone() };
         literal.clear();
-        push_literal(glob, &text);
+        glob.push_str(&globset::escape(&text).replace('\\', r"[\]").replace(' ', "[ ]"));
         for part in text.split('/') {
             if part.len() > longest_literal.len() {
                 longest_literal = part.to_owned();
             }
         }
     };
-    let mut rest = pattern;
-    while let Some(c) = take(&mut rest) {
+    let mut rest = pattern.chars();
+    while let Some(c) = rest.next() {
         if matches!(c, '*' | '?' | '[') {
             end_literal(&mut glob, &mut literal);
         }
         match c {
-            '\\' => literal.push(take(&mut rest)?),
+            '\\' => literal.push(rest.next()?),
             '?' => glob.push('?'),
             '[' => glob.push_str(&class(&mut rest, case)?),
             '*' => {
-                let is_run = rest.starts_with('*');
-                rest = rest.trim_start_matches('*');
+                let is_run = rest.as_str().starts_with('*');
+                rest = rest.as_str().trim_start_matches('*').chars();
                 let is_whole_name =
-                    (glob.is_empty() || glob.ends_with('/')) && (rest.is_empty() || rest.starts_with('/'));
+                    (glob.is_empty() || glob.ends_with('/')) && matches!(rest.clone().next(), None | Some('/'));
                 glob.push_str(if is_run && is_whole_name && is_anchored { "**" } else { "*" });
             }
             _ => literal.push(c),
@@ -72,50 +73,35 @@ pub fn translate(line: &str, case: Case) -> Option<Pattern> {
     })
 }
 
-fn take(rest: &mut &str) -> Option<char> {
-    let c = rest.chars().next()?;
-    *rest = &rest[c.len_utf8()..];
-    Some(c)
-}
-
 fn without_trailing_spaces(line: &str) -> &str {
     let trimmed = line.trim_end_matches(' ');
     let is_escaped = trimmed.chars().rev().take_while(|&c| c == '\\').count() % 2 == 1;
     &line[..line.len().min(trimmed.len() + usize::from(is_escaped))]
 }
 
-fn push_literal(glob: &mut String, literal: &str) {
-    for c in literal.chars() {
-        match c {
-            '*' | '?' | '[' | ']' | '{' | '}' | '\\' | ' ' => glob.extend(['[', c, ']']),
-            _ => glob.push(c),
-        }
-    }
-}
-
 /// Reads a class, after its `[`, and spells out its members.
-fn class(rest: &mut &str, case: Case) -> Option<String> {
-    let is_negated = rest.starts_with(['!', '^']) && take(rest).is_some();
+fn class(rest: &mut Chars, case: Case) -> Option<String> {
+    let is_negated = rest.as_str().starts_with(['!', '^']) && rest.next().is_some();
     let mut members = BTreeSet::new();
     let mut range_start = None;
     let mut is_first = true;
     loop {
-        let c = take(rest)?;
-        let posix_name = rest.strip_prefix(':').and_then(|rest| rest.split_once(']')?.0.strip_suffix(':'));
+        let c = rest.next()?;
+        let posix_name = rest.as_str().strip_prefix(':').and_then(|rest| rest.split_once(']')?.0.strip_suffix(':'));
         match (c, range_start.take(), posix_name) {
             (']', ..) if !is_first => break,
-            ('-', Some(start), _) if !rest.starts_with(']') => {
-                let end = take(rest).and_then(|end| if end == '\\' { take(rest) } else { Some(end) })?;
+            ('-', Some(start), _) if !rest.as_str().starts_with(']') => {
+                let end = rest.next().and_then(|end| if end == '\\' { rest.next() } else { Some(end) })?;
                 members.extend((start..=end).take_while(char::is_ascii));
                 members.extend((start <= end).then_some(end));
             }
             ('[', _, Some(name)) => {
                 let is_member = posix_class(name)?;
                 members.extend((' '..='~').filter(is_member));
-                *rest = &rest[name.len() + "::]".len()..];
+                *rest = rest.as_str()[name.len() + "::]".len()..].chars();
             }
             _ => {
-                let c = if c == '\\' { take(rest)? } else { c };
+                let c = if c == '\\' { rest.next()? } else { c };
                 members.insert(c);
                 range_start = Some(c);
             }

@@ -21,7 +21,7 @@ use super::ignore_files::{Forbidden, IgnoreFiles};
 use super::link_targets::ListedLinks;
 use super::lists::{self, Level};
 use super::look_alike::LookAlikes;
-use super::refusals::{check_failed, not_a_file, outside, protected, through_a_file};
+use super::refusals::{not_a_file, outside, protected, through_a_file};
 use super::resolve::{Spellings, is_foreign_share, real_path_on, resolve, resolve_entry};
 use crate::config::Config;
 
@@ -167,7 +167,10 @@ impl<'a> Pass<'a> {
         follow: fn(&Path, &Disk) -> io::Result<Spellings>,
     ) -> Result<CheckedPath, Refusal> {
         let shown = || printable(&requested.strip_prefix(&self.scope.base).unwrap_or(requested).to_string_lossy());
-        let failed = |error| check_failed(&shown(), error);
+        let failed = |error: io::Error| match error.kind() {
+            io::ErrorKind::NotADirectory => through_a_file(&shown()),
+            _ => Refusal::io(format!("check {}", shown()), error),
+        };
         if is_foreign_share(requested, self.roots.iter()) {
             return Err(outside(&shown(), self.scope, false));
         }

@@ -1,17 +1,8 @@
 //! The wording of refusals that several checks share.
 
-use std::io;
-
 use writegate_text::outcome::{Reason, Refusal};
 
 use super::checked_path::Scope;
-
-pub fn check_failed(shown: &str, error: io::Error) -> Refusal {
-    match error.kind() {
-        io::ErrorKind::NotADirectory => through_a_file(shown),
-        _ => Refusal::io(format!("check {shown}"), error),
-    }
-}
 
 pub fn through_a_file(shown: &str) -> Refusal {
     let cause = format!("{shown} leads through a file as if it were a folder.");
