@@ -7,6 +7,8 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
+use super::lines_with_ends;
+
 const MIN_LINES_BETWEEN: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -46,11 +48,11 @@ pub fn needs_a_look(texts: [&str; 3], changes: &[Change]) -> bool {
             continue;
         }
         let between = base.get(first.replaced.end..second.replaced.start).unwrap_or_default();
-        if lines(between).take(MIN_LINES_BETWEEN).count() < MIN_LINES_BETWEEN {
+        if lines_with_ends(between).take(MIN_LINES_BETWEEN).count() < MIN_LINES_BETWEEN {
             return true;
         }
         // No other diff could move a change past a line that each text has once.
-        if lines(between).any(|line| counts.of_line(line) == [1, 1, 1]) {
+        if lines_with_ends(between).any(|line| counts.of_line(line) == [1, 1, 1]) {
             continue;
         }
         if !moves.is_empty() || could_slide_together(base, first, second, between) {
@@ -60,16 +62,12 @@ pub fn needs_a_look(texts: [&str; 3], changes: &[Change]) -> bool {
     false
 }
 
-fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.split_inclusive('\n')
-}
-
 /// For the lines that one change removes and another adds: whose changes they are. Common lines come and go by
 /// chance, so only those count that the base has once.
 fn moves(base: &str, changes: &[Change], counts: &LineCounts) -> HashSet<(Side, Side)> {
     let mut removed_by = HashMap::default();
     for change in changes {
-        for line in lines(&base[change.replaced.clone()]) {
+        for line in lines_with_ends(&base[change.replaced.clone()]) {
             if counts.of_line(line)[0] == 1 {
                 removed_by.insert(line, change.side);
             }
@@ -77,7 +75,7 @@ fn moves(base: &str, changes: &[Change], counts: &LineCounts) -> HashSet<(Side, 
     }
     let mut moves = HashSet::default();
     for change in changes {
-        for line in lines(change.text) {
+        for line in lines_with_ends(change.text) {
             if let Some(&side) = removed_by.get(line) {
                 moves.insert((side, change.side));
             }
@@ -93,8 +91,8 @@ fn inserts_the_same_twice(changes: &[Change], counts: &LineCounts) -> bool {
         if change.side == Side::Both || !change.replaced.is_empty() {
             continue;
         }
-        let is_new =
-            lines(change.text).any(|line| line.contains(char::is_alphanumeric) && counts.of_line(line)[0] == 0);
+        let is_new = lines_with_ends(change.text)
+            .any(|line| line.contains(char::is_alphanumeric) && counts.of_line(line)[0] == 0);
         if is_new && *inserted_by.entry(change.text.trim()).or_insert(change.side) != change.side {
             return true;
         }
@@ -106,9 +104,9 @@ fn inserts_the_same_twice(changes: &[Change], counts: &LineCounts) -> bool {
 fn could_slide_together(base: &str, first: &Change, second: &Change, between: &str) -> bool {
     let mut changed = HashSet::default();
     for change in [first, second] {
-        changed.extend(lines(&base[change.replaced.clone()]).chain(lines(change.text)));
+        changed.extend(lines_with_ends(&base[change.replaced.clone()]).chain(lines_with_ends(change.text)));
     }
-    lines(between).all(|line| changed.contains(line))
+    lines_with_ends(between).all(|line| changed.contains(line))
 }
 
 /// How often the base, ours and theirs have each line of the base, up to 255.
@@ -116,9 +114,9 @@ struct LineCounts<'a>(HashMap<&'a str, [u8; 3]>);
 
 impl<'a> LineCounts<'a> {
     fn of(texts: [&'a str; 3]) -> Self {
-        let mut counts: HashMap<_, _> = lines(texts[0]).map(|line| (line, [0u8; 3])).collect();
+        let mut counts: HashMap<_, _> = lines_with_ends(texts[0]).map(|line| (line, [0u8; 3])).collect();
         for (index, text) in texts.into_iter().enumerate() {
-            for line in lines(text) {
+            for line in lines_with_ends(text) {
                 if let Some(count) = counts.get_mut(line) {
                     count[index] = count[index].saturating_add(1);
                 }

@@ -48,27 +48,24 @@ impl GitHash {
 
 /// The patch from `old` to `new`, where `None` is no file. It is empty if they are the same.
 pub fn git_patch(old: Option<GitFile>, new: Option<GitFile>, hash: GitHash) -> Vec<u8> {
-    let (from, to) = match (old, new) {
-        (None, None) => return Vec::new(),
-        (Some(old), Some(new)) if old == new => return Vec::new(),
-        // Git has no way to turn a file into a link but to remove it first.
-        (Some(old), Some(new)) if old.mode & FILE_TYPE_BITS != new.mode & FILE_TYPE_BITS => {
-            return [git_patch(Some(old), None, hash), git_patch(None, Some(new), hash)].concat();
-        }
-        (Some(old), Some(new)) => (old.path, new.path),
-        (Some(only), None) | (None, Some(only)) => (only.path, only.path),
-    };
-    let mut header = format!("diff --git {} {}\n", quoted("a/", from), quoted("b/", to));
-    let mut kept_mode = String::new();
-    match (old.map(|file| file.mode), new.map(|file| file.mode)) {
-        (Some(old), Some(new)) if old == new => kept_mode = format!(" {old:o}"),
-        (Some(old), Some(new)) => header += &format!("old mode {old:o}\nnew mode {new:o}\n"),
-        (Some(old), None) => header += &format!("deleted file mode {old:o}\n"),
-        (None, Some(new)) => header += &format!("new file mode {new:o}\n"),
-        (None, None) => {}
+    let (Some(from), Some(to)) = (old.or(new), new.or(old)) else { return Vec::new() };
+    if old == new {
+        return Vec::new();
     }
-    if from != to {
-        header += &format!("rename from {}\nrename to {}\n", quoted("", from), quoted("", to));
+    // Git has no way to turn a file into a link but to remove it first.
+    if from.mode & FILE_TYPE_BITS != to.mode & FILE_TYPE_BITS {
+        return [git_patch(old, None, hash), git_patch(None, new, hash)].concat();
+    }
+    let mut header = format!("diff --git {} {}\n", quoted("a/", from.path), quoted("b/", to.path));
+    let mut kept_mode = String::new();
+    match (old, new) {
+        (None, _) => header += &format!("new file mode {:o}\n", to.mode),
+        (_, None) => header += &format!("deleted file mode {:o}\n", from.mode),
+        _ if from.mode != to.mode => header += &format!("old mode {:o}\nnew mode {:o}\n", from.mode, to.mode),
+        _ => kept_mode = format!(" {:o}", to.mode),
+    }
+    if from.path != to.path {
+        header += &format!("rename from {}\nrename to {}\n", quoted("", from.path), quoted("", to.path));
     }
     if old.map(|file| file.bytes) != new.map(|file| file.bytes) {
         header += &format!("index {}..{}{kept_mode}\n", full_id(old, hash), full_id(new, hash));

@@ -111,20 +111,12 @@ impl<'a> Lines<'a> {
     /// The changed lines from `start` to the next kept one. There may be none.
     #[inline]
     pub(crate) fn changed_from(&self, start: usize) -> Range<usize> {
-        let mut end = start;
-        while end < self.len() && self.is_changed[end] {
-            end += 1;
-        }
-        start..end
+        start..start + self.is_changed[start..].iter().take_while(|&&is_changed| is_changed).count()
     }
 
     /// The changed lines between the last kept one and `end`. There may be none.
     pub(crate) fn changed_until(&self, end: usize) -> Range<usize> {
-        let mut start = end;
-        while start > 0 && self.is_changed[start - 1] {
-            start -= 1;
-        }
-        start..end
+        end - self.is_changed[..end].iter().rev().take_while(|&&is_changed| is_changed).count()..end
     }
 }
 

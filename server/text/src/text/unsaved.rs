@@ -33,12 +33,7 @@ pub fn has_change(text: &str, old: &str, new: &str) -> bool {
     if size(&from_new) >= size(&from_old) {
         return false;
     }
-    for change in diff(old, new) {
-        if !has_removal(&from_old, &change) || loses_any(&from_new, &change.new.lines) {
-            return false;
-        }
-    }
-    true
+    diff(old, new).iter().all(|change| has_removal(&from_old, change) && !loses_any(&from_new, &change.new.lines))
 }
 
 fn size(hunks: &[Hunk]) -> usize {
