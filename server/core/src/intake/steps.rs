@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::Arc;
 
 use writegate_text::outcome::{Operation, Reason, Refusal};
 use writegate_text::text::{FileText, printable};
-use writegate_text::tools::{self, Current, Draft, DraftError, Intent, Proposal, ProposalKind, Step};
+use writegate_text::tools::{self, Current, Draft, Intent, Proposal, ProposalKind, Step};
 
 use super::assess;
 use super::patch_paths::PathReading;
@@ -152,8 +151,8 @@ impl Walk<'_> {
         };
         let size_limit = self.tree.context.config.max_file_size;
         let current = Current { name, file: None, base: &snapshot.base, encoding: snapshot.encoding, size_limit };
-        let draft = tools::draft(intent, &current).map_err(stop_for)?;
-        let content = self.content_of(name, &draft.file, step.is_link)?;
+        let draft = tools::draft(intent, &current)?;
+        let content = self.content_of(name, draft.file.as_ref().ok_or(Resolution::Unchanged)?, step.is_link)?;
         let mode = Mode::Default.with_executable(step.executable == Some(true) && !step.is_link);
         let index = self.tree.create(path, snapshot, FileState::new(content, mode))?;
         self.tree.files[index].facts.requested = requested;
@@ -228,14 +227,14 @@ impl Walk<'_> {
             self.guessed_at.push(index);
         }
         let taken = match drafted {
-            Ok(draft) => self.take_draft(index, intent, draft, is_link),
-            Err(DraftError::Unchanged { cleanups, remarks }) if !is_guess => {
+            Ok(Draft { file: None, cleanups, remarks, .. }) if !is_guess => {
                 let facts = &mut self.tree.files[index].facts;
                 facts.notes.cleanups.extend(cleanups);
                 facts.notes.remarks.extend(remarks);
                 Ok(())
             }
-            Err(error) => Err(stop_for(error)),
+            Ok(draft) => self.take_draft(index, intent, draft, is_link),
+            Err(miss) => Err(miss.into()),
         };
         if taken.is_err() && self.guessed_at.contains(&index) {
             self.has_missed = true;
@@ -245,7 +244,8 @@ impl Walk<'_> {
     }
 
     fn take_draft(&mut self, index: usize, intent: &Intent, draft: Draft, is_link: bool) -> Result<(), Stop> {
-        let content = self.content_of(self.tree.files[index].name(), &draft.file, is_link)?;
+        let new = draft.file.as_ref().ok_or(Resolution::Unchanged)?;
+        let content = self.content_of(self.tree.files[index].name(), new, is_link)?;
         self.tree.set_content(index, content)?;
         self.note_draft(index, intent, draft);
         Ok(())
@@ -258,11 +258,12 @@ impl Walk<'_> {
 
     fn note_draft(&mut self, index: usize, intent: &Intent, draft: Draft) {
         let file = &mut self.tree.files[index];
-        file.as_sent = draft.as_sent.map(Arc::new);
+        file.as_sent = draft.as_sent;
         file.has_new_text = true;
         file.replaces_unsaved_text |= draft.replaces_unsaved_text;
-        file.facts.writing.is_at_tail = matches!(intent, Intent::Append { .. });
-        file.facts.operation = (draft.operation == Operation::Appended).then_some(Operation::Appended);
+        let is_append = matches!(intent, Intent::Append { .. });
+        file.facts.writing.is_at_tail = is_append;
+        file.facts.operation = (is_append && file.snapshot.state.is_some()).then_some(Operation::Appended);
         file.facts.writing.has_own_line_ends |= draft.has_own_line_ends;
         file.facts.notes.cleanups.extend(draft.cleanups);
         file.facts.notes.warnings.extend(draft.warnings);
@@ -357,13 +358,6 @@ impl Walk<'_> {
         let stop = Stop::from(Refusal::new(Reason::NoMatch, cause, "Read the file, and send all the edits again."));
         let facts = Facts { fate: Fate::Undecided, ..assess::facts_without_draft(&self.tree, first) };
         Some(Stop { is_private_miss: true, ..stop.about(|| facts) })
-    }
-}
-
-fn stop_for(error: DraftError) -> Stop {
-    match error {
-        DraftError::Refused { refusal, quote } => Stop::from(refusal).with_excerpt(Part::Quote, quote),
-        DraftError::Unchanged { .. } => Resolution::Unchanged.into(),
     }
 }
 

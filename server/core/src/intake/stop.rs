@@ -1,6 +1,7 @@
 //! Why a call ends before anyone is asked.
 
 use writegate_text::outcome::Refusal;
+use writegate_text::patch::Miss;
 
 use crate::change::{Conflict, Facts, Resolution};
 use crate::ledger::{Excerpt, Part};
@@ -39,5 +40,11 @@ impl From<Resolution> for Stop {
 impl From<Refusal> for Stop {
     fn from(refusal: Refusal) -> Self {
         Resolution::Refused(refusal).into()
+    }
+}
+
+impl From<Miss> for Stop {
+    fn from(miss: Miss) -> Self {
+        Self::from(miss.refusal).with_excerpt(Part::Quote, miss.quote)
     }
 }

@@ -12,11 +12,18 @@ const MAX_PLACES_LISTED: usize = 12;
 const MAX_QUOTED_BYTES: usize = 200;
 const LINES_AROUND: usize = 3;
 
-/// A patch does not fit a file. The file's text is only ever in `quote`.
+/// A call does not fit a file. If an edit or a hunk has no one place there, `quote` may follow the refusal's advice.
+/// The file's text is only ever in `quote`, so that it can be withheld.
 #[derive(Debug)]
 pub struct Miss {
     pub refusal: Refusal,
     pub quote: Option<String>,
+}
+
+impl From<Refusal> for Miss {
+    fn from(refusal: Refusal) -> Self {
+        Self { refusal, quote: None }
+    }
 }
 
 /// One hunk of one file, for messages.
@@ -29,8 +36,7 @@ pub struct HunkName<'a> {
 
 impl HunkName<'_> {
     pub fn miss(self, reason: Reason, problem: &str, advice: &str) -> Miss {
-        let cause = format!("Hunk {} for {} {problem}.", self.number, self.file);
-        Miss { refusal: Refusal::new(reason, cause, advice), quote: None }
+        Refusal::new(reason, format!("Hunk {} for {} {problem}.", self.number, self.file), advice).into()
     }
 
     pub fn no_match(self, matcher: &Matcher, lines: &[HunkLine]) -> Miss {

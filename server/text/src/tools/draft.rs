@@ -6,12 +6,11 @@ use super::edit;
 use super::proposal::{Edit, Intent};
 use crate::content::{self, Evidence};
 use crate::notebook;
-use crate::outcome::{Cleanup, Note, Operation, Reason, Refusal, Warning};
+use crate::outcome::{Cleanup, Note, Reason, Refusal, Warning};
 use crate::patch::{self, FilePatch, Miss};
 use crate::text::{self, Charset, Encoding, FileText, Text};
 
 const BOM: char = '\u{feff}';
-const UNCHANGED: DraftError = DraftError::Unchanged { cleanups: Vec::new(), remarks: Vec::new() };
 
 pub struct Current<'a> {
     pub name: &'a str,
@@ -22,10 +21,10 @@ pub struct Current<'a> {
     pub size_limit: u64,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Draft {
-    pub operation: Operation,
-    pub file: FileText,
+    /// `None` if the file is as the proposal wants it. The remarks then say what that hides, if anything.
+    pub file: Option<FileText>,
     /// Whether the line ends and the BOM are the caller's choice, rather than the file's.
     pub has_own_line_ends: bool,
     pub replaces_unsaved_text: bool,
@@ -35,92 +34,65 @@ pub struct Draft {
     /// Sentences for the agent. They never quote the file.
     pub remarks: Vec<String>,
     /// The proposal without its clean-ups, if there were any, with `\n` line ends.
-    pub as_sent: Option<String>,
+    pub as_sent: Option<Arc<String>>,
 }
 
-/// Why a proposal gives no new text for a file.
-#[derive(Debug)]
-pub enum DraftError {
-    /// If an edit or a hunk has no one place in the file, `quote` may follow the refusal's advice. The file's text is
-    /// only ever there, so that it can be withheld.
-    Refused { refusal: Refusal, quote: Option<String> },
-    /// The file is as the proposal wants it. The remarks say what that hides, if anything.
-    Unchanged { cleanups: Vec<Note<Cleanup>>, remarks: Vec<String> },
-}
-
-impl From<Refusal> for DraftError {
-    fn from(refusal: Refusal) -> Self {
-        Self::Refused { refusal, quote: None }
+impl From<FileText> for Draft {
+    fn from(file: FileText) -> Self {
+        Self { file: Some(file), ..Self::default() }
     }
 }
 
-impl From<Miss> for DraftError {
-    fn from(miss: Miss) -> Self {
-        Self::Refused { refusal: miss.refusal, quote: miss.quote }
+pub fn draft(intent: &Intent, current: &Current) -> Result<Draft, Miss> {
+    if let Intent::Write { content, .. } | Intent::Overwrite { content, .. } | Intent::Append { content } = intent {
+        current.check_size(content)?;
     }
-}
-
-pub fn draft(intent: &Intent, current: &Current) -> Result<Draft, DraftError> {
-    match intent {
-        Intent::Write { content, line_count, model, verbatim } => {
-            current.check_size(content)?;
-            if *verbatim {
-                let sent = current.as_it_stands(content);
-                let warnings = Vec::from_iter(content::truncation(&sent.text.lf, *line_count));
-                return Ok(Draft { warnings, has_own_line_ends: true, ..current.replace(sent)? });
-            }
+    Ok(match intent {
+        Intent::Write { content, line_count, verbatim: true, .. } => {
+            let sent = current.as_it_stands(content);
+            let warnings = Vec::from_iter(content::truncation(&sent.text.lf, *line_count));
+            Draft { warnings, has_own_line_ends: true, ..current.replace(sent) }
+        }
+        Intent::Write { content, line_count, model, .. } => {
             current.clean_and_write(content, *line_count, model.as_deref())
         }
         Intent::Overwrite { content, .. } => {
-            current.check_size(content)?;
             current.overwrite(Text::new(without_bom(content).to_owned()), content.starts_with(BOM))
         }
         Intent::Append { content } => {
-            current.check_size(content)?;
             let text = Text::new([current.base.as_str(), without_bom(content)].concat());
-            let draft = current.revise(text, content.starts_with(BOM))?;
-            Ok(if current.file.is_some() { Draft { operation: Operation::Appended, ..draft } } else { draft })
+            current.revise(text, content.starts_with(BOM))
         }
-        Intent::Edit(edits) => current.edit(edits),
+        Intent::Edit(edits) => current.edit(edits)?,
         Intent::Cell(edit) => current.revise(Text::new(notebook::edit(current.name, current.base, edit)?), false),
-        Intent::Patch(patch) => current.patch(patch),
-    }
+        Intent::Patch(patch) => current.patch(patch)?,
+    })
 }
 
 impl Current<'_> {
-    fn clean_and_write(
-        &self,
-        content: &str,
-        line_count: Option<usize>,
-        model: Option<&str>,
-    ) -> Result<Draft, DraftError> {
+    fn clean_and_write(&self, content: &str, line_count: Option<usize>, model: Option<&str>) -> Draft {
         let old = self.file.map(|file| file.text.lf.as_str());
         let sent = without_bom(content);
         let (cleaned, cleanups) =
             content::clean(sent.to_owned(), &Evidence { name: self.name, old, model, line_count });
         let cleaned = Text::new(cleaned);
         let warnings = Vec::from_iter(content::truncation(&cleaned.lf, line_count));
-        let draft = match self.overwrite(cleaned, content.starts_with(BOM)) {
-            Err(DraftError::Unchanged { .. }) if !cleanups.is_empty() => {
-                let remark = "The content differed from the file only by what was cleaned up. If that was meant, send \
-                    it to write_to_file with verbatim: true.";
-                return Err(DraftError::Unchanged { cleanups, remarks: vec![remark.to_owned()] });
-            }
-            result => result?,
-        };
-        let mut as_sent = None;
-        if !cleanups.is_empty() {
-            // It goes the same way as the cleaned text, so that taking it keeps the unsaved text too.
-            as_sent = Some(match self.overwrite(Text::new(sent.to_owned()), false) {
-                Ok(uncleaned) => Arc::unwrap_or_clone(uncleaned.file.text.lf),
-                Err(_) => self.base.to_string(),
-            });
+        let draft = Draft { cleanups, warnings, ..self.overwrite(cleaned, content.starts_with(BOM)) };
+        if draft.cleanups.is_empty() {
+            return draft;
         }
-        Ok(Draft { cleanups, warnings, as_sent, ..draft })
+        if draft.file.is_none() {
+            let remark = "The content differed from the file only by what was cleaned up. If that was meant, send \
+                it to write_to_file with verbatim: true.";
+            return Draft { remarks: vec![remark.to_owned()], ..draft };
+        }
+        // It goes the same way as the cleaned text, so that taking it keeps the unsaved text too.
+        let uncleaned = self.overwrite(Text::new(sent.to_owned()), false).file;
+        Draft { as_sent: Some(uncleaned.map_or_else(|| self.base.clone(), |file| file.text.lf)), ..draft }
     }
 
     /// A whole new text, which takes on the file's line ends, final newline and BOM.
-    fn overwrite(&self, sent: Text, has_bom: bool) -> Result<Draft, DraftError> {
+    fn overwrite(&self, sent: Text, has_bom: bool) -> Draft {
         let Some(file) = self.file else {
             return self.replace(FileText { text: sent, charset: self.charset(has_bom) });
         };
@@ -130,59 +102,58 @@ impl Current<'_> {
         }
         let text = text.in_the_form_of(&file.text);
         if text == file.text {
-            let remarks = Vec::from_iter(hidden_change_of_form(file, &sent, has_bom));
-            return Err(DraftError::Unchanged { cleanups: Vec::new(), remarks });
+            return Draft { remarks: Vec::from_iter(hidden_change_of_form(file, &sent, has_bom)), ..Draft::default() };
         }
         self.replace(FileText { text, charset: file.charset })
     }
 
-    fn edit(&self, edits: &[Edit]) -> Result<Draft, DraftError> {
+    fn edit(&self, edits: &[Edit]) -> Result<Draft, Miss> {
         let Some(file) = self.file else { return Err(self.no_file("write_to_file")) };
         let apply_to = |text: &str| edit::apply(self.name, edits, text, self.size_limit);
         let (draft, remarks) = match apply_to(self.base) {
-            Ok(edited) => (self.revise(Text::new(edited.text), false)?, edited.remarks),
-            Err(miss) if *self.base == file.text.lf => return Err(miss.into()),
+            Ok(edited) => (self.revise(Text::new(edited.text), false), edited.remarks),
+            Err(miss) if *self.base == file.text.lf => return Err(miss),
             // The agent read the saved file, so unsaved text may be what keeps its edits from matching.
             Err(_) => {
                 let edited = apply_to(&file.text.lf)?;
                 let sent = FileText { text: file.text.revised(edited.text.into()), charset: file.charset };
-                (self.replace(sent)?, edited.remarks)
+                (self.replace(sent), edited.remarks)
             }
         };
-        Ok(Draft { remarks, ..draft })
+        Ok(if draft.file.is_some() { Draft { remarks, ..draft } } else { draft })
     }
 
     /// A patch is made against the saved file, so it is tried there first.
-    fn patch(&self, patch: &FilePatch) -> Result<Draft, DraftError> {
+    fn patch(&self, patch: &FilePatch) -> Result<Draft, Miss> {
         let Some(file) = self.file else {
             if !patch.can_create() {
                 return Err(self.no_file("a patch that adds it"));
             }
             let created = patch::apply(self.name, patch, "")?;
             self.check_size(&created.text)?;
-            return self.replace(self.as_it_stands(&created.text));
+            return Ok(self.replace(self.as_it_stands(&created.text)));
         };
         let apply_to = |text: &Text| {
             let bom = if file.charset.has_bom { "\u{feff}" } else { "" };
             patch::apply(self.name, patch, &[bom, &text.raw()].concat())
         };
         let (draft, remarks) = match apply_to(&file.text) {
-            Ok(patched) => (self.replace(self.as_it_stands(&patched.text))?, patched.remarks),
-            Err(miss) if *self.base == file.text.lf => return Err(miss.into()),
+            Ok(patched) => (self.replace(self.as_it_stands(&patched.text)), patched.remarks),
+            Err(miss) if *self.base == file.text.lf => return Err(miss),
             Err(miss) => {
                 let patched = apply_to(&file.text.revised(self.base.clone())).map_err(|_| miss)?;
-                (self.draft_of(self.as_it_stands(&patched.text)), patched.remarks)
+                (self.as_it_stands(&patched.text).into(), patched.remarks)
             }
         };
-        let new = &draft.file;
+        let Some(new) = &draft.file else { return Ok(draft) };
         let has_own_line_ends = new.charset != file.charset || file.text.revised(new.text.lf.clone()) != new.text;
         Ok(Draft { has_own_line_ends, remarks, ..draft })
     }
 
     /// A new version of the saved file, into which any unsaved text is merged.
-    fn replace(&self, mut sent: FileText) -> Result<Draft, DraftError> {
+    fn replace(&self, mut sent: FileText) -> Draft {
         if self.file == Some(&sent) {
-            return Err(UNCHANGED);
+            return Draft::default();
         }
         let saved = self.file.map_or("", |file| &file.text.lf);
         let mut replaces_unsaved_text = false;
@@ -191,15 +162,15 @@ impl Current<'_> {
             (merged, replaces_unsaved_text) = text::merge_preferring_theirs(saved, self.base, &sent.text.lf);
             sent.text = sent.text.revised(merged.into());
         }
-        Ok(Draft { replaces_unsaved_text, ..self.draft_of(sent) })
+        Draft { replaces_unsaved_text, ..sent.into() }
     }
 
     /// A new version of the file with its unsaved text. `has_bom` counts only if there is no file yet.
-    fn revise(&self, text: Text, has_bom: bool) -> Result<Draft, DraftError> {
+    fn revise(&self, text: Text, has_bom: bool) -> Draft {
         match self.file {
-            Some(_) if text.lf == *self.base => Err(UNCHANGED),
-            Some(file) => Ok(self.draft_of(FileText { text: text.in_the_form_of(&file.text), charset: file.charset })),
-            None => Ok(self.draft_of(FileText { text, charset: self.charset(has_bom) })),
+            Some(_) if text.lf == *self.base => Draft::default(),
+            Some(file) => FileText { text: text.in_the_form_of(&file.text), charset: file.charset }.into(),
+            None => FileText { text, charset: self.charset(has_bom) }.into(),
         }
     }
 
@@ -226,22 +197,9 @@ impl Current<'_> {
         Ok(())
     }
 
-    fn no_file(&self, way_to_create: &str) -> DraftError {
+    fn no_file(&self, way_to_create: &str) -> Miss {
         let advice = format!("Check the path, or create it with {way_to_create}.");
         Refusal::new(Reason::NoMatch, format!("{} does not exist.", self.name), advice).into()
-    }
-
-    fn draft_of(&self, file: FileText) -> Draft {
-        Draft {
-            operation: if self.file.is_some() { Operation::Modified } else { Operation::Created },
-            file,
-            has_own_line_ends: false,
-            replaces_unsaved_text: false,
-            cleanups: Vec::new(),
-            warnings: Vec::new(),
-            remarks: Vec::new(),
-            as_sent: None,
-        }
     }
 }
 

@@ -11,6 +11,6 @@ mod validate;
 mod xml;
 
 pub use call::{Call, Tool, read_call};
-pub use draft::{Current, Draft, DraftError, draft};
+pub use draft::{Current, Draft, draft};
 pub use json::prepare_json;
 pub use proposal::{Edit, Intent, Proposal, ProposalKind, Request, Step};

@@ -36,7 +36,7 @@ impl Attempt<'_> {
         let lines: Vec<_> = starts.iter().map(|&start| line_at(text, start)).collect();
         let cause = format!("{which} occurs {count} times in {name}, at lines {}.", list(&lines, count));
         let advice = "Add surrounding lines until it is unique, or set replace_all.";
-        Miss { refusal: Refusal::new(Reason::AmbiguousMatch, cause, advice), quote: None }
+        Refusal::new(Reason::AmbiguousMatch, cause, advice).into()
     }
 
     pub fn loosely_ambiguous(&self, starts: [usize; 2]) -> Miss {

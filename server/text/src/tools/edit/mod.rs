@@ -37,10 +37,7 @@ pub fn apply(name: &str, edits: &[Edit], original: &str, size_limit: u64) -> Res
             match finder.find(&text.as_bytes()[first + 1..]) {
                 None => text.replace_range(first..first + edit.old.len(), &edit.new),
                 Some(distance) if !edit.replace_all => return Err(attempt.ambiguous(&finder, first + 1 + distance)),
-                Some(_) => {
-                    let replaced = replace_all(&text, &finder, edit, size_limit);
-                    text = replaced.ok_or_else(|| Miss { refusal: too_large(), quote: None })?;
-                }
+                Some(_) => text = replace_all(&text, &finder, edit, size_limit).ok_or_else(too_large)?,
             }
             continue;
         }
