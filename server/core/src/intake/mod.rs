@@ -13,4 +13,4 @@ pub(crate) use assess::assess_path;
 pub use steps::Proposed;
 pub(crate) use steps::from_proposal;
 pub use stop::Stop;
-pub(crate) use undo::{UndoError, from_standing};
+pub(crate) use undo::from_standing;

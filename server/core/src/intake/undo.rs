@@ -2,59 +2,70 @@
 
 use std::rc::Rc;
 
+use writegate_text::outcome::Refusal;
+
 use super::assess;
 use super::stop::Stop;
 use super::tree::{Lookup, Tree};
 use crate::apply::carry_over;
-use crate::change::{ChangeSet, Concern, Conflict, Facts, Version};
+use crate::change::{ChangeSet, Concern, Conflict, Facts, Resolution, Version};
 use crate::guard::CheckedPath;
 use crate::snapshot::{Context, storable};
-use crate::standing::{Standing, StandingFile};
+use crate::standing::{Obstacle, Standing, StandingFile};
 
-pub enum UndoError {
-    /// These files are in the way, by their indexes. An undo of the others may work.
-    Files(Vec<(usize, Stop)>),
-    Whole(Stop),
+/// Leaves out the files that have an obstacle. A file that turns out to be in the way gets one, and the others are
+/// tried again.
+pub fn from_standing(context: &Context, standing: &mut Standing) -> Result<ChangeSet, Stop> {
+    loop {
+        let mut tree = Tree::new(context);
+        let mut failures = take_back(&mut tree, standing)?;
+        if failures.is_empty() {
+            let stop = match assess::into_set(tree) {
+                Ok(set) => return Ok(set),
+                Err(stop) => stop,
+            };
+            let places = || stop.file.iter().flat_map(|facts| facts.places());
+            let is_at_fault = |file: &StandingFile| {
+                file.obstacle.is_none() && places().any(|place| place.path == file.facts.place.path)
+            };
+            let Some(index) = standing.files.iter().position(is_at_fault) else { return Err(stop) };
+            failures.push((index, stop));
+        }
+        for (index, stop) in failures {
+            standing.files[index].obstacle = Some(match stop.resolution {
+                Resolution::Conflict { conflict, .. } => Obstacle::Conflict(conflict, None),
+                Resolution::Refused(refusal) => Obstacle::Refused(refusal),
+                _ => return Err(stop),
+            });
+        }
+    }
 }
 
-/// It leaves out the files that have an obstacle.
-pub fn from_standing(context: &Context, standing: &Standing) -> Result<ChangeSet, UndoError> {
-    let mut tree = Tree::new(context);
+/// Gives the files that are in the way, by their indexes.
+fn take_back(tree: &mut Tree, standing: &Standing) -> Result<Vec<(usize, Stop)>, Refusal> {
     standing.stop_at_links(&tree.pass);
-    let files = || standing.files.iter().enumerate().filter(|(_, file)| file.obstacle.is_none());
     let mut failures = Vec::new();
 
     // Every file is taken up before any is put back, since one may return to where another is now.
     let mut lifted = Vec::new();
-    for (index, file) in files() {
-        match lift(&mut tree, file) {
+    for (index, file) in standing.files.iter().enumerate().filter(|(_, file)| file.obstacle.is_none()) {
+        match lift(tree, file) {
             Ok(tracked) => lifted.push((index, file, tracked)),
             Err(stop) => failures.push((index, stop)),
         }
     }
     if failures.is_empty() {
-        for folder in standing.folders(&tree.pass).map_err(|refusal| UndoError::Whole(refusal.into()))? {
+        for folder in standing.folders(&tree.pass)? {
             let path = folder.path();
             tree.named_folders.insert(path.clone());
             folder.new_state().inspect(|&now| tree.remove_folder(path.clone(), now.clone()));
             folder.old_state().inspect(|&old| tree.create_folder(path.clone(), old.clone()));
         }
         for (index, file, tracked) in lifted {
-            failures.extend(put_back(&mut tree, file, tracked).err().map(|stop| (index, stop)));
+            failures.extend(put_back(tree, file, tracked).err().map(|stop| (index, stop)));
         }
     }
-    if !failures.is_empty() {
-        return Err(UndoError::Files(failures));
-    }
-    assess::into_set(tree).map_err(|stop| {
-        let is_at_fault = |file: &StandingFile| {
-            stop.file.iter().flat_map(|facts| facts.places()).any(|place| place.path == file.facts.place.path)
-        };
-        match files().find(|(_, file)| is_at_fault(file)) {
-            Some((index, _)) => UndoError::Files(vec![(index, stop)]),
-            None => UndoError::Whole(stop),
-        }
-    })
+    Ok(failures)
 }
 
 /// Takes up the file as it is now, if there is one, and gives it its baseline's content and mode.

@@ -103,15 +103,12 @@ impl Submission<'_> {
     /// The outer error is one that leaves no entry: there was nothing to propose.
     fn intake(&mut self, own_workspace: &[PathBuf]) -> Result<Result<Proposed, Stop>, Refusal> {
         let (host, config, editors) = (self.host, self.host.config()?, self.editors);
-        Ok(match self.work {
+        match self.work {
             Work::Proposal(proposal) => {
-                intake::from_proposal(&Context { host, config: &config, editors, origin: &self.origin }, proposal)
+                Ok(intake::from_proposal(&Context { host, config: &config, editors, origin: &self.origin }, proposal))
             }
-            Work::Undo(undo) => {
-                let set = undo::propose(host, editors, &mut self.origin, undo, own_workspace)?;
-                set.map(|set| Proposed { set, private_miss: None })
-            }
-        })
+            Work::Undo(undo) => undo::propose(host, editors, &mut self.origin, undo, own_workspace),
+        }
     }
 
     fn decide_set(&self, set: &mut ChangeSet, own_workspace: &[PathBuf]) -> Result<Verdict, Refusal> {

@@ -7,12 +7,12 @@ use writegate_text::outcome::{Reason, Refusal};
 use writegate_text::text;
 
 use crate::buffers::{NoBuffers, OpenBuffers};
-use crate::change::{ChangeSet, LeftFile, Origin, Place, Resolution, Undone};
+use crate::change::{LeftFile, Origin, Place, Resolution, Undone};
 use crate::checkout::Checkout;
 use crate::git::History;
 use crate::guard::Scope;
 use crate::host::Host;
-use crate::intake::{self, Stop, UndoError};
+use crate::intake::{self, Proposed, Stop};
 use crate::ledger::Part;
 use crate::policy::Covers;
 use crate::review::ReviewerKind;
@@ -40,7 +40,7 @@ pub fn propose(
     origin: &mut Origin,
     undo: &Undo,
     workspace: &[PathBuf],
-) -> Result<Result<ChangeSet, Stop>, Refusal> {
+) -> Result<Result<Proposed, Stop>, Refusal> {
     let mut standing = match undo {
         Undo::Reviewed(target) => target::find(host, target, workspace, Unsure::Counts)?,
         Undo::Confirmed(target) => target::find(host, target, workspace, Unsure::IsOnlyNamed)?,
@@ -60,20 +60,9 @@ pub fn propose(
         origin.summary = Some(format!("Undo {}", standing.name));
     }
 
-    let mut set = loop {
-        match intake::from_standing(&Context { host, config: &config, editors, origin }, &standing) {
-            Ok(set) => break set,
-            Err(UndoError::Whole(stop)) => return Ok(Err(stop)),
-            Err(UndoError::Files(failures)) => {
-                for (index, stop) in failures {
-                    standing.files[index].obstacle = Some(match stop.resolution {
-                        Resolution::Conflict { conflict, .. } => Obstacle::Conflict(conflict, None),
-                        Resolution::Refused(refusal) => Obstacle::Refused(refusal),
-                        _ => return Ok(Err(stop)),
-                    });
-                }
-            }
-        }
+    let mut set = match intake::from_standing(&Context { host, config: &config, editors, origin }, &mut standing) {
+        Ok(set) => set,
+        Err(stop) => return Ok(Err(stop)),
     };
     let is_all_or_nothing = set.files.is_empty() || matches!(undo, Undo::Confirmed(_));
     let can_go_on = !set.files.is_empty() || own_origins(&standing).any(|origin| origin.command.is_some());
@@ -92,7 +81,7 @@ pub fn propose(
         }
     }
     set.origin.is_set |= set.files.len() > 1;
-    Ok(Ok(set))
+    Ok(Ok(Proposed { set, private_miss: None }))
 }
 
 /// Writes that were made from a sub-folder have its names. An undo from higher up in that checkout uses its own.
