@@ -12,7 +12,7 @@ use result::tool_result;
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use roots::{Listing, Roots};
+use roots::Roots;
 use tokio_util::sync::CancellationToken;
 use transport::Arguments;
 use writegate_core::change::{Caller, Way};
@@ -86,8 +86,8 @@ impl ServerHandler for Server {
         let mut scope = self.scope.clone();
         if scope.folders.is_empty() {
             match self.roots.list(&context, request.input_responses.as_ref()).await {
-                Listing::Known(roots) => scope.folders = roots,
-                Listing::MustAsk(question) => return Ok(question.into()),
+                Some(roots) => scope.folders = roots,
+                None => return Ok(roots::question().into()),
             }
         }
         // Cancelled while its roots were being listed, the call must not be proposed at all.

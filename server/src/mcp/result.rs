@@ -13,13 +13,9 @@ pub fn tool_result(outcome: Outcome) -> CallToolResult {
         Some(false) => "\nThis write was not fully checked for errors.",
         None => "",
     });
+    let is_error = matches!(outcome.status, Status::Refused | Status::Rejected | Status::Conflict | Status::Cancelled);
     let content = vec![ContentBlock::text(text)];
-    let mut result = match outcome.status {
-        Status::Refused | Status::Rejected | Status::Conflict | Status::Cancelled => CallToolResult::error(content),
-        Status::Written | Status::Partial | Status::Unchanged | Status::Preview | Status::Pending => {
-            CallToolResult::success(content)
-        }
-    };
+    let mut result = if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };
     result.structured_content = serde_json::to_value(outcome).ok();
     result
 }

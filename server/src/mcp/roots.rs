@@ -21,22 +21,22 @@ const QUESTION_KEY: &str = "roots";
 #[derive(Default)]
 pub struct Roots(Mutex<Option<Vec<PathBuf>>>);
 
-pub enum Listing {
-    /// Empty if the agent has no roots.
-    Known(Vec<PathBuf>),
-    /// The call must be answered with this, and the agent then repeats it with its roots.
-    MustAsk(InputRequiredResult),
-}
-
 impl Roots {
-    /// `answers` are those that came with the call.
-    pub async fn list(&self, context: &RequestContext<RoleServer>, answers: Option<&InputResponses>) -> Listing {
+    /// `answers` are those that came with the call. `None` if the call must be answered with [`question`]. The agent
+    /// then repeats it with its roots.
+    pub async fn list(
+        &self,
+        context: &RequestContext<RoleServer>,
+        answers: Option<&InputResponses>,
+    ) -> Option<Vec<PathBuf>> {
         let Some(capability) = context.client_capabilities().and_then(|capabilities| capabilities.roots) else {
-            return Listing::Known(Vec::new());
+            return Some(Vec::new());
         };
         // From this version on, a server can't send requests.
         if context.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28) {
-            return from_answers(answers);
+            let listed = ListRootsResult::deserialize(answers?.get(QUESTION_KEY)?);
+            let listed = listed.inspect_err(|error| tracing::warn!("the agent's roots can't be read: {error}"));
+            return Some(listed.as_ref().map(folders).unwrap_or_default());
         }
         let mut known = self.0.lock().await;
         if known.is_none() || capability.list_changed != Some(true) {
@@ -46,7 +46,7 @@ impl Roots {
                 Err(_) => tracing::warn!("the agent did not list its roots in time"),
             }
         }
-        Listing::Known(known.clone().unwrap_or_default())
+        Some(known.clone().unwrap_or_default())
     }
 
     pub async fn forget(&self) {
@@ -54,18 +54,9 @@ impl Roots {
     }
 }
 
-fn from_answers(answers: Option<&InputResponses>) -> Listing {
-    let Some(answer) = answers.and_then(|answers| answers.get(QUESTION_KEY)) else {
-        let question = (QUESTION_KEY.to_owned(), InputRequest::ListRoots(ListRootsRequest::default()));
-        return Listing::MustAsk(InputRequiredResult::from_input_requests([question].into()));
-    };
-    match ListRootsResult::deserialize(answer) {
-        Ok(listed) => Listing::Known(folders(&listed)),
-        Err(error) => {
-            tracing::warn!("the agent's roots can't be read: {error}");
-            Listing::Known(Vec::new())
-        }
-    }
+pub fn question() -> InputRequiredResult {
+    let question = (QUESTION_KEY.to_owned(), InputRequest::ListRoots(ListRootsRequest::default()));
+    InputRequiredResult::from_input_requests([question].into())
 }
 
 fn folders(listed: &ListRootsResult) -> Vec<PathBuf> {

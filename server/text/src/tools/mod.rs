@@ -4,7 +4,7 @@ mod call;
 mod draft;
 mod edit;
 mod json;
-mod parameter_names;
+pub mod parameter_names;
 mod parameters;
 mod proposal;
 mod validate;
