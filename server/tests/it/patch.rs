@@ -6,7 +6,8 @@ use std::path::Path;
 
 use serde::Deserialize;
 use writegate_text::outcome::Reason;
-use writegate_text::patch::{self, FileSection};
+use writegate_text::patch;
+use writegate_text::tools::{Intent, Step};
 
 use crate::support::{Running, Sandbox};
 
@@ -21,15 +22,17 @@ struct Recorded {
     gives: Option<String>,
 }
 
-fn applied(entry: &FileSection, text: &str) -> Result<String, Reason> {
-    match patch::apply(&entry.path, entry.text.as_ref().unwrap(), text) {
+fn applied(step: &Step, text: &str) -> Result<String, Reason> {
+    let Some(Intent::Patch(patch)) = &step.intent else { panic!("{step:?}") };
+    match patch::apply(&step.path, patch, text) {
         Ok(patched) => Ok(patched.text),
         Err(miss) => Err(miss.refusal.reason),
     }
 }
 
 fn apply_to_one(patch: &str, text: &str) -> Result<String, Reason> {
-    applied(&patch::parse(patch).map_err(|refusal| refusal.reason)?.entries[0], text)
+    let (_, steps) = patch::parse(patch).map_err(|refusal| refusal.reason)?;
+    applied(&steps[0], text)
 }
 
 #[test]
@@ -85,11 +88,11 @@ fn gits_diff_of_awkward_files_gives_their_bytes() {
     git.args(["-c", "core.autocrlf=false", "diff", "--no-index", "--no-prefix", "--text", "a", "b"]);
     let diff = String::from_utf8(Running::start(&mut git, "").output().stdout).unwrap();
 
-    let entries = patch::parse(&diff).unwrap().entries;
-    assert_eq!(entries.len(), pairs.len());
-    for entry in &entries {
-        let (old, new) = &pairs[&entry.path];
-        assert_eq!(applied(entry, old).as_ref(), Ok(new), "{}: {old:?}", entry.path);
+    let (_, steps) = patch::parse(&diff).unwrap();
+    assert_eq!(steps.len(), pairs.len());
+    for step in &steps {
+        let (old, new) = &pairs[&step.path];
+        assert_eq!(applied(step, old).as_ref(), Ok(new), "{}: {old:?}", step.path);
     }
 }
 

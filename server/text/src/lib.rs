@@ -4,6 +4,7 @@ pub mod content;
 pub mod notebook;
 pub mod outcome;
 pub mod patch;
+mod proposal;
 pub mod text;
 pub mod tools;
 pub mod weave;

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use writegate_text::patch::PathHints;
 use writegate_text::tools::{Proposal, ProposalKind, Step};
 
 use crate::checkout::Checkout;
@@ -27,7 +26,7 @@ impl PathReading {
             scope: Scope { base: top.unwrap_or_else(|| scope.base.clone()), folders: scope.folders.clone() },
             drops_prefix,
         };
-        let ProposalKind::UnifiedPatch(PathHints { is_from_git, has_doubtful_prefix }) = proposal.kind else {
+        let ProposalKind::UnifiedPatch { is_from_git, has_doubtful_prefix } = proposal.kind else {
             return reading(None, false);
         };
         let top = if is_from_git { top_above(context, &scope.base) } else { None };

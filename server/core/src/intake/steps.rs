@@ -36,7 +36,7 @@ pub fn from_proposal(context: &Context, proposal: &Proposal) -> Result<Proposed,
         has_missed: false,
     };
     let mut lifted = vec![None; proposal.steps.len()];
-    if matches!(proposal.kind, ProposalKind::UnifiedPatch(_)) {
+    if matches!(proposal.kind, ProposalKind::UnifiedPatch { .. }) {
         walk.lift_sources(&proposal.steps, &mut lifted)?;
     }
     for (position, step) in proposal.steps.iter().enumerate() {
@@ -320,7 +320,7 @@ impl Walk<'_> {
         locate: fn(&Guard, &str, &Scope) -> Result<PathBuf, Refusal>,
     ) -> Result<PathBuf, Stop> {
         let scope = &self.reading.scope;
-        let is_patch = matches!(self.kind, ProposalKind::UnifiedPatch(_) | ProposalKind::CodexPatch);
+        let is_patch = matches!(self.kind, ProposalKind::UnifiedPatch { .. } | ProposalKind::CodexPatch);
         let locate = if is_patch { Guard::locate_exactly } else { locate };
         let located = locate(&self.tree.context.host.guard, self.reading.spelling(spelled), scope);
         located.map_err(|refusal| self.refused(refusal, spelled, &scope.base.join(shown(spelled))))

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::lines::Line;
-use super::types::{HunkLine, LineKind};
-use crate::text::LineEnd;
+use crate::proposal::patch::HunkLine;
+use crate::text::{LineEnd, LineKind};
 
 /// One run of changed lines.
 pub struct Replacement<'a> {

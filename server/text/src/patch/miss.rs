@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::matcher::{Matcher, Strictness};
-use super::types::{HunkLine, new_side, old_side};
 use crate::outcome::{Reason, Refusal};
+use crate::proposal::patch::{HunkLine, new_side, old_side};
 use crate::text::printable;
 
 const MAX_PLACES_LISTED: usize = 12;

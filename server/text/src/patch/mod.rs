@@ -9,16 +9,23 @@ mod matcher;
 mod miss;
 mod prose;
 mod repeat;
-mod types;
 mod unified;
 mod wrapper;
 
 pub use miss::Miss;
-pub use types::{FilePatch, FileSection, Format, Patch, Patched, PathHints};
 
 use crate::outcome::Refusal;
+use crate::proposal::patch::FilePatch;
+use crate::proposal::{ProposalKind, Step};
 
-pub fn parse(text: &str) -> Result<Patch, Refusal> {
+pub struct Patched {
+    pub text: String,
+    /// Sentences for the agent on how its hunks were placed. They never quote the file.
+    pub remarks: Vec<String>,
+}
+
+/// The steps are in the patch's order, and there is at least one.
+pub fn parse(text: &str) -> Result<(ProposalKind, Vec<Step>), Refusal> {
     let text = text.strip_prefix(lines::BOM).unwrap_or(text);
     // Saved with CR line ends, it would read as one line.
     if !text.contains('\n') && text.contains('\r') {
@@ -29,7 +36,7 @@ pub fn parse(text: &str) -> Result<Patch, Refusal> {
     let mut start = 0;
     while start < lines.len() {
         if codex::starts_here(lines[start]) {
-            return Ok(Patch { format: Format::Codex, entries: codex::parse(&lines, start)? });
+            return Ok((ProposalKind::CodexPatch, codex::parse(&lines, start)?));
         }
         if unified::starts_here(&lines[start..]) {
             wrapper::check(&lines[..start], 0)?;
@@ -44,7 +51,7 @@ pub fn parse(text: &str) -> Result<Patch, Refusal> {
 pub fn apply(name: &str, patch: &FilePatch, text: &str) -> Result<Patched, Miss> {
     match patch {
         FilePatch::Add(content) => Ok(Patched { text: content.clone(), remarks: Vec::new() }),
-        FilePatch::Codex(hunks) => codex::apply(name, hunks, text),
+        FilePatch::Codex(hunks) => Ok(Patched { text: codex::apply(name, hunks, text)?, remarks: Vec::new() }),
         FilePatch::Unified(hunks, ids) => unified::apply(name, hunks, ids, text),
     }
 }

@@ -6,9 +6,9 @@ use foldhash::HashSet;
 
 use super::matcher::{Matcher, Strictness};
 use super::miss::{HunkName, Miss};
-use super::types::{BlobIds, HunkLine, LineKind, UnifiedHunk, new_side, old_side};
 use crate::outcome::{Reason, Refusal};
-use crate::text::GitHash;
+use crate::proposal::patch::{BlobIds, HunkLine, UnifiedHunk, new_side, old_side};
+use crate::text::{GitHash, LineKind};
 
 /// git's short ids have at least this many digits by default.
 const MIN_ID_DIGITS: usize = 7;

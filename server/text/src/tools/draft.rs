@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::edit;
-use super::proposal::{Edit, Intent};
 use crate::content::{self, Evidence};
 use crate::notebook;
 use crate::outcome::{Cleanup, Note, Reason, Refusal, Warning};
-use crate::patch::{self, FilePatch, Miss};
+use crate::patch::{self, Miss};
+use crate::proposal::patch::FilePatch;
+use crate::proposal::{Edit, Intent};
 use crate::text::{self, Charset, Encoding, FileText, Text};
 
 const BOM: char = '\u{feff}';

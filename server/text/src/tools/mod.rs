@@ -6,11 +6,11 @@ mod edit;
 mod json;
 pub mod parameter_names;
 mod parameters;
-mod proposal;
 mod validate;
 mod xml;
 
 pub use call::{Call, Tool, read_call};
 pub use draft::{Current, Draft, draft};
 pub use json::prepare_json;
-pub use proposal::{Edit, Intent, Proposal, ProposalKind, Request, Step};
+
+pub use crate::proposal::{Edit, Intent, Proposal, ProposalKind, Request, Step};

@@ -5,10 +5,10 @@ use strum::IntoEnumIterator;
 
 use super::call::{Call, Tool};
 use super::parameters::{Mistakes, Parameters, count, list, quoted, text};
-use super::proposal::{Edit, Intent, Proposal, ProposalKind, Request, Step};
 use super::{json, parameter_names};
 use crate::outcome::{Reason, Refusal};
 use crate::patch;
+use crate::proposal::{Edit, Intent, Proposal, ProposalKind, Request, Step};
 use crate::text::{Encoding, normalize, printable};
 
 const MAX_EDITS: usize = 1000;
@@ -148,32 +148,18 @@ fn apply_patch(parameters: &mut Parameters) -> Result<(ProposalKind, Vec<Step>),
     let encoding = encoding(parameters);
     let no_steps = Ok((ProposalKind::ChangeFiles, Vec::new()));
     let Some(text) = parameters.required("patch", "the patch, as a string", patch_text) else { return no_steps };
-    let patch = match patch::parse(&text) {
-        Ok(patch) => patch,
+    let (kind, mut steps) = match patch::parse(&text) {
+        Ok(parsed) => parsed,
         Err(refusal) => {
             parameters.mistakes.add(refusal.reason, refusal.cause, refusal.advice);
             return no_steps;
         }
     };
-    check_change_count(patch.entries.len())?;
-    let mut steps = Vec::with_capacity(patch.entries.len());
-    for entry in patch.entries {
-        steps.push(Step {
-            path: entry.path,
-            encoding,
-            intent: entry.text.map(Intent::Patch),
-            delete: entry.delete,
-            move_to: entry.move_to,
-            copy_from: entry.copy_from,
-            executable: entry.executable,
-            must_be_new: entry.must_be_new,
-            is_link: entry.is_link,
-        });
+    check_change_count(steps.len())?;
+    for step in &mut steps {
+        step.encoding = encoding;
     }
-    match patch.format {
-        patch::Format::Codex => Ok((ProposalKind::CodexPatch, steps)),
-        patch::Format::Unified(hints) => Ok((ProposalKind::UnifiedPatch(hints), steps)),
-    }
+    Ok((kind, steps))
 }
 
 /// The text, also from a command line as Codex's shell tool takes it: `["apply_patch", PATCH]`.

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use crate::outcome::{Reason, Refusal};
 use crate::patch::lines::Line;
 use crate::patch::miss::{cut_off, quoted, unreadable};
-use crate::patch::types::{BlobIds, CodexHunk, FilePatch, FileSection, HunkLine, UnifiedHunk};
 use crate::patch::{prose, unified, wrapper};
+use crate::proposal::patch::{BlobIds, CodexHunk, FilePatch, HunkLine, UnifiedHunk};
+use crate::proposal::{Intent, Step};
 use crate::text::LineEnd;
 
 const BEGIN: &str = "*** Begin Patch";
@@ -33,17 +34,17 @@ fn is_file_header(line: &str) -> bool {
 }
 
 /// Text around the patch, such as a code fence or a shell's heredoc, is passed over, unless it changes the folder.
-pub fn parse(lines: &[&str], start: usize) -> Result<Vec<FileSection>, Refusal> {
+pub fn parse(lines: &[&str], start: usize) -> Result<Vec<Step>, Refusal> {
     let last_filled = lines.iter().rposition(|line| !line.trim().is_empty()).unwrap_or_default();
     let mut parser = Parser { lines, at: 0, last_filled, has_closing_stars: false };
-    let mut entries = Vec::new();
+    let mut steps = Vec::new();
     let mut previous_end = 0;
     while let Some(line) = parser.peek() {
         if is_mark(line.trim_start(), BEGIN) {
             parser.has_closing_stars = line.trim() != BEGIN;
             wrapper::check(&lines[previous_end..parser.at], previous_end)?;
             parser.at += 1;
-            parser.read_entries(&mut entries)?;
+            parser.read_steps(&mut steps)?;
             previous_end = parser.at;
         } else if is_file_header(line) || is_mark(line.trim_start(), END) {
             let advice = format!("Put every change between {BEGIN} and {END}.");
@@ -53,24 +54,24 @@ pub fn parse(lines: &[&str], start: usize) -> Result<Vec<FileSection>, Refusal> 
             parser.at += 1;
         }
     }
-    if entries.is_empty() {
+    if steps.is_empty() {
         return Err(unreadable(start, "starts a patch that names no file", &header_advice()));
     }
-    check_nothing_is_replaced(&entries)?;
-    Ok(entries)
+    check_nothing_is_replaced(&steps)?;
+    Ok(steps)
 }
 
 /// Adding a file replaces it, and so would drop the lines that the patch has given it before.
-fn check_nothing_is_replaced(entries: &[FileSection]) -> Result<(), Refusal> {
+fn check_nothing_is_replaced(steps: &[Step]) -> Result<(), Refusal> {
     let mut changed = HashSet::new();
-    for entry in entries {
-        let was_changed = changed.remove(entry.path.trim_start_matches("./"));
-        if was_changed && matches!(entry.text, Some(FilePatch::Add(_))) {
-            let cause = format!("The patch adds {} after it has added or updated that file.", quoted(&entry.path));
+    for step in steps {
+        let was_changed = changed.remove(step.path.trim_start_matches("./"));
+        if was_changed && matches!(step.intent, Some(Intent::Patch(FilePatch::Add(_)))) {
+            let cause = format!("The patch adds {} after it has added or updated that file.", quoted(&step.path));
             return Err(Refusal::new(Reason::InvalidParameter, cause, "Give the file's whole text once."));
         }
-        if !entry.delete && (was_changed || entry.text.is_some()) {
-            changed.insert(entry.move_to.as_ref().unwrap_or(&entry.path).trim_start_matches("./"));
+        if !step.delete && (was_changed || step.intent.is_some()) {
+            changed.insert(step.move_to.as_ref().unwrap_or(&step.path).trim_start_matches("./"));
         }
     }
     Ok(())
@@ -95,18 +96,18 @@ impl<'a> Parser<'a> {
         Some(text.strip_suffix('\r').unwrap_or(text))
     }
 
-    fn read_entries(&mut self, entries: &mut Vec<FileSection>) -> Result<(), Refusal> {
+    fn read_steps(&mut self, steps: &mut Vec<Step>) -> Result<(), Refusal> {
         while let Some(line) = self.peek() {
             let header = line.trim();
             if is_mark(header, END) {
                 self.at += 1;
                 return Ok(());
             } else if let Some(path) = self.take_path(header, ADD)? {
-                entries.push(FileSection { path, text: Some(self.read_new_file()), ..FileSection::default() });
+                steps.push(Step { path, intent: Some(Intent::Patch(self.read_new_file())), ..Step::default() });
             } else if let Some(path) = self.take_path(header, DELETE)? {
-                entries.push(FileSection { path, delete: true, ..FileSection::default() });
+                steps.push(Step { path, delete: true, ..Step::default() });
             } else if let Some(path) = self.take_path(header, UPDATE)? {
-                entries.push(self.read_update(path)?);
+                steps.push(self.read_update(path)?);
             } else if header.is_empty() || header.starts_with(ENVIRONMENT) || self.at == self.last_filled {
                 self.at += 1;
             } else {
@@ -138,7 +139,7 @@ impl<'a> Parser<'a> {
         FilePatch::Add(content)
     }
 
-    fn read_update(&mut self, path: String) -> Result<FileSection, Refusal> {
+    fn read_update(&mut self, path: String) -> Result<Step, Refusal> {
         let header_at = self.at - 1;
         let move_to = self.take_path(self.peek().unwrap_or_default(), MOVE)?.filter(|to| *to != path);
         let hunks = self.read_hunks(&path)?;
@@ -148,8 +149,8 @@ impl<'a> Parser<'a> {
             let problem = format!("starts an update of {} with an empty hunk, or none", quoted(&path));
             return Err(unreadable(header_at, &problem, "Give each hunk lines that start with a space, - or +."));
         }
-        let text = if hunks.is_empty() { None } else { Some(file_patch(hunks)) };
-        Ok(FileSection { path, text, move_to, ..FileSection::default() })
+        let intent = if hunks.is_empty() { None } else { Some(Intent::Patch(file_patch(hunks))) };
+        Ok(Step { path, intent, move_to, ..Step::default() })
     }
 
     fn read_hunks(&mut self, path: &str) -> Result<Vec<CodexHunk>, Refusal> {

@@ -4,21 +4,19 @@ use crate::outcome::Reason;
 use crate::patch::lines::{self, BOM, LoneCr};
 use crate::patch::matcher::{Matcher, Strictness};
 use crate::patch::miss::{HunkName, Miss, quoted};
-use crate::patch::types::{CodexHunk, HunkLine, LineKind, Patched, old_side};
 use crate::patch::{applier, repeat};
+use crate::proposal::patch::{CodexHunk, HunkLine, old_side};
+use crate::text::LineKind;
 
 const LEVELS: [Strictness; 4] =
     [Strictness::Exact, Strictness::IgnoreTrailingSpace, Strictness::IgnoreOuterSpace, Strictness::FoldPunctuation];
 
-pub fn apply(name: &str, hunks: &[CodexHunk], text: &str) -> Result<Patched, Miss> {
-    let mut result = new_text(name, hunks, text);
-    // Codex takes a BOM for part of the first line, and so fails where a model could not see it.
-    if result.is_err()
-        && let Some(rest) = text.strip_prefix(BOM)
-    {
-        result = new_text(name, hunks, rest).map(|text| format!("{BOM}{text}"));
+pub fn apply(name: &str, hunks: &[CodexHunk], text: &str) -> Result<String, Miss> {
+    match (new_text(name, hunks, text), text.strip_prefix(BOM)) {
+        // Codex takes a BOM for part of the first line, and so fails where a model could not see it.
+        (Err(_), Some(rest)) => Ok(format!("{BOM}{}", new_text(name, hunks, rest)?)),
+        (result, _) => result,
     }
-    Ok(Patched { text: result?, remarks: Vec::new() })
 }
 
 fn new_text(name: &str, hunks: &[CodexHunk], text: &str) -> Result<String, Miss> {

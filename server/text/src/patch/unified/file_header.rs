@@ -1,11 +1,12 @@
-//! Reads the lines that open one file's part of a diff, and makes an entry of them and the file's hunks.
+//! Reads the lines that open one file's part of a diff, and makes a step of them and the file's hunks.
 
 use super::names::{self, Label};
 use crate::outcome::Refusal;
 use crate::patch::lines::Line;
 use crate::patch::miss::{cut_off, quoted, unreadable};
 use crate::patch::prose::binary_change;
-use crate::patch::types::{BlobIds, FilePatch, FileSection, HunkLine, UnifiedHunk};
+use crate::proposal::patch::{BlobIds, FilePatch, HunkLine, UnifiedHunk};
+use crate::proposal::{Intent, Step};
 use crate::text::LineEnd;
 
 const GIT_HEADER: &str = "diff --git ";
@@ -144,7 +145,7 @@ impl FileHeader {
         self.git_names.as_ref().map(|(old, new)| names::resolve(old, new))
     }
 
-    pub fn into_entry(mut self, hunks: Vec<UnifiedHunk>) -> Result<FileSection, Refusal> {
+    pub fn into_step(mut self, hunks: Vec<UnifiedHunk>) -> Result<Step, Refusal> {
         let has_old_lines = hunks.iter().flat_map(|hunk| &hunk.lines).any(HunkLine::is_old);
         let has_new_lines = hunks.iter().flat_map(|hunk| &hunk.lines).any(HunkLine::is_new);
         let is_whole_file = matches!(&hunks[..], [hunk] if hunk.line_hint.is_some_and(|line| line <= 1));
@@ -188,8 +189,8 @@ impl FileHeader {
         } else {
             None
         };
-        let (delete, must_be_new) = (self.is_deleted, self.is_new);
-        Ok(FileSection { path, text, delete, move_to, copy_from, executable, must_be_new, is_link })
+        let (intent, delete, must_be_new) = (text.map(Intent::Patch), self.is_deleted, self.is_new);
+        Ok(Step { path, encoding: None, intent, delete, move_to, copy_from, executable, must_be_new, is_link })
     }
 
     fn has_contradictory_lines(&self) -> bool {

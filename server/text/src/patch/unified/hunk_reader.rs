@@ -4,7 +4,7 @@ use super::file_header;
 use crate::outcome::Refusal;
 use crate::patch::lines::Line;
 use crate::patch::miss::{quoted, unreadable};
-use crate::patch::types::{HunkLine, UnifiedHunk};
+use crate::proposal::patch::{HunkLine, UnifiedHunk};
 use crate::text::LineEnd;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -6,14 +6,16 @@ use crate::outcome::{Reason, Refusal};
 use crate::patch::lines::Line;
 use crate::patch::miss::{cut_off, unreadable};
 use crate::patch::prose;
-use crate::patch::types::{Format, HunkLine, LineKind, Patch, PathHints, UnifiedHunk};
+use crate::proposal::patch::{HunkLine, UnifiedHunk};
+use crate::proposal::{ProposalKind, Step};
+use crate::text::LineKind;
 
 const USUAL_CONTEXT_LINES: usize = 3;
 
-pub fn parse(lines: &[&str]) -> Result<Patch, Refusal> {
+pub fn parse(lines: &[&str]) -> Result<(ProposalKind, Vec<Step>), Refusal> {
     let mut parser = Parser { lines, at: 0, hunks_read: 0, hunks_miscounted: 0 };
-    let mut entries = Vec::new();
-    let mut hints = PathHints::default();
+    let mut steps = Vec::new();
+    let (mut is_from_git, mut has_doubtful_prefix) = (false, false);
     parser.skip_prose()?;
     while parser.at < lines.len() {
         if !starts_here(&lines[parser.at..]) {
@@ -22,15 +24,15 @@ pub fn parse(lines: &[&str]) -> Result<Patch, Refusal> {
         }
         let header = FileHeader::read(lines, &mut parser.at)?;
         let hunks = parser.read_hunks(&header)?;
-        hints.is_from_git |= header.git_names.is_some();
-        hints.has_doubtful_prefix |= header.has_doubtful_prefix();
-        entries.push(header.into_entry(hunks)?);
+        is_from_git |= header.git_names.is_some();
+        has_doubtful_prefix |= header.has_doubtful_prefix();
+        steps.push(header.into_step(hunks)?);
     }
-    if entries.is_empty() {
+    if steps.is_empty() {
         let advice = "Send a unified diff as git diff prints it, or the form from *** Begin Patch to *** End Patch.";
         return Err(Refusal::new(Reason::InvalidParameter, "The patch holds no change to a file.", advice));
     }
-    Ok(Patch { format: Format::Unified(hints), entries })
+    Ok((ProposalKind::UnifiedPatch { is_from_git, has_doubtful_prefix }, steps))
 }
 
 struct Parser<'a> {

@@ -5,8 +5,8 @@ use crate::patch::applier::{self, Replacement};
 use crate::patch::lines::{self, BOM, Line, LoneCr};
 use crate::patch::matcher::{Matcher, Strictness};
 use crate::patch::miss::{HunkName, Miss};
-use crate::patch::repeat;
-use crate::patch::types::{BlobIds, HunkLine, Patched, UnifiedHunk, old_side};
+use crate::patch::{Patched, repeat};
+use crate::proposal::patch::{BlobIds, HunkLine, UnifiedHunk, old_side};
 
 /// Editors and mail take blanks off the ends of a patch's lines.
 const LEVELS: [Strictness; 2] = [Strictness::Exact, Strictness::IgnoreTrailingSpace];
@@ -21,13 +21,11 @@ pub fn apply(name: &str, hunks: &[UnifiedHunk], ids: &BlobIds, text: &str) -> Re
     let hidden_bom = text.strip_prefix(BOM).filter(|_| !hunks.iter().any(shows_bom));
     let text = hidden_bom.unwrap_or(text);
 
-    let mut patched = match apply_to_lines(name, hunks, &lines::split(text, LoneCr::IsData), is_its_file) {
-        Ok(patched) => patched,
+    let apply_with = |lone_cr| apply_to_lines(name, hunks, &lines::split(text, lone_cr), is_its_file);
+    let mut patched = match apply_with(LoneCr::IsData) {
         // A model that read the file may have been shown each lone CR as a line end.
-        Err(miss) if text.contains('\r') => {
-            apply_to_lines(name, hunks, &lines::split(text, LoneCr::EndsLine), is_its_file).map_err(|_| miss)?
-        }
-        Err(miss) => return Err(miss),
+        Err(miss) if text.contains('\r') => apply_with(LoneCr::EndsLine).map_err(|_| miss)?,
+        result => result?,
     };
     if hidden_bom.is_some() && !patched.text.starts_with(BOM) {
         patched.text.insert(0, BOM);

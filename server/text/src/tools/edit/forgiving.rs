@@ -7,7 +7,7 @@ use super::doubts::Rewrite;
 use super::indentation::Indentation;
 use super::origins::origins;
 use super::tokens::{Token, TokenKind, is_blank, is_no_break_space, leading_blanks, straight_quote, take, tokenize};
-use crate::tools::proposal::Edit;
+use crate::proposal::Edit;
 
 /// A difference that a model can't see.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]

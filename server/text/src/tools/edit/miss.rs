@@ -6,8 +6,8 @@ use super::tokens::straight_quote;
 use super::{MAX_LISTED, list, loose_search, nearest};
 use crate::outcome::{Reason, Refusal};
 use crate::patch::Miss;
+use crate::proposal::Edit;
 use crate::text::{line_at, line_count};
-use crate::tools::proposal::Edit;
 
 pub const COPY_EXACTLY: &str = "Copy the file's text exactly.";
 /// A shorter `new_string` could be in the file by chance.

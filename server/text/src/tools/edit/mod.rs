@@ -17,9 +17,9 @@ use forgiving::Slip;
 use memchr::memmem::Finder;
 use miss::{Attempt, COPY_EXACTLY};
 
-use super::proposal::Edit;
 use crate::outcome::Refusal;
 use crate::patch::{Miss, Patched};
+use crate::proposal::Edit;
 
 /// How many line or edit numbers a message lists.
 const MAX_LISTED: usize = 12;

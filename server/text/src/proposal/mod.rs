@@ -1,7 +1,10 @@
 //! What a valid call asks for.
 
+pub mod patch;
+
+use patch::FilePatch;
+
 use crate::notebook::CellEdit;
-use crate::patch::{FilePatch, PathHints};
 use crate::text::Encoding;
 
 /// A call with good parameters.
@@ -26,7 +29,12 @@ pub enum ProposalKind {
     OneFile,
     ChangeFiles,
     CodexPatch,
-    UnifiedPatch(PathHints),
+    UnifiedPatch {
+        /// It has a `diff --git` line, so its paths start at the top of the checkout.
+        is_from_git: bool,
+        /// Both names of a file start with `a/`, or both with `b/`, which may be a folder or a prefix.
+        has_doubtful_prefix: bool,
+    },
 }
 
 /// What happens to one path.

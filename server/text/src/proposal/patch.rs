@@ -1,43 +1,6 @@
-//! A patch as a value.
+//! One file's part of a patch, as a value.
 
-use crate::text::LineEnd;
-pub(super) use crate::text::LineKind;
-
-#[derive(Debug)]
-pub struct Patch {
-    pub format: Format,
-    /// In the patch's order, and never empty.
-    pub entries: Vec<FileSection>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    Codex,
-    Unified(PathHints),
-}
-
-/// What a unified diff says of where its paths start.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct PathHints {
-    /// It has a `diff --git` line, so its paths start at the top of the checkout.
-    pub is_from_git: bool,
-    /// Both names of a file start with `a/`, or both with `b/`, which may be a folder or a prefix.
-    pub has_doubtful_prefix: bool,
-}
-
-/// One file's part of a patch.
-#[derive(Debug, Default)]
-pub struct FileSection {
-    pub path: String,
-    /// With `delete`, it takes every line out.
-    pub text: Option<FilePatch>,
-    pub delete: bool,
-    pub move_to: Option<String>,
-    pub copy_from: Option<String>,
-    pub executable: Option<bool>,
-    pub must_be_new: bool,
-    pub is_link: bool,
-}
+use crate::text::{LineEnd, LineKind};
 
 /// The change to one file's text.
 #[derive(Debug)]
@@ -80,12 +43,6 @@ pub struct HunkLine {
     pub kind: LineKind,
     pub text: Box<str>,
     pub end: Option<LineEnd>,
-}
-
-pub struct Patched {
-    pub text: String,
-    /// Sentences for the agent on how its hunks were placed. They never quote the file.
-    pub remarks: Vec<String>,
 }
 
 impl FilePatch {
