@@ -27,7 +27,7 @@ pub struct Blob {
     depth: u32,
 }
 
-/// Stored content that new content is likely to resemble.
+/// Stored content that is known to be whole, and that new content is likely to resemble.
 pub struct Base<'a> {
     pub blob: Blob,
     pub bytes: &'a [u8],
@@ -35,24 +35,19 @@ pub struct Base<'a> {
     pub hunks: Option<&'a [Hunk]>,
 }
 
-/// The blob that holds these bytes, if there is one. A damaged one is mended with them, so that damage never spreads
-/// to a new entry. `sound` is a blob that is known to be whole.
-pub fn reuse(
-    connection: &Connection,
-    hash: &blake3::Hash,
-    bytes: &[u8],
-    sound: Option<Blob>,
-) -> Result<Option<Blob>, Error> {
-    let found = connection.row("SELECT seq, depth FROM blobs WHERE hash = ?", [hash.as_bytes()])?;
-    let Some(blob) = found.map(|(seq, depth)| Blob { seq, depth }) else { return Ok(None) };
+/// Gives the blob that holds these bytes, and makes it if there is none. A damaged one is mended with them, so that
+/// damage never spreads to a new entry.
+pub fn store(connection: &Connection, hash: &blake3::Hash, bytes: &[u8], base: Option<Base>) -> Result<Blob, Error> {
+    let Some(blob) = by_hash(connection, hash)? else { return insert(connection, hash, bytes, base) };
+    let known_sound = base.map(|base| base.blob.seq);
     let mut next = Some(blob.seq);
     for _ in 0..=MAX_DEPTH {
-        let Some(seq) = next.filter(|&seq| Some(seq) != sound.map(|sound| sound.seq)) else { return Ok(Some(blob)) };
+        let Some(seq) = next.filter(|&seq| Some(seq) != known_sound) else { return Ok(blob) };
         let Link::Sound { base } = check(connection, seq)? else { break };
         next = base;
     }
     store_whole(connection, blob.seq, bytes)?;
-    Ok(Some(Blob { depth: 0, ..blob }))
+    Ok(Blob { depth: 0, ..blob })
 }
 
 /// What a blob's checksum says of the blob alone, without its base.
@@ -98,12 +93,17 @@ pub fn unless_damaged<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
     }
 }
 
+pub fn by_hash(connection: &Connection, hash: &blake3::Hash) -> Result<Option<Blob>, Error> {
+    let found = connection.row("SELECT seq, depth FROM blobs WHERE hash = ?", [hash.as_bytes()])?;
+    Ok(found.map(|(seq, depth)| Blob { seq, depth }))
+}
+
 pub fn by_seq(connection: &Connection, seq: i64) -> Result<Blob, Error> {
     let mut statement = connection.prepare_cached("SELECT depth FROM blobs WHERE seq = ?")?;
     Ok(Blob { seq, depth: statement.query_one([seq], |row| row.get(0))? })
 }
 
-pub fn insert(connection: &Connection, hash: &blake3::Hash, bytes: &[u8], base: Option<Base>) -> Result<Blob, Error> {
+fn insert(connection: &Connection, hash: &blake3::Hash, bytes: &[u8], base: Option<Base>) -> Result<Blob, Error> {
     let (mut base_seq, mut depth, mut stored) = (None, 0, Cow::Borrowed(bytes));
     if let Some(base) = base.filter(|base| bytes.len() >= MIN_SIZE_FOR_DELTA && base.blob.has_room_below(bytes.len())) {
         let delta = delta::encode(base.bytes, bytes, base.hunks);
@@ -181,7 +181,7 @@ fn store_whole(connection: &Connection, seq: i64, bytes: &[u8]) -> Result<(), Er
 }
 
 pub fn delete_pieces(connection: &Connection, seq: i64) -> Result<(), Error> {
-    connection.run("DELETE FROM pieces WHERE seq >= ? AND seq < ?", piece_range(seq)).map(drop)
+    connection.run("DELETE FROM pieces WHERE seq >= ? AND seq < ?", piece_range(seq))
 }
 
 impl Blob {
@@ -202,8 +202,7 @@ fn write_pieces(connection: &Connection, seq: i64, base: Option<i64>, bytes: &[u
         checksum.update(&piece);
         connection.run("INSERT INTO pieces VALUES (?, ?)", params![key, piece])?;
     }
-    connection.run("UPDATE blobs SET checksum = ? WHERE seq = ?", [finish_checksum(&checksum), seq])?;
-    Ok(())
+    connection.run("UPDATE blobs SET checksum = ? WHERE seq = ?", [finish_checksum(&checksum), seq])
 }
 
 fn read_pieces(connection: &Connection, seq: i64) -> Result<Vec<u8>, Error> {

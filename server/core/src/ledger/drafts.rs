@@ -58,8 +58,7 @@ impl Ledger {
                     texts.set(Part::LateComment, comments.map(|comments| comments.into_bytes().into()))?;
                 }
             }
-            transaction.run("UPDATE reviews SET is_precious = 1 WHERE seq = ?", [seq])?;
-            Ok(())
+            transaction.run("UPDATE reviews SET is_precious = 1 WHERE seq = ?", [seq])
         })
     }
 }

@@ -4,11 +4,11 @@ use jiff::Timestamp;
 use rusqlite::{Connection, params};
 
 use super::error::Error;
+use super::record::Record;
 use super::sql::Sql;
 use super::stored::Json;
 use super::{Durability, Ledger};
-use crate::change::{Origin, Title};
-use crate::ids::ReviewId;
+use crate::change::{Title, split_id};
 use crate::policy::{CONVERSATION_IDLE, Covers, Grant, TASK_IDLE};
 
 impl Ledger {
@@ -54,8 +54,7 @@ pub(super) fn save(connection: &Connection, grant: &Grant) -> Result<(), Error> 
         Covers::Glob(_) => None,
     };
     let row = params![grant.id, key, grant.expires.map(|time| time.as_microsecond()), grant.to_json()?];
-    connection.execute("INSERT INTO grants VALUES (?, ?, ?, ?)", row)?;
-    Ok(())
+    connection.run("INSERT INTO grants VALUES (?, ?, ?, ?)", row)
 }
 
 /// Gives those that it ended.
@@ -68,17 +67,16 @@ pub(super) fn end_those(connection: &Connection, is_ended: impl Fn(&Grant) -> bo
     Ok(ended)
 }
 
-/// A write keeps the grants of its task and its conversation alive.
-pub(super) fn renew(connection: &Connection, origin: &Origin) -> Result<(), Error> {
-    let sql = "UPDATE grants SET expires = ? WHERE task_key = ? AND expires > ?";
-    let now = Timestamp::now();
-    for (key, idle) in [(&*origin.task_key(), TASK_IDLE), (&*origin.conversation_key(), CONVERSATION_IDLE)] {
-        connection.run(sql, params![(now + idle).as_microsecond(), key, now.as_microsecond()])?;
+/// A write keeps the grants of its task and its conversation alive. An undo of a whole write or task ends the task's.
+pub(super) fn follow_write(connection: &Connection, record: &Record) -> Result<(), Error> {
+    let (origin, now) = (&record.origin, Timestamp::now());
+    if origin.has_lasting_task() {
+        let renew = "UPDATE grants SET expires = ? WHERE task_key = ? AND expires > ?";
+        for (key, idle) in [(&*origin.task_key(), TASK_IDLE), (&*origin.conversation_key(), CONVERSATION_IDLE)] {
+            connection.run(renew, params![(now + idle).as_microsecond(), key, now.as_microsecond()])?;
+        }
     }
-    Ok(())
-}
-
-pub(super) fn end_for_review(connection: &Connection, id: &ReviewId) -> Result<(), Error> {
-    connection.run("DELETE FROM grants WHERE task_key = (SELECT task_key FROM reviews WHERE id = ?)", [id])?;
-    Ok(())
+    let Some(undone) = origin.undoes.as_ref().filter(|it| it.ends_grant && !record.is_partial) else { return Ok(()) };
+    let end = "DELETE FROM grants WHERE task_key = (SELECT task_key FROM reviews WHERE id = ?)";
+    undone.ids.iter().try_for_each(|id| connection.run(end, [split_id(id).0]))
 }

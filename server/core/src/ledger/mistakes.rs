@@ -23,8 +23,7 @@ impl Ledger {
         self.write(Durability::Buffered, |transaction| {
             transaction.run("DELETE FROM mistakes WHERE time <= ?", [(now - MISTAKES_KEPT_FOR).as_microsecond()])?;
             let row = params![caller, count, now.as_microsecond()];
-            transaction.run("INSERT OR REPLACE INTO mistakes VALUES (?, ?, ?)", row)?;
-            Ok(())
+            transaction.run("INSERT OR REPLACE INTO mistakes VALUES (?, ?, ?)", row)
         })
     }
 }

@@ -57,7 +57,7 @@ pub struct Ledger {
     spare: OnceLock<Option<Mutex<Connection>>>,
     places: Places,
     timeout: Duration,
-    identity: schema::FileIdentity,
+    identity: u64,
 }
 
 /// Whether a transaction must survive a power cut. Every one survives the end of its process.

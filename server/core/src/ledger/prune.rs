@@ -10,13 +10,6 @@ use super::{Durability, Ledger, blobs, tasks};
 use crate::config::Config;
 use crate::ids::{ReviewId, TaskId};
 
-struct Limits<'a> {
-    oldest: i64,
-    max_size: u64,
-    /// The entry that was just made. It always stays, and so do its task's writes.
-    newest: &'a Record,
-}
-
 /// What is dropped in one go.
 enum Dropped {
     Task(TaskId),
@@ -28,14 +21,11 @@ impl Ledger {
     /// Drops entries until history is within its limits again after `newest`. Previews, refusals and rejections go
     /// first. Writes and drafts go with their whole task, and only when they are too old or a newer write needs room.
     pub fn prune(&self, config: &Config, newest: &Record) -> Result<(), Error> {
-        let age = SignedDuration::from_hours(24 * i64::from(config.history_max_days));
-        let oldest = Timestamp::now().checked_sub(age).unwrap_or(Timestamp::MIN).as_microsecond();
-        let limits = Limits { oldest, max_size: config.history_max_size, newest };
-        if next_to_drop(&*self.writer().transaction()?, &limits)?.is_none() {
+        if next_to_drop(&*self.writer().transaction()?, config, newest)?.is_none() {
             return Ok(());
         }
         self.write(Durability::Buffered, |transaction| {
-            while let Some(dropped) = next_to_drop(transaction, &limits)? {
+            while let Some(dropped) = next_to_drop(transaction, config, newest)? {
                 match dropped {
                     Dropped::Task(task) => drop_task(transaction, &task)?,
                     Dropped::CheapEntry(seq) => drop_entry(transaction, seq)?,
@@ -44,7 +34,7 @@ impl Ledger {
             tasks::delete_empty(transaction, Timestamp::now())?;
             // Free pages are soon used again, so the file is only shrunk when it is well over the limit.
             let file_size = pragma(transaction, "page_count")? * pragma(transaction, "page_size")?;
-            if file_size > limits.max_size.saturating_add(limits.max_size / 8) {
+            if file_size > config.history_max_size.saturating_add(config.history_max_size / 8) {
                 return_free_pages(transaction)?;
             }
             Ok(())
@@ -83,23 +73,26 @@ impl Ledger {
     }
 }
 
-fn next_to_drop(connection: &Connection, limits: &Limits) -> Result<Option<Dropped>, Error> {
+/// `newest` is the entry that was just made. It always stays, and so do its task's writes.
+fn next_to_drop(connection: &Connection, config: &Config, newest: &Record) -> Result<Option<Dropped>, Error> {
     let oldest_task = |before: i64| {
         let sql = "SELECT id FROM tasks WHERE has_entries = 1 AND time < ? AND id != ?
                  AND id NOT IN (SELECT task FROM reviews INDEXED BY reviews_open WHERE state IS NOT NULL)
              ORDER BY time LIMIT 1";
-        connection.value(sql, params![before, limits.newest.origin.task])
+        connection.value(sql, params![before, newest.origin.task])
     };
-    if let Some(task) = oldest_task(limits.oldest)? {
+    let max_age = SignedDuration::from_hours(24 * i64::from(config.history_max_days));
+    let oldest = Timestamp::now().checked_sub(max_age).unwrap_or(Timestamp::MIN);
+    if let Some(task) = oldest_task(oldest.as_microsecond())? {
         return Ok(Some(Dropped::Task(task)));
     }
     let pages = pragma(connection, "page_count")?.saturating_sub(pragma(connection, "freelist_count")?);
-    if pages * pragma(connection, "page_size")? <= limits.max_size {
+    if pages * pragma(connection, "page_size")? <= config.history_max_size {
         return Ok(None);
     }
     let cheap = "SELECT seq FROM reviews WHERE NOT is_precious AND state IS NULL AND id != ? ORDER BY time LIMIT 1";
-    match connection.value(cheap, [limits.newest.id()])? {
-        None if limits.newest.is_written() => Ok(oldest_task(i64::MAX)?.map(Dropped::Task)),
+    match connection.value(cheap, [newest.id()])? {
+        None if newest.is_written() => Ok(oldest_task(i64::MAX)?.map(Dropped::Task)),
         cheap => Ok(cheap.map(Dropped::CheapEntry)),
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use jiff::Timestamp;
-use rusqlite::{Connection, Params, params, params_from_iter};
+use rusqlite::{Connection, Params, params_from_iter};
 use writegate_text::outcome::Operation;
 
 use super::Ledger;
@@ -13,7 +13,7 @@ use super::sql::Sql;
 use super::state::State;
 use super::stored::Json;
 use super::tasks::{TITLE_OF_REVIEW, stored_title};
-use crate::change::Resolution;
+use crate::change::{Facts, Resolution};
 use crate::ids::{GrantId, ReviewId, TaskId, TaskKey};
 
 /// Where to look.
@@ -116,29 +116,22 @@ impl Ledger {
 
     /// Whether this task made the file, and it holds nothing but what the task wrote.
     pub(crate) fn is_made_by_task(&self, task_key: &TaskKey, file: &Path, bytes: &[u8]) -> Result<bool, Error> {
-        let connection = self.reader();
-        let mut statement = connection.prepare_cached(
-            "WITH hashes AS (SELECT review, position, part, hash FROM texts JOIN blobs ON blobs.seq = blob)
+        let sql = "WITH hashes AS (SELECT review, position, part, hash FROM texts JOIN blobs ON blobs.seq = blob)
              SELECT task_key, files.record,
                  (SELECT hash FROM hashes WHERE (review, position, part) = (files.review, files.position, 'after')),
                  (SELECT hash FROM hashes WHERE (review, position, part) = (files.review, files.position, 'before'))
-             FROM files JOIN reviews ON seq = review WHERE path = ? AND is_written AND is_accepted ORDER BY time DESC",
-        )?;
-        let mut rows = statement.query(params![file.to_string_lossy()])?;
+             FROM files JOIN reviews ON seq = review WHERE path = ? AND is_written AND is_accepted ORDER BY time DESC";
+        let writes: Vec<(TaskKey, String, Option<[u8; 32]>, _)> = self.reader().rows(sql, [file.to_string_lossy()])?;
         let mut expected = Some(*blake3::hash(bytes).as_bytes());
-        while let Some(row) = rows.next()? {
-            let facts = FileRecord::from_json(&row.get::<_, String>(1)?)?.facts;
-            let has_others_work =
-                facts.work.is_edited || facts.result.is_merged || facts.writing.unsaved_from.is_some();
-            if row.get::<_, TaskKey>(0)? != *task_key
-                || row.get::<_, Option<[u8; 32]>>(2)? != expected
-                || has_others_work
-            {
+        for (task, json, after, before) in writes {
+            let Facts { operation, work, result, writing, .. } = FileRecord::from_json(&json)?.facts;
+            let has_others_work = work.is_edited || result.is_merged || writing.unsaved_from.is_some();
+            if task != *task_key || after != expected || has_others_work {
                 return Ok(false);
             }
-            match facts.operation {
+            match operation {
                 Some(Operation::Created) => return Ok(true),
-                Some(Operation::Modified | Operation::Appended) => expected = row.get(3)?,
+                Some(Operation::Modified | Operation::Appended) => expected = before,
                 _ => return Ok(false),
             }
         }

@@ -12,7 +12,7 @@ use super::stored::Json;
 use super::texts::{TextWriter, write_texts};
 use super::waiting::{self, WaiterId};
 use super::{Durability, Ledger, declined, grants, tasks, unread};
-use crate::change::{ChangeSet, Fate, Resolution, split_id};
+use crate::change::{ChangeSet, Fate, Resolution};
 use crate::ids::ProcessId;
 
 /// What is saved along with an entry.
@@ -125,7 +125,8 @@ pub(super) fn save_record(
             let update = "UPDATE reviews SET revision = ?2, time = ?3, state = ?4, is_written = ?5,
                      is_precious = is_precious OR ?6, grant_id = ?7, record = ?8, listing = ?9
                  WHERE id = ?1 AND revision = ?2 - 1";
-            if connection.run(update, changing)? == 0 {
+            connection.run(update, changing)?;
+            if connection.changes() == 0 {
                 return Err(Error::Superseded);
             }
             seq
@@ -147,13 +148,15 @@ pub(super) fn save_record(
         }
     };
     if record.is_written() {
-        follow_write(connection, seq, record)?;
+        grants::follow_write(connection, record)?;
+        unread::follow_write(connection, seq, record)?;
     }
     Ok((seq, next))
 }
 
 fn ensure_room_to_wait(connection: &Connection, seq: i64) -> Result<(), Error> {
-    let count = "SELECT count(*) FROM reviews WHERE state = 'pending' AND workspace = (SELECT workspace FROM reviews WHERE seq = ?)";
+    let count = "SELECT count(*) FROM reviews WHERE state = 'pending'
+         AND workspace = (SELECT workspace FROM reviews WHERE seq = ?)";
     let waiting: u32 = connection.value(count, [seq])?.unwrap_or(0);
     if waiting as usize > MAX_PENDING_REVIEWS { Err(Error::TooManyPending) } else { Ok(()) }
 }
@@ -164,8 +167,7 @@ pub(super) fn save_file(connection: &Connection, review: i64, position: usize, f
         "INSERT INTO files (review, position, path, from_path, is_accepted, record) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
              ON CONFLICT DO UPDATE SET is_accepted = ?5, record = ?6";
     let (path, from) = (facts.place.path.to_string_lossy(), facts.from.as_ref().map(|it| it.path.to_string_lossy()));
-    connection.run(sql, params![review, position as i64, path, from, facts.fate == Fate::Accepted, file.to_json()?])?;
-    Ok(())
+    connection.run(sql, params![review, position as i64, path, from, facts.fate == Fate::Accepted, file.to_json()?])
 }
 
 pub(super) fn save_excerpts(connection: &Connection, review: i64, excerpts: &[Excerpt]) -> Result<(), Error> {
@@ -173,15 +175,4 @@ pub(super) fn save_excerpts(connection: &Connection, review: i64, excerpts: &[Ex
         TextWriter::new(connection, review, *position).set(*part, Some(text.as_bytes().into()))?;
     }
     Ok(())
-}
-
-/// A write keeps its task's grant alive, and an undo of a whole write or task ends it.
-fn follow_write(connection: &Connection, seq: i64, record: &Record) -> Result<(), Error> {
-    if record.origin.has_lasting_task() {
-        grants::renew(connection, &record.origin)?;
-    }
-    if let Some(undone) = record.origin.undoes.as_ref().filter(|undone| undone.ends_grant && !record.is_partial) {
-        undone.ids.iter().try_for_each(|id| grants::end_for_review(connection, &split_id(id).0))?;
-    }
-    unread::follow_write(connection, seq, record)
 }

@@ -186,14 +186,12 @@ pub fn known_version(connection: &Connection) -> Result<i32, Error> {
     Err(Error::Newer(version))
 }
 
-pub type FileIdentity = u64;
-
 #[cfg(unix)]
-pub fn identity(file: &Path) -> io::Result<FileIdentity> {
+pub fn identity(file: &Path) -> io::Result<u64> {
     Ok(std::os::unix::fs::MetadataExt::ino(&fs::metadata(file)?))
 }
 
 #[cfg(windows)]
-pub fn identity(file: &Path) -> io::Result<FileIdentity> {
+pub fn identity(file: &Path) -> io::Result<u64> {
     Ok(std::os::windows::fs::MetadataExt::creation_time(&fs::metadata(file)?))
 }

@@ -7,8 +7,7 @@ use super::error::Error;
 
 /// A row is read as a tuple of its columns. A value is the one column of a row.
 pub(super) trait Sql {
-    /// Gives how many rows it changed.
-    fn run(&self, sql: &str, params: impl Params) -> Result<usize, Error>;
+    fn run(&self, sql: &str, params: impl Params) -> Result<(), Error>;
     fn has_row(&self, sql: &str, params: impl Params) -> Result<bool, Error>;
     fn row<T: Columns>(&self, sql: &str, params: impl Params) -> Result<Option<T>, Error>;
     fn rows<T: Columns>(&self, sql: &str, params: impl Params) -> Result<Vec<T>, Error>;
@@ -26,8 +25,8 @@ pub(super) trait Columns: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error> 
 impl<T: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>> Columns for T {}
 
 impl Sql for Connection {
-    fn run(&self, sql: &str, params: impl Params) -> Result<usize, Error> {
-        Ok(self.prepare_cached(sql)?.execute(params)?)
+    fn run(&self, sql: &str, params: impl Params) -> Result<(), Error> {
+        Ok(self.prepare_cached(sql)?.execute(params).map(drop)?)
     }
 
     fn has_row(&self, sql: &str, params: impl Params) -> Result<bool, Error> {

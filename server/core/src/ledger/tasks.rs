@@ -125,7 +125,8 @@ impl<'a> Row<'a> {
     /// A task keeps the first title that it gets.
     fn offer_title(&self, connection: &Connection, title: &Title) -> Result<(), Error> {
         let sql = "UPDATE tasks SET title = ? WHERE id = ? AND scope = ? AND title IS NULL";
-        if connection.run(sql, params![title.as_str(), self.id, self.scope])? > 0 {
+        connection.run(sql, params![title.as_str(), self.id, self.scope])?;
+        if connection.changes() > 0 {
             copy_title_to_listings(connection, self.id)?;
         }
         Ok(())
@@ -149,8 +150,7 @@ pub(super) fn add_entry(connection: &Connection, record: &Record, branch: Option
 /// Pruning goes by the time of a task's last entry. Tasks that share an id are undone together, so they age together.
 pub(super) fn note_activity(connection: &Connection, origin: &Origin) -> Result<(), Error> {
     let sql = "UPDATE tasks SET time = ?1 WHERE id = ?2 AND time < ?1";
-    connection.run(sql, params![origin.time.as_microsecond(), origin.task])?;
-    Ok(())
+    connection.run(sql, params![origin.time.as_microsecond(), origin.task])
 }
 
 /// Notes that the task's entries are gone. One that may yet go on keeps its row for a time, without its title.
@@ -160,13 +160,13 @@ pub(super) fn note_pruned(connection: &Connection, id: &TaskId, had_writes: bool
         "UPDATE tasks SET has_entries = 0, has_lost_writes = has_lost_writes OR ?, time = ?, title = NULL,
                  fallback_title = NULL, workspace = NULL, branch = NULL WHERE id = ?",
         params![had_writes, Timestamp::now().as_microsecond(), id],
-    )?;
-    Ok(())
+    )
 }
 
 pub(super) fn delete_empty(connection: &Connection, now: Timestamp) -> Result<(), Error> {
-    connection.run("DELETE FROM tasks WHERE has_entries = 0 AND time < ?1 AND (time < ?2 OR state = 'ended' AND NOT has_lost_writes)", [EMPTY_ENDED_TASK_KEPT_FOR, EMPTY_TASK_KEPT_FOR].map(|age| (now - age).as_microsecond()))?;
-    Ok(())
+    let sql = "DELETE FROM tasks WHERE has_entries = 0 AND time < ?1
+         AND (time < ?2 OR state = 'ended' AND NOT has_lost_writes)";
+    connection.run(sql, [EMPTY_ENDED_TASK_KEPT_FOR, EMPTY_TASK_KEPT_FOR].map(|age| (now - age).as_microsecond()))
 }
 
 /// Erases every title, and every task that is not needed. Call it before the entries that are done are deleted.
@@ -207,16 +207,14 @@ pub(super) fn copy_title_to_listings(connection: &Connection, id: &TaskId) -> Re
         "UPDATE reviews SET listing = json_set(listing, '$.task_title', {TITLE_OF_REVIEW})
          WHERE task = ? AND listing IS NOT NULL AND {TITLE_OF_REVIEW} IS NOT NULL"
     );
-    connection.run(&update, [id])?;
-    Ok(())
+    connection.run(&update, [id])
 }
 
 fn end_tasks(connection: &Connection, caller: &Caller) -> Result<(), Error> {
     connection.run(
         "UPDATE tasks SET state = 'ended', time = iif(has_entries, time, ?) WHERE conversation = ? AND state = 'open'",
         params![Timestamp::now().as_microsecond(), caller.conversation()],
-    )?;
-    Ok(())
+    )
 }
 
 fn summary_title(origin: &Origin) -> Option<Title> {

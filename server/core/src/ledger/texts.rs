@@ -19,18 +19,8 @@ use crate::ids::ReviewId;
 use crate::parallel::in_parallel;
 
 impl Ledger {
-    pub fn text(
-        &self,
-        id: &ReviewId,
-        position: usize,
-        part: Part,
-        clearance: &Clearance,
-    ) -> Result<Option<Vec<u8>>, Error> {
-        self.texts(id, position, [part], clearance).map(|[text]| text)
-    }
-
     /// The one way in which a file's text leaves the ledger.
-    fn texts<const N: usize>(
+    pub fn texts<const N: usize>(
         &self,
         id: &ReviewId,
         position: usize,
@@ -67,7 +57,7 @@ impl Ledger {
         part: Part,
         clearance: &Clearance,
     ) -> Result<Option<String>, Error> {
-        let bytes = self.text(id, position, part, clearance)?;
+        let [bytes] = self.texts(id, position, [part], clearance)?;
         bytes.map(|bytes| String::from_utf8(bytes).map_err(|error| Error::Damaged(error.to_string()))).transpose()
     }
 
@@ -129,33 +119,23 @@ impl Ledger {
         let mut set = ChangeSet::empty(entry.record.origin.clone());
         set.folders.clone_from(&entry.record.folders);
         entry.stop_at_links(pass);
-        for (position, file) in entry.files.iter().enumerate() {
-            if file.old.is_none() && file.new.is_none() {
-                set.untouched.push(file.facts.clone());
+        for (position, FileRecord { facts, old, new, has_draft }) in entry.files.iter().enumerate() {
+            if old.is_none() && new.is_none() {
+                set.untouched.push(facts.clone());
                 continue;
             }
-            let clearance = Clearance::ask(pass, &file.facts)?;
-            set.files.extend(self.proposed_file(entry, position, &clearance)?);
+            let (id, clearance) = (entry.record.id(), Clearance::ask(pass, facts)?);
+            let Some(change) = self.change(entry, position, &clearance)? else { continue };
+            let string = |part| self.string(id, position, part, &clearance).map(|text| text.map(Arc::new));
+            let saved = change.old_version().map(|old| old.state.content.shown_text()).unwrap_or_default();
+            let mut file = ProposedFile::new(change, facts.clone(), string(Part::Unsaved)?.unwrap_or(saved));
+            file.buffer = string(Part::Buffer)?;
+            file.agents_text = string(Part::Proposed)?.filter(|text| *text != file.proposed());
+            file.as_sent = string(Part::AsSent)?;
+            file.typed = if *has_draft { string(Part::Typed)? } else { None };
+            set.files.push(file);
         }
         Ok(set)
-    }
-
-    fn proposed_file(
-        &self,
-        entry: &Entry,
-        position: usize,
-        clearance: &Clearance,
-    ) -> Result<Option<ProposedFile>, Error> {
-        let FileRecord { facts, has_draft, .. } = &entry.files[position];
-        let Some(change) = self.change(entry, position, clearance)? else { return Ok(None) };
-        let string = |part| Ok::<_, Error>(self.string(entry.record.id(), position, part, clearance)?.map(Arc::new));
-        let saved = change.old_version().map(|old| old.state.content.shown_text()).unwrap_or_default();
-        let mut file = ProposedFile::new(change, facts.clone(), string(Part::Unsaved)?.unwrap_or(saved));
-        file.buffer = string(Part::Buffer)?;
-        file.agents_text = string(Part::Proposed)?.filter(|text| *text != file.proposed());
-        file.as_sent = string(Part::AsSent)?;
-        file.typed = if *has_draft { string(Part::Typed)? } else { None };
-        Ok(Some(file))
     }
 }
 
@@ -245,17 +225,19 @@ impl<'a> TextWriter<'a> {
     }
 
     /// Sets `Part::Before`. If the file has changed since writegate last wrote it, it still resembles that.
-    pub fn start_from_last_write(&mut self, path: &str, Hashed { hash, bytes }: Hashed<'a>) -> Result<(), Error> {
-        let blob = match blobs::reuse(self.connection, &hash, &bytes, None)? {
-            Some(blob) => blob,
-            None => {
-                let last = self.last_write(path, bytes.len())?;
-                let base = last.as_ref().map(|(blob, bytes)| Base { blob: *blob, bytes, hunks: None });
-                blobs::insert(self.connection, &hash, &bytes, base)?
-            }
-        };
-        self.previous = Some((blob, bytes));
-        self.point_at(Part::Before, Some(blob))
+    pub fn start_from_last_write(&mut self, path: &str, before: Hashed<'a>) -> Result<(), Error> {
+        let last_write = "SELECT blob FROM files JOIN texts USING (review, position) WHERE path = ? AND part = 'after'
+             ORDER BY review DESC LIMIT 1";
+        if before.bytes.len() >= 8 * blobs::MIN_SIZE_FOR_DELTA
+            && blobs::by_hash(self.connection, &before.hash)?.is_none()
+            && let Some(seq) = self.connection.value(last_write, [path])?
+            && let blob = blobs::by_seq(self.connection, seq)?
+            && blob.has_room_below(before.bytes.len())
+            && let Some(bytes) = blobs::unless_damaged(blobs::read(self.connection, seq))?
+        {
+            self.previous = Some((blob, bytes.into()));
+        }
+        self.set_hashed(Part::Before, before)
     }
 
     /// Takes a stored part as the text that the next one resembles.
@@ -285,26 +267,9 @@ impl<'a> TextWriter<'a> {
                 |(old, new, _): &(&[u8], &[u8], _)| std::ptr::eq(*old, &previous[..]) && std::ptr::eq(*new, &bytes[..]);
             Base { blob: *blob, bytes: previous, hunks: self.diffed.filter(is_this_pair).map(|(.., hunks)| hunks) }
         });
-        let blob = match blobs::reuse(self.connection, &hash, &bytes, base.as_ref().map(|base| base.blob))? {
-            Some(blob) => blob,
-            None => blobs::insert(self.connection, &hash, &bytes, base)?,
-        };
+        let blob = blobs::store(self.connection, &hash, &bytes, base)?;
         self.previous = Some((blob, bytes));
         self.point_at(part, Some(blob))
-    }
-
-    fn last_write(&self, path: &str, size: usize) -> Result<Option<(Blob, Vec<u8>)>, Error> {
-        if size < 8 * blobs::MIN_SIZE_FOR_DELTA {
-            return Ok(None);
-        }
-        let sql = "SELECT blob FROM files JOIN texts USING (review, position) WHERE path = ? AND part = 'after'
-             ORDER BY review DESC LIMIT 1";
-        let Some(seq) = self.connection.value(sql, [path])? else { return Ok(None) };
-        let blob = blobs::by_seq(self.connection, seq)?;
-        if !blob.has_room_below(size) {
-            return Ok(None);
-        }
-        Ok(blobs::unless_damaged(blobs::read(self.connection, seq))?.map(|bytes| (blob, bytes)))
     }
 
     fn current(&self, part: Part) -> Result<Option<i64>, Error> {

@@ -108,7 +108,8 @@ impl<'a> Archive<'a> {
         if withholds_private && (facts.access.is_private || clearance.is_private(&pass)) {
             return Err(Refusal::new(Reason::Ignored, format!("{} is private.", facts.place.name), "Ask the user."));
         }
-        Ok(self.ledger.text(id, position, part, &clearance)?)
+        let [text] = self.ledger.texts(id, position, [part], &clearance)?;
+        Ok(text)
     }
 }
 
