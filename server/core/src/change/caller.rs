@@ -11,8 +11,8 @@ use crate::presence::id_from;
 
 const MAX_NAME_CHARS: usize = 40;
 
-/// How a call came in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// How a call came in. The variants' names are stored, and are hashed into keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 pub enum Way {
     Mcp,
@@ -77,14 +77,8 @@ impl Caller {
     /// A key that only this caller has, in this workspace and by this way in. Keys are stored, so the text that is
     /// hashed here must never change.
     pub fn key_with(&self, more: &str) -> String {
-        let way = match self.way {
-            Way::Mcp => "Mcp",
-            Way::Hook => "Hook",
-            Way::Lsp => "Lsp",
-            Way::Command => "Command",
-        };
         let folders: Vec<_> = self.workspace().iter().map(|folder| quoted(&folder.to_string_lossy())).collect();
-        let identity = format!("({way}, {}, [{}], {})", quoted(&self.id), folders.join(", "), quoted(more));
+        let identity = format!("({}, {}, [{}], {})", self.way, quoted(&self.id), folders.join(", "), quoted(more));
         blake3::hash(identity.as_bytes()).to_hex()[..32].to_owned()
     }
 

@@ -176,6 +176,15 @@ impl Origin {
     pub fn has_lasting_task(&self) -> bool {
         *self.task != *self.id
     }
+
+    /// The ids of the callers that should hear what the person makes of this write.
+    pub(crate) fn agents_to_tell(&self) -> Vec<String> {
+        match (&self.undoes, self.caller.way) {
+            (Some(undone), _) => undone.agents.clone(),
+            (None, Way::Hook | Way::Mcp) => vec![self.caller.id.clone()],
+            (None, _) => Vec::new(),
+        }
+    }
 }
 
 /// The set's id and, for the id of one of its files, that file's position. Case and stray spaces don't matter.
@@ -213,12 +222,8 @@ impl ChangeSet {
     /// The deepest path that holds, or is, each of its files.
     pub(crate) fn common_path(&self) -> Option<PathBuf> {
         let mut paths = self.paths();
-        let mut common = paths.next()?;
-        for path in paths {
-            while !path.starts_with(common) {
-                common = common.parent()?;
-            }
-        }
+        let first = paths.next()?;
+        let common = paths.try_fold(first, |common, path| common.ancestors().find(|above| path.starts_with(above)))?;
         Some(common.to_owned())
     }
 }

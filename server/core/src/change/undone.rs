@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Origin, Way};
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Undone {
@@ -38,16 +36,5 @@ impl Undone {
     /// Whether it can't take back all that it was asked to.
     pub(crate) fn leaves_some(&self) -> bool {
         self.has_lost_writes || !self.left.is_empty()
-    }
-}
-
-impl Origin {
-    /// The ids of the callers that should hear what the person makes of this write.
-    pub(crate) fn agents_to_tell(&self) -> Vec<String> {
-        match (&self.undoes, self.caller.way) {
-            (Some(undone), _) => undone.agents.clone(),
-            (None, Way::Hook | Way::Mcp) => vec![self.caller.id.clone()],
-            (None, _) => Vec::new(),
-        }
     }
 }
