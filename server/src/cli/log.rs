@@ -1,6 +1,6 @@
 //! `writegate log` and `writegate forget`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -10,12 +10,12 @@ use unicode_width::UnicodeWidthStr;
 use writegate_core::change::{Fate, Resolution};
 use writegate_core::guard::real_path;
 use writegate_core::host::Host;
-use writegate_core::ids::{ReviewId, TaskId};
+use writegate_core::ids::TaskId;
 use writegate_core::ledger::{Entry, FileRecord, Filter, Selection, State};
 use writegate_core::report::{self, Audience};
 use writegate_core::standing::{self, FileStanding};
 use writegate_core::target;
-use writegate_text::text::printable;
+use writegate_text::text::{list_names, printable};
 
 use super::output::{self, BOLD, DIM, local_time, status_style};
 use super::{Context, Result};
@@ -75,9 +75,7 @@ pub fn log(args: LogArgs, context: &Context) -> Result {
         return output::print_json(&listed).map(|()| ExitCode::SUCCESS);
     }
     let standings = standing::of_entries(&context.host, &entries, usize::MAX, true)?;
-    let undone =
-        entries.iter().zip(&standings).map(|(entry, files)| (entry.record.id(), how_undone(entry, files))).collect();
-    table(&entries, &undone, &real_path(&std::env::current_dir()?)).into_iter().try_for_each(output::print)?;
+    table(&entries, &standings, &real_path(&std::env::current_dir()?)).into_iter().try_for_each(output::print)?;
     if entries.is_empty() && !has_more {
         output::print(match filter {
             Filter::All => "History is empty.",
@@ -103,14 +101,14 @@ pub fn forget(args: ForgetArgs, context: &Context) -> Result {
 }
 
 /// A line for each entry, with paths from `here`. A task of more than one call gets a heading.
-fn table(entries: &[Arc<Entry>], undone: &HashMap<&ReviewId, Option<&str>>, here: &Path) -> Vec<String> {
+fn table(entries: &[Arc<Entry>], standings: &[HashMap<usize, FileStanding>], here: &Path) -> Vec<String> {
     let name = |file: &FileRecord| {
         let path = &file.facts.place.path;
         printable(&path.strip_prefix(here).ok().filter(|it| it.file_name().is_some()).unwrap_or(path).to_string_lossy())
     };
     let subject = |entry: &Entry| match &entry.files[..] {
         [only] => name(only),
-        files if entry.record.origin.command.is_some() => few_names(files.iter().map(name), files.len()),
+        files if entry.record.origin.command.is_some() => few_names(&Vec::from_iter(files.iter().map(name))),
         files => format!("{} files", files.len()),
     };
     let caller_width = entries.iter().map(|entry| entry.record.origin.caller.name.width()).max().unwrap_or(0);
@@ -120,7 +118,7 @@ fn table(entries: &[Arc<Entry>], undone: &HashMap<&ReviewId, Option<&str>>, here
     let mut lines = Vec::new();
     let mut is_below_heading = false;
     for task in by_task(entries) {
-        let origin = &task[0].record.origin;
+        let origin = &entries[task[0]].record.origin;
         if (origin.has_lasting_task() || is_below_heading) && !lines.is_empty() {
             lines.push(String::new());
         }
@@ -131,7 +129,7 @@ fn table(entries: &[Arc<Entry>], undone: &HashMap<&ReviewId, Option<&str>>, here
             let title = if title == origin.task.as_str() { String::new() } else { format!(": {title}") };
             lines.push(format!("{BOLD}Task {}{BOLD:#}, by {}{title}", printable(&origin.task), origin.caller.name));
         }
-        for entry in task {
+        for (entry, standings) in task.into_iter().map(|index| (&entries[index], &standings[index])) {
             let (origin, status) = (&entry.record.origin, report::status_of(&entry.record));
             let (id, time, style, status) =
                 (&origin.id, local_time(origin.time), status_style(status), status.to_string());
@@ -140,7 +138,7 @@ fn table(entries: &[Arc<Entry>], undone: &HashMap<&ReviewId, Option<&str>>, here
                 report::purpose(origin).map(|purpose| format!("  {}", printable(&purpose))).unwrap_or_default();
             lines.push(format!(
                 "{BOLD}{id}{BOLD:#}  {DIM}{time}{DIM:#}  {style}{status:9}{style:#}  {caller}  {subject}  {DIM}{}{DIM:#}{summary}",
-                detail(entry, undone[&origin.id])
+                detail(entry, how_undone(entry, standings))
             ));
         }
     }
@@ -148,29 +146,21 @@ fn table(entries: &[Arc<Entry>], undone: &HashMap<&ReviewId, Option<&str>>, here
 }
 
 /// "a, b and 3 more", with as many names as fit the column.
-fn few_names(names: impl Iterator<Item = String>, count: usize) -> String {
-    let mut shown: Vec<String> = Vec::new();
-    for name in names {
-        let room_for_rest = if shown.len() + 1 < count { " and 10 more".len() } else { 0 };
-        if !shown.is_empty() && shown.join(", ").width() + 2 + name.width() + room_for_rest > MAX_PATH_WIDTH {
-            return format!("{} and {} more", shown.join(", "), count - shown.len());
-        }
-        shown.push(name);
-    }
-    shown.join(", ")
+fn few_names(names: &[String]) -> String {
+    let room_for_rest = |shown| if shown < names.len() { " and 10 more".len() } else { 0 };
+    let fits = |&shown: &usize| names[..shown].join(", ").width() + room_for_rest(shown) <= MAX_PATH_WIDTH;
+    let shown = (2..=names.len()).take_while(fits).last().unwrap_or(1);
+    list_names(names.iter().map(String::as_str), shown).unwrap_or_default()
 }
 
-/// Each task is placed by its newest entry.
-fn by_task(entries: &[Arc<Entry>]) -> Vec<Vec<&Entry>> {
-    let mut tasks: Vec<Vec<&Entry>> = Vec::new();
-    let mut places = HashMap::new();
-    for entry in entries {
-        let origin = &entry.record.origin;
-        let place = *places.entry((&origin.task, origin.caller.workspace())).or_insert(tasks.len());
-        tasks.resize_with(tasks.len().max(place + 1), Vec::new);
-        tasks[place].push(entry);
+/// The indices of each task's entries. A task is placed by its newest entry.
+fn by_task(entries: &[Arc<Entry>]) -> Vec<Vec<usize>> {
+    let (mut places, mut tasks) = (HashMap::new(), BTreeMap::<usize, Vec<usize>>::new());
+    for (index, origin) in entries.iter().map(|entry| &entry.record.origin).enumerate() {
+        let place = *places.entry((&origin.task, origin.caller.workspace())).or_insert(index);
+        tasks.entry(place).or_default().push(index);
     }
-    tasks
+    tasks.into_values().collect()
 }
 
 /// "+3 -1", and whatever else sets this entry apart.
@@ -189,9 +179,7 @@ fn detail(entry: &Entry, how_undone: Option<&str>) -> String {
         let (added, removed) = line_counts(entry);
         remarks.push(format!("+{added} -{removed}"));
         remarks.extend(entry.files.iter().any(|file| file.facts.work.is_edited).then(|| "edited".to_owned()));
-        let mut marks: Vec<_> = entry.files.iter().flat_map(|file| report::marks_of_command(&file.facts)).collect();
-        marks.sort_unstable();
-        marks.dedup();
+        let marks: BTreeSet<_> = entry.files.iter().flat_map(|file| report::marks_of_command(&file.facts)).collect();
         remarks.extend(marks.into_iter().map(str::to_owned));
     }
     remarks.extend(how_undone.map(str::to_owned));
@@ -212,12 +200,8 @@ fn how_undone(entry: &Entry, files: &HashMap<usize, FileStanding>) -> Option<&'s
 }
 
 fn line_counts(entry: &Entry) -> (usize, usize) {
-    let counted = entry
-        .files
-        .iter()
-        .map(|file| &file.facts)
-        .filter(|facts| !entry.record.is_written() || facts.fate == Fate::Accepted);
-    counted.fold((0, 0), |(added, removed), facts| (added + facts.added, removed + facts.removed))
+    let files = entry.files.iter().filter(|file| !entry.record.is_written() || file.facts.fate == Fate::Accepted);
+    files.fold((0, 0), |(added, removed), file| (added + file.facts.added, removed + file.facts.removed))
 }
 
 /// The outcome's fields, and the entry's beside them.

@@ -144,14 +144,12 @@ fn changes(archive: &Archive, entry: &Entry, position: usize) -> Result<String> 
             text += &format!("\n{BOLD}{title}{BOLD:#}\n{}", terminal::paint_diff(&file.facts.place.name, old, new));
         }
     }
-    if let Some(diff) = archive.part(entry, position, Part::Diff)? {
-        let title =
-            if report::status_of(&entry.record) == Status::Preview { "The preview" } else { "What it clashed with" };
-        text += &format!("\n{BOLD}{title}{BOLD:#}\n{}\n", printable_lines(&String::from_utf8_lossy(&diff)));
-    }
-    if let Some(late) = archive.part(entry, position, Part::LateComment)? {
-        let late = printable_lines(&String::from_utf8_lossy(&late));
-        text += &format!("\n{BOLD}A comment from after it had moved on{BOLD:#}\n{late}\n");
+    let title =
+        if report::status_of(&entry.record) == Status::Preview { "The preview" } else { "What it clashed with" };
+    for (part, title) in [(Part::Diff, title), (Part::LateComment, "A comment from after it had moved on")] {
+        if let Some(bytes) = archive.part(entry, position, part)? {
+            text += &format!("\n{BOLD}{title}{BOLD:#}\n{}\n", printable_lines(&String::from_utf8_lossy(&bytes)));
+        }
     }
     if texts.typed.is_some() && !is_written {
         text += &format!("\n{DIM}`writegate show {id} --part typed` prints the edited text.{DIM:#}\n");

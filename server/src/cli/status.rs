@@ -33,7 +33,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Report<'a> {
     #[serde(flatten)]
-    status: &'a WorkspaceStatus,
+    status: WorkspaceStatus,
     unread: Vec<UnreadRow>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     unread_in_worktrees: BTreeMap<PathBuf, usize>,
@@ -79,16 +79,10 @@ pub fn run(args: Args, context: &Context) -> Result {
     };
 
     let unread = Unread { host, workspace: &folders, buffers: &NoBuffers };
-    let report = Report {
-        status: &status,
-        unread: unread.files()?.into_iter().map(UnreadRow::of).collect(),
-        unread_in_worktrees: if args.short && !context.json {
-            BTreeMap::new()
-        } else {
-            unread.counts_in_worktrees()?
-        },
-        reviewers,
-    };
+    let rows = unread.files()?.into_iter().map(UnreadRow::of).collect();
+    let is_only_counts = args.short && !context.json;
+    let unread_in_worktrees = if is_only_counts { BTreeMap::new() } else { unread.counts_in_worktrees()? };
+    let report = Report { status, unread: rows, unread_in_worktrees, reviewers };
     if context.json {
         output::print_json(&report)?;
     } else if !args.short {
