@@ -19,7 +19,7 @@ use crate::snapshot::Context;
 use crate::{apply, intake};
 
 /// Where one agent keeps such files.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct NoteFolders {
     /// Its own folder.
     pub own: PathBuf,

@@ -17,7 +17,7 @@ use writegate_core::presence::random_id;
 use writegate_core::{checkout, commands};
 use writegate_text::outcome::Refusal;
 
-use super::adapters::{Agent, Traits};
+use super::adapters::Agent;
 use super::event::{Event, Moment, Project, Reply};
 use crate::broker::Broker;
 use crate::setup;
@@ -26,19 +26,19 @@ use crate::setup;
 pub struct Conversation<'a> {
     pub broker: &'a Arc<Broker>,
     pub agent: Agent,
-    pub traits: &'a Traits,
     pub event: &'a Event,
     pub caller: Caller,
     is_ledger_broken: Cell<bool>,
 }
 
 impl<'a> Conversation<'a> {
-    pub fn of(broker: &'a Arc<Broker>, agent: Agent, traits: &'a Traits, event: &'a Event) -> Self {
+    pub fn of(broker: &'a Arc<Broker>, agent: Agent, event: &'a Event) -> Self {
         let (Project::Stated(project) | Project::Guessed(project)) = &event.project;
         let scope = Scope { base: project.clone(), folders: Vec::new() };
-        let id_of = |session| format!("{} {session}", traits.title);
-        let caller = Caller::new(Way::Hook, id_of(&event.session), traits.title, scope);
-        let mut conversation = Self { broker, agent, traits, event, caller, is_ledger_broken: Cell::new(false) };
+        let title = agent.adapter().title;
+        let id_of = |session| format!("{title} {session}");
+        let caller = Caller::new(Way::Hook, id_of(&event.session), title, scope);
+        let mut conversation = Self { broker, agent, event, caller, is_ledger_broken: Cell::new(false) };
         if let Some(parent) = &event.parent {
             conversation.join(id_of(parent));
         }

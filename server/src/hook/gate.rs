@@ -19,7 +19,7 @@ use writegate_core::submit::Work;
 use writegate_text::notebook;
 use writegate_text::outcome::{Outcome, Reason, Refusal, Status};
 
-use super::adapters::Traits;
+use super::adapters::{Adapter, Quirk};
 use super::call::{Located, ToolCall};
 use super::conversation::Conversation;
 use super::event::{Event, Mode, Reply, Stage, WriteEvent};
@@ -32,7 +32,7 @@ const MAX_WAIT: Duration = Duration::from_hours(7 * 24);
 pub struct Gate<'a> {
     conversation: &'a Conversation<'a>,
     broker: &'a std::sync::Arc<Broker>,
-    traits: &'a Traits,
+    adapter: &'a Adapter,
     event: &'a Event,
     caller: &'a Caller,
     write: &'a WriteEvent,
@@ -41,9 +41,9 @@ pub struct Gate<'a> {
 
 impl<'a> Gate<'a> {
     pub fn new(conversation: &'a Conversation, write: &'a WriteEvent, cancel: CancellationToken) -> Self {
-        let Conversation { broker, traits, event, caller, .. } = conversation;
+        let Conversation { broker, agent, event, caller, .. } = conversation;
         let limits = WaitLimits { timeout: Some(MAX_WAIT), cancel };
-        Self { conversation, broker, traits, event, caller, write, limits }
+        Self { conversation, broker, adapter: agent.adapter(), event, caller, write, limits }
     }
 
     fn host(&self) -> &Host {
@@ -67,7 +67,7 @@ impl<'a> Gate<'a> {
                 Ok(if self.write.is_redirected { Reply::Allow(self.write.call.clone()) } else { Reply::Pass })
             }
             Stage::Before { .. } if self.is_against_plan_mode(&located) => {
-                let cause = format!("{} is in plan mode.", self.traits.title);
+                let cause = format!("{} is in plan mode.", self.adapter.title);
                 Err(Refusal::new(Reason::ReadOnly, cause, "Finish the plan, and make the change once the user agrees."))
             }
             Stage::Before { batch } => self.before(located, batch).await,
@@ -82,7 +82,8 @@ impl<'a> Gate<'a> {
     }
 
     fn notes<'b>(&'b self, located: &'b Located) -> Option<Notes<'b>> {
-        Notes::of(self.host(), &self.traits.notes, self.caller, &located.proposal).filter(|_| located.is_plain)
+        let folders = (self.adapter.notes)(&self.host().places.home);
+        Notes::of(self.host(), &folders, self.caller, &located.proposal).filter(|_| located.is_plain)
     }
 
     /// A plan that is kept in the project is reviewed as any other file is, since the project's settings choose where.
@@ -120,6 +121,7 @@ impl<'a> Gate<'a> {
 
     async fn before(&self, located: Located, batch: &str) -> Result<Reply, Refusal> {
         let (call, Located { proposal, paths, is_plain }) = (&self.write.call, located);
+        let has = |quirk| self.adapter.quirks.contains(&quirk);
         let writer = Writer::Agent {
             batch: batch.to_owned(),
             call: id_from(call),
@@ -137,7 +139,7 @@ impl<'a> Gate<'a> {
                 }
             } else {
                 // An agent makes one batch at a time, but the earlier call may be that of a sub-agent with no name.
-                let when = if self.traits.hides_sub_agents { When::Meanwhile } else { When::AgentHasGoneOn };
+                let when = if has(Quirk::HidesSubAgents) { When::Meanwhile } else { When::AgentHasGoneOn };
                 self.broker.confirm(earlier.id().to_owned(), when).await?;
             }
         }
@@ -164,13 +166,13 @@ impl<'a> Gate<'a> {
         }
         let handed = handed.map_or_else(|| handover::read(self.host(), &id), Ok)?;
         let is_stale =
-            self.traits.refuses_stale_files && !matches!(call, ToolCall::Edit { .. }) && last_change() != as_read;
+            has(Quirk::RefusesStaleFiles) && !matches!(call, ToolCall::Edit { .. }) && last_change() != as_read;
         // Its tool deletes a file whatever that holds by then.
         let could_lose_a_save =
-            self.traits.writes_late && handed.changes.iter().any(|change| matches!(change, FileChange::Delete { .. }));
+            has(Quirk::WritesLate) && handed.changes.iter().any(|change| matches!(change, FileChange::Delete { .. }));
         let may_write = !is_stale && !could_lose_a_save && !handed.is_hard_linked;
         if may_write && let Some(allowed) = rewrite::for_agent(call, &handed, &paths, is_plain) {
-            if self.traits.needs_folders {
+            if has(Quirk::NeedsFolders) {
                 handover::make_folders(self.host(), &id)?;
             }
             return Ok(Reply::Allow(allowed));

@@ -7,6 +7,7 @@ use writegate_core::grants;
 use writegate_core::ledger::Record;
 use writegate_text::outcome::Refusal;
 
+use super::adapters::Quirk;
 use super::conversation::Conversation;
 use super::event::{Moment, Reply, Side};
 
@@ -80,9 +81,9 @@ fn greet(conversation: &Conversation, mut news: Vec<String>) -> Reply {
 
 /// Ends the reviews, and records the writes, of calls that the agent has left behind.
 async fn close_writes(conversation: &Conversation<'_>, is_over: impl Fn(&Record) -> bool) {
-    let Conversation { broker, caller, traits, .. } = conversation;
+    let Conversation { broker, caller, agent, .. } = conversation;
     let close = async {
-        if traits.leaves_hooks_running {
+        if agent.adapter().quirks.contains(&Quirk::LeavesHooksRunning) {
             broker.withdraw_all_of(caller, &is_over).await?;
         }
         for record in handover::of_caller(conversation.host(), &caller.id)?.into_iter().filter(&is_over) {

@@ -3,65 +3,44 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use writegate_core::checkout;
 use writegate_core::notes::NoteFolders;
-use writegate_text::notebook::{CellChange, CellEdit};
 
-use super::claude_events::{accepts_edits, is_after_call, read_event, write_reply};
-use super::{Adapter, Fields, Traits, Unreadable, may_name, path_variable};
-use crate::hook::call::ToolCall;
-use crate::hook::event::{Event, Mode, Project, Reply};
+use super::claude_events::{accepts_edits, is_after_call, read_event, reply};
+use super::{Adapter, Fields, Quirk, Unreadable, path_variable};
+use crate::hook::event::{Event, Mode, Project};
 
-const WRITE_TOOLS: &[&str] = &["Write", "Edit", "NotebookEdit"];
+pub const CLAUDE: Adapter = Adapter {
+    title: "Claude Code",
+    tool_field: "tool_name",
+    write_tools: &["Write", "Edit", "NotebookEdit"],
+    quirks: &[Quirk::RefusesStaleFiles],
+    notes: |home| NoteFolders {
+        own: own_folder(home),
+        globs: &["plans/**", "projects/*/memory/**"],
+        scratch: path_variable("CLAUDE_CODE_TMPDIR"),
+    },
+    read,
+    is_after_call,
+    accepts_edits,
+    reply,
+};
 
-pub struct Claude;
-
-impl Adapter for Claude {
-    fn traits(&self, home: &Path) -> Traits {
-        Traits {
-            title: "Claude Code",
-            notes: NoteFolders {
-                own: own_folder(home),
-                globs: &["plans/**", "projects/*/memory/**"],
-                scratch: path_variable("CLAUDE_CODE_TMPDIR"),
-            },
-            refuses_stale_files: true,
-            ..Traits::default()
-        }
+fn read(input: &Fields, home: &Path) -> Result<Option<Event>, Unreadable> {
+    if is_from_copilot(input.value) {
+        return Ok(None);
     }
-
-    fn read(&self, input: &Fields, home: &Path) -> Result<Option<Event>, Unreadable> {
-        if is_from_copilot(input.value) {
-            return Ok(None);
-        }
-        let Some(mut event) = read_event(input, read_call)? else { return Ok(None) };
-        let project = path_variable("CLAUDE_PROJECT_DIR");
-        if let Mode::Plan { plans } = &mut event.mode {
-            *plans = plans_folder(project.as_ref().unwrap_or(&event.cwd), home);
-        }
-        event.project = match project {
-            Some(project) => Project::Stated(checkout::entered(&project, &event.cwd)),
-            None => Project::Guessed(event.cwd.clone()),
-        };
-        Ok(Some(event))
+    let Some(mut event) = read_event(input, CLAUDE.write_tools)? else { return Ok(None) };
+    let project = path_variable("CLAUDE_PROJECT_DIR");
+    if let Mode::Plan { plans } = &mut event.mode {
+        *plans = plans_folder(project.as_ref().unwrap_or(&event.cwd), home);
     }
-
-    fn may_be_write(&self, input: &Value) -> bool {
-        may_name(&input["tool_name"], WRITE_TOOLS)
-    }
-
-    fn is_after_call(&self, input: &Value) -> bool {
-        is_after_call(input)
-    }
-
-    fn accepts_edits(&self, input: &Fields) -> bool {
-        accepts_edits(input)
-    }
-
-    fn reply(&self, input: &Value, reply: Reply) -> Value {
-        write_reply(input, reply, write_call)
-    }
+    event.project = match project {
+        Some(project) => Project::Stated(checkout::entered(&project, &event.cwd)),
+        None => Project::Guessed(event.cwd.clone()),
+    };
+    Ok(Some(event))
 }
 
 fn own_folder(home: &Path) -> PathBuf {
@@ -82,51 +61,4 @@ fn plans_folder(project: &Path, home: &Path) -> Option<PathBuf> {
 fn is_from_copilot(input: &Value) -> bool {
     let has_claudes_path = ["file_path", "notebook_path"].iter().any(|key| !input["tool_input"][key].is_null());
     env::var_os("COPILOT_CLI").is_some() && !has_claudes_path && input["permission_mode"].is_null()
-}
-
-fn read_call(tool: &str, input: &Fields) -> Result<Option<ToolCall>, Unreadable> {
-    if !WRITE_TOOLS.contains(&tool) {
-        return Ok(None);
-    }
-    let input = input.object("tool_input")?;
-    Ok(Some(match tool {
-        "Write" => {
-            ToolCall::Write { path: input.text("file_path")?, content: input.text("content")?, must_be_new: false }
-        }
-        "Edit" => ToolCall::Edit {
-            path: input.text("file_path")?,
-            old: input.text("old_string")?,
-            new: input.text("new_string")?,
-            replace_all: input.flag("replace_all")?,
-        },
-        _ => ToolCall::Cell { path: input.text("notebook_path")?, edit: read_cell_edit(&input)? },
-    }))
-}
-
-fn read_cell_edit(input: &Fields) -> Result<CellEdit, Unreadable> {
-    let wrong_kind = || input.wrong("cell_type", "code or markdown");
-    let kind = input.optional_text("cell_type")?.map(|kind| kind.parse()).transpose().map_err(|_| wrong_kind())?;
-    let change = match input.optional_text("edit_mode")?.as_deref() {
-        None | Some("replace") => CellChange::Replace { source: input.text("new_source")?, kind },
-        Some("insert") => CellChange::Insert { source: input.text("new_source")?, kind: kind.ok_or_else(wrong_kind)? },
-        Some("delete") => CellChange::Delete,
-        Some(_) => return Err(input.wrong("edit_mode", "replace, insert or delete")),
-    };
-    Ok(CellEdit { cell: input.optional_text("cell_id")?.filter(|id| !id.is_empty()), change })
-}
-
-fn write_call(call: ToolCall) -> Value {
-    match call {
-        ToolCall::Write { path, content, .. } => json!({"file_path": path, "content": content}),
-        ToolCall::Edit { path, old, new, replace_all } => {
-            json!({"file_path": path, "old_string": old, "new_string": new, "replace_all": replace_all})
-        }
-        ToolCall::Cell { path, edit } => match edit.change {
-            CellChange::Replace { source, .. } | CellChange::Insert { source, .. } => {
-                json!({"notebook_path": path, "new_source": source})
-            }
-            CellChange::Delete => json!({"notebook_path": path}),
-        },
-        ToolCall::Patch(_) => unreachable!("a call keeps its kind, and Claude Code has no patches"),
-    }
 }

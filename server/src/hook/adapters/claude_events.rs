@@ -1,16 +1,15 @@
-//! The events and replies of Claude Code's hooks, which Codex has taken over.
+//! The events and replies of Claude Code's hooks, which Codex has taken over, and the write tools of both.
 
 use serde_json::{Value, json};
 use writegate_core::presence::random_id;
+use writegate_text::notebook::{CellChange, CellEdit};
 
 use super::{Fields, OtherTool, Unreadable, with_fields};
 use crate::hook::call::ToolCall;
 use crate::hook::event::{Event, Mode, Moment, Reply, Side, Stage};
 
-type ReadCall = fn(&str, &Fields) -> Result<Option<ToolCall>, Unreadable>;
-
-pub fn read_event(input: &Fields, read_call: ReadCall) -> Result<Option<Event>, Unreadable> {
-    let Some(moment) = read_moment(input, read_call)? else { return Ok(None) };
+pub fn read_event(input: &Fields, write_tools: &[&str]) -> Result<Option<Event>, Unreadable> {
+    let Some(moment) = read_moment(input, write_tools)? else { return Ok(None) };
     let is_planning = input.value["permission_mode"] == "plan";
     Ok(Some(Event {
         sub_agent: input.label("agent_id"),
@@ -20,7 +19,7 @@ pub fn read_event(input: &Fields, read_call: ReadCall) -> Result<Option<Event>, 
     }))
 }
 
-fn read_moment(input: &Fields, read_call: ReadCall) -> Result<Option<Moment>, Unreadable> {
+fn read_moment(input: &Fields, write_tools: &[&str]) -> Result<Option<Moment>, Unreadable> {
     let call_id = input.label("tool_use_id");
     let stage = match input.text("hook_event_name")?.as_str() {
         "PreToolUse" => Stage::Before { batch: call_id.clone().unwrap_or_else(random_id) },
@@ -30,7 +29,8 @@ fn read_moment(input: &Fields, read_call: ReadCall) -> Result<Option<Moment>, Un
         event => return Ok(read_turn(event, input)),
     };
     let name = input.text("tool_name")?;
-    if let Some(call) = read_call(&name, input)? {
+    if write_tools.contains(&name.as_str()) {
+        let call = read_call(&name, &input.object("tool_input")?)?;
         return Ok(Some(Moment::write(stage, name, call)));
     }
     let tool = match (name.as_str(), name.strip_prefix("mcp__")) {
@@ -79,7 +79,7 @@ pub fn accepts_edits(input: &Fields) -> bool {
     matches!(input.label("permission_mode").as_deref(), Some("acceptEdits" | "auto" | "bypassPermissions"))
 }
 
-pub fn write_reply(input: &Value, reply: Reply, write_call: fn(ToolCall) -> Value) -> Value {
+pub fn reply(input: &Value, reply: Reply) -> Value {
     let event = input["hook_event_name"].as_str().unwrap_or("PreToolUse");
     let mut output = match (event, reply) {
         ("PreToolUse", Reply::Deny(reason)) => {
@@ -98,4 +98,41 @@ pub fn write_reply(input: &Value, reply: Reply, write_call: fn(ToolCall) -> Valu
 
 pub fn is_after_call(input: &Value) -> bool {
     matches!(input["hook_event_name"].as_str(), Some("PostToolUse" | "PostToolUseFailure"))
+}
+
+fn read_call(tool: &str, input: &Fields) -> Result<ToolCall, Unreadable> {
+    match tool {
+        "Write" => input.write_call("file_path", "content"),
+        "Edit" => input.edit_call("file_path", "old_string", "new_string", "replace_all"),
+        "apply_patch" => Ok(ToolCall::Patch(input.text("command")?)),
+        _ => Ok(ToolCall::Cell { path: input.text("notebook_path")?, edit: read_cell_edit(input)? }),
+    }
+}
+
+fn read_cell_edit(input: &Fields) -> Result<CellEdit, Unreadable> {
+    let wrong_kind = || input.wrong("cell_type", "code or markdown");
+    let kind = input.optional_text("cell_type")?.map(|kind| kind.parse()).transpose().map_err(|_| wrong_kind())?;
+    let change = match input.optional_text("edit_mode")?.as_deref() {
+        None | Some("replace") => CellChange::Replace { source: input.text("new_source")?, kind },
+        Some("insert") => CellChange::Insert { source: input.text("new_source")?, kind: kind.ok_or_else(wrong_kind)? },
+        Some("delete") => CellChange::Delete,
+        Some(_) => return Err(input.wrong("edit_mode", "replace, insert or delete")),
+    };
+    Ok(CellEdit { cell: input.optional_text("cell_id")?.filter(|id| !id.is_empty()), change })
+}
+
+fn write_call(call: ToolCall) -> Value {
+    match call {
+        ToolCall::Write { path, content, .. } => json!({"file_path": path, "content": content}),
+        ToolCall::Edit { path, old, new, replace_all } => {
+            json!({"file_path": path, "old_string": old, "new_string": new, "replace_all": replace_all})
+        }
+        ToolCall::Cell { path, edit } => match edit.change {
+            CellChange::Replace { source, .. } | CellChange::Insert { source, .. } => {
+                json!({"notebook_path": path, "new_source": source})
+            }
+            CellChange::Delete => json!({"notebook_path": path}),
+        },
+        ToolCall::Patch(patch) => json!({"command": patch}),
+    }
 }

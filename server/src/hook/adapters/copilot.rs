@@ -7,61 +7,49 @@ use serde_json::{Value, json};
 use writegate_core::notes::NoteFolders;
 use writegate_core::presence::random_id;
 
-use super::{Adapter, Fields, OtherTool, Traits, Unreadable, may_name, path_variable, with_fields};
+use super::{Adapter, Fields, OtherTool, Quirk, Unreadable, path_variable, with_fields};
 use crate::hook::call::ToolCall;
 use crate::hook::event::{Event, Mode, Moment, Reply, Side, Stage};
 use crate::hook::transcript::{self, Transcript};
 
 const CANCEL_MARK: &str = r#"{"type":"abort","#;
 
-pub struct Copilot;
+pub const COPILOT: Adapter = Adapter {
+    title: "Copilot CLI",
+    tool_field: "toolName",
+    write_tools: &["create", "edit", "str_replace", "str_replace_editor", "apply_patch"],
+    quirks: &[Quirk::NeedsFolders, Quirk::WritesLate, Quirk::LeavesHooksRunning],
+    notes: |home| NoteFolders { own: own_folder(home), globs: &["session-state/*/**"], scratch: None },
+    read,
+    is_after_call: |input| matches!(event_name(input), "postToolUse" | "postToolUseFailure"),
+    accepts_edits: |_| false,
+    reply,
+};
 
-impl Adapter for Copilot {
-    fn traits(&self, home: &Path) -> Traits {
-        Traits {
-            title: "Copilot CLI",
-            notes: NoteFolders { own: own_folder(home), globs: &["session-state/*/**"], scratch: None },
-            needs_folders: true,
-            writes_late: true,
-            leaves_hooks_running: true,
-            ..Traits::default()
+fn read(input: &Fields, home: &Path) -> Result<Option<Event>, Unreadable> {
+    let Some(moment) = read_moment(input)? else { return Ok(None) };
+    let mut event = Event::new(input.text("sessionId")?, input.folder("cwd")?, moment);
+    // A sub-agent has a session of its own, but writes to its parent's log.
+    event.sub_agent = input.label("agentId");
+    event.parent = input.label("parentAgentId").filter(|parent| *parent != event.session);
+    let session = event.parent.as_ref().unwrap_or(&event.session);
+    let log = own_folder(home).join("session-state").join(session).join("events.jsonl");
+    if matches!(&event.moment, Moment::Write(write) if matches!(write.stage, Stage::Before { .. })) && is_planning(&log)
+    {
+        event.mode = Mode::Plan { plans: None };
+    }
+    event.transcript = Some(Transcript { path: log, cancel_mark: CANCEL_MARK });
+    Ok(Some(event))
+}
+
+fn reply(input: &Value, reply: Reply) -> Value {
+    match (event_name(input), reply) {
+        ("preToolUse", Reply::Deny(reason)) => {
+            json!({"permissionDecision": "deny", "permissionDecisionReason": reason})
         }
-    }
-
-    fn read(&self, input: &Fields, home: &Path) -> Result<Option<Event>, Unreadable> {
-        let Some(moment) = read_moment(input)? else { return Ok(None) };
-        let mut event = Event::new(input.text("sessionId")?, input.folder("cwd")?, moment);
-        // A sub-agent has a session of its own, but writes to its parent's log.
-        event.sub_agent = input.label("agentId");
-        event.parent = input.label("parentAgentId").filter(|parent| *parent != event.session);
-        let session = event.parent.as_ref().unwrap_or(&event.session);
-        let log = own_folder(home).join("session-state").join(session).join("events.jsonl");
-        if matches!(&event.moment, Moment::Write(write) if matches!(write.stage, Stage::Before { .. }))
-            && is_planning(&log)
-        {
-            event.mode = Mode::Plan { plans: None };
-        }
-        event.transcript = Some(Transcript { path: log, cancel_mark: CANCEL_MARK });
-        Ok(Some(event))
-    }
-
-    fn may_be_write(&self, input: &Value) -> bool {
-        may_name(&input["toolName"], &["create", "edit", "str_replace", "str_replace_editor", "apply_patch"])
-    }
-
-    fn is_after_call(&self, input: &Value) -> bool {
-        matches!(event_name(input), "postToolUse" | "postToolUseFailure")
-    }
-
-    fn reply(&self, input: &Value, reply: Reply) -> Value {
-        match (event_name(input), reply) {
-            ("preToolUse", Reply::Deny(reason)) => {
-                json!({"permissionDecision": "deny", "permissionDecisionReason": reason})
-            }
-            (_, Reply::Allow(call)) => json!({"permissionDecision": "allow", "modifiedArgs": write_call(input, call)}),
-            (_, Reply::Tell(text)) => json!({"additionalContext": text}),
-            _ => json!({}),
-        }
+        (_, Reply::Allow(call)) => json!({"permissionDecision": "allow", "modifiedArgs": write_call(input, call)}),
+        (_, Reply::Tell(text)) => json!({"additionalContext": text}),
+        _ => json!({}),
     }
 }
 

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use crate::hook::call::ToolCall;
+
 pub struct Fields<'a> {
     pub value: &'a Value,
     /// The names that lead here, each with a dot after it.
@@ -11,12 +13,7 @@ pub struct Fields<'a> {
 }
 
 /// It completes "The call …".
-#[derive(Debug, thiserror::Error)]
-#[error("has no {field} that is {expected}")]
-pub struct Unreadable {
-    field: String,
-    expected: &'static str,
-}
+pub struct Unreadable(pub String);
 
 impl<'a> Fields<'a> {
     pub fn new(value: &'a Value, prefix: &str) -> Self {
@@ -25,10 +22,7 @@ impl<'a> Fields<'a> {
 
     pub fn object(&self, name: &str) -> Result<Self, Unreadable> {
         let value = self.value.get(name).filter(|value| value.is_object());
-        Ok(Self {
-            value: value.ok_or_else(|| self.wrong(name, "an object"))?,
-            prefix: format!("{}{name}.", self.prefix),
-        })
+        Ok(Self::new(value.ok_or_else(|| self.wrong(name, "an object"))?, &format!("{}{name}.", self.prefix)))
     }
 
     pub fn text(&self, name: &str) -> Result<String, Unreadable> {
@@ -66,7 +60,17 @@ impl<'a> Fields<'a> {
         folder.ok_or_else(|| self.wrong(name, "an absolute path"))
     }
 
-    pub fn wrong(&self, name: &str, expected: &'static str) -> Unreadable {
-        Unreadable { field: format!("{}{name}", self.prefix), expected }
+    /// This and `edit_call` take the names that an agent's tool has for its parameters.
+    pub fn write_call(&self, path: &str, content: &str) -> Result<ToolCall, Unreadable> {
+        Ok(ToolCall::Write { path: self.text(path)?, content: self.text(content)?, must_be_new: false })
+    }
+
+    pub fn edit_call(&self, path: &str, old: &str, new: &str, replace_all: &str) -> Result<ToolCall, Unreadable> {
+        let (path, old, new) = (self.text(path)?, self.text(old)?, self.text(new)?);
+        Ok(ToolCall::Edit { path, old, new, replace_all: self.flag(replace_all)? })
+    }
+
+    pub fn wrong(&self, name: &str, expected: &str) -> Unreadable {
+        Unreadable(format!("has no {}{name} that is {expected}", self.prefix))
     }
 }

@@ -9,65 +9,54 @@ use writegate_core::guard::real_path;
 use writegate_core::notes::NoteFolders;
 use writegate_core::presence::{id_from, random_id};
 
-use super::{Adapter, Fields, OtherTool, Traits, Unreadable, may_name, path_variable, with_fields};
+use super::{Adapter, Fields, OtherTool, Quirk, Unreadable, path_variable, with_fields};
 use crate::hook::call::ToolCall;
 use crate::hook::event::{Event, Moment, Reply, Side, Stage};
 use crate::hook::transcript::{self, Transcript};
 
-const WRITE_TOOLS: &[&str] = &["write_file", "replace"];
 const CANCEL_MARK: &str = r#""type":"info","content":"Request cancelled.""#;
 
-pub struct Gemini;
+pub const GEMINI: Adapter = Adapter {
+    title: "Gemini CLI",
+    tool_field: "tool_name",
+    write_tools: &["write_file", "replace"],
+    quirks: &[Quirk::LeavesHooksRunning, Quirk::HidesSubAgents],
+    notes: |home| NoteFolders {
+        own: path_variable("GEMINI_CLI_HOME").unwrap_or_else(|| home.to_owned()).join(".gemini"),
+        globs: &["tmp/*/memory/**", "tmp/*/plans/**", "tmp/*/*/plans/**"],
+        scratch: None,
+    },
+    read,
+    is_after_call: |input| input["hook_event_name"] == "AfterTool",
+    accepts_edits: |_| false,
+    reply,
+};
 
-impl Adapter for Gemini {
-    fn traits(&self, home: &Path) -> Traits {
-        Traits {
-            title: "Gemini CLI",
-            notes: NoteFolders {
-                own: path_variable("GEMINI_CLI_HOME").unwrap_or_else(|| home.to_owned()).join(".gemini"),
-                globs: &["tmp/*/memory/**", "tmp/*/plans/**", "tmp/*/*/plans/**"],
-                scratch: None,
-            },
-            leaves_hooks_running: true,
-            hides_sub_agents: true,
-            ..Traits::default()
+fn read(input: &Fields, _: &Path) -> Result<Option<Event>, Unreadable> {
+    let Some(moment) = read_moment(input)? else { return Ok(None) };
+    // It tells a hook neither its mode nor which prompt it works on.
+    let mut event = Event::new(input.text("session_id")?, input.folder("cwd")?, moment);
+    event.transcript =
+        input.label("transcript_path").map(|path| Transcript { path: path.into(), cancel_mark: CANCEL_MARK });
+    if let Moment::Write(write) = &mut event.moment
+        && let ToolCall::Write { path, .. } | ToolCall::Edit { path, .. } = &mut write.call
+        && let Some(plan) = plan_path(path, &event.cwd, input)
+    {
+        (*path, write.is_redirected) = (plan, true);
+    }
+    Ok(Some(event))
+}
+
+fn reply(input: &Value, reply: Reply) -> Value {
+    match (input["hook_event_name"].as_str().unwrap_or("BeforeTool"), reply) {
+        ("BeforeTool", Reply::Deny(reason)) => json!({"decision": "deny", "reason": reason}),
+        (event, Reply::Allow(call)) => json!({"decision": "allow", "hookSpecificOutput": {
+            "hookEventName": event, "tool_input": allowed_input(input, call),
+        }}),
+        (event, Reply::Tell(text)) => {
+            json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
         }
-    }
-
-    fn read(&self, input: &Fields, _: &Path) -> Result<Option<Event>, Unreadable> {
-        let Some(moment) = read_moment(input)? else { return Ok(None) };
-        // It tells a hook neither its mode nor which prompt it works on.
-        let mut event = Event::new(input.text("session_id")?, input.folder("cwd")?, moment);
-        event.transcript =
-            input.label("transcript_path").map(|path| Transcript { path: path.into(), cancel_mark: CANCEL_MARK });
-        if let Moment::Write(write) = &mut event.moment
-            && let ToolCall::Write { path, .. } | ToolCall::Edit { path, .. } = &mut write.call
-            && let Some(plan) = plan_path(path, &event.cwd, input)
-        {
-            (*path, write.is_redirected) = (plan, true);
-        }
-        Ok(Some(event))
-    }
-
-    fn may_be_write(&self, input: &Value) -> bool {
-        may_name(&input["tool_name"], WRITE_TOOLS)
-    }
-
-    fn is_after_call(&self, input: &Value) -> bool {
-        input["hook_event_name"] == "AfterTool"
-    }
-
-    fn reply(&self, input: &Value, reply: Reply) -> Value {
-        match (input["hook_event_name"].as_str().unwrap_or("BeforeTool"), reply) {
-            ("BeforeTool", Reply::Deny(reason)) => json!({"decision": "deny", "reason": reason}),
-            (event, Reply::Allow(call)) => json!({"decision": "allow", "hookSpecificOutput": {
-                "hookEventName": event, "tool_input": allowed_input(input, call),
-            }}),
-            (event, Reply::Tell(text)) => {
-                json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
-            }
-            _ => json!({}),
-        }
+        _ => json!({}),
     }
 }
 
@@ -144,19 +133,12 @@ fn allowed_input(input: &Value, call: ToolCall) -> Value {
 }
 
 fn read_call(tool: &str, input: &Fields) -> Result<Option<ToolCall>, Unreadable> {
-    if !WRITE_TOOLS.contains(&tool) {
-        return Ok(None);
-    }
-    let input = input.object("tool_input")?;
-    let path = input.text("file_path")?;
     Ok(Some(match tool {
-        "write_file" => ToolCall::Write { path, content: input.text("content")?, must_be_new: false },
-        _ => ToolCall::Edit {
-            path,
-            old: input.text("old_string")?,
-            new: input.text("new_string")?,
-            replace_all: input.flag("allow_multiple")?,
-        },
+        "write_file" => input.object("tool_input")?.write_call("file_path", "content")?,
+        "replace" => {
+            input.object("tool_input")?.edit_call("file_path", "old_string", "new_string", "allow_multiple")?
+        }
+        _ => return Ok(None),
     }))
 }
 

@@ -31,54 +31,55 @@ pub enum Agent {
 }
 
 impl Agent {
-    pub fn adapter(self) -> &'static dyn Adapter {
+    pub fn adapter(self) -> &'static Adapter {
         match self {
-            Self::Claude => &claude::Claude,
-            Self::Codex => &codex::Codex,
-            Self::Gemini => &gemini::Gemini,
-            Self::Copilot => &copilot::Copilot,
+            Self::Claude => &claude::CLAUDE,
+            Self::Codex => &codex::CODEX,
+            Self::Gemini => &gemini::GEMINI,
+            Self::Copilot => &copilot::COPILOT,
             Self::Kilo => &plugin::KILO,
             Self::Opencode => &plugin::OPENCODE,
         }
     }
 }
 
-pub trait Adapter: Sync {
-    fn traits(&self, home: &Path) -> Traits;
-
+pub struct Adapter {
+    pub title: &'static str,
+    /// The field of the input that has one of `write_tools` when the input is about a write.
+    tool_field: &'static str,
+    write_tools: &'static [&'static str],
+    pub quirks: &'static [Quirk],
+    pub notes: fn(home: &Path) -> NoteFolders,
     /// `None` for an event or a tool that is not writegate's concern.
-    fn read(&self, input: &Fields, home: &Path) -> Result<Option<Event>, Unreadable>;
-
-    /// Whether input that can't be read might be about a write tool, and so has to be denied.
-    fn may_be_write(&self, input: &Value) -> bool;
-
+    pub read: fn(input: &Fields, home: &Path) -> Result<Option<Event>, Unreadable>,
     /// Whether the agent's tool has run already, even if `read` could not read the input.
-    fn is_after_call(&self, input: &Value) -> bool;
-
+    pub is_after_call: fn(input: &Value) -> bool,
     /// Whether the agent would make an edit without asking the person. It may have to read the agent's log.
-    fn accepts_edits(&self, _input: &Fields) -> bool {
-        false
-    }
-
+    pub accepts_edits: fn(input: &Fields) -> bool,
     /// It must give a reply for any input, even one that `read` could not read.
-    fn reply(&self, input: &Value, reply: Reply) -> Value;
+    pub reply: fn(input: &Value, reply: Reply) -> Value,
+}
+
+impl Adapter {
+    /// Whether input that can't be read might be about a write tool, and so has to be denied.
+    pub fn may_be_write(&self, input: &Value) -> bool {
+        input[self.tool_field].as_str().is_none_or(|tool| self.write_tools.contains(&tool))
+    }
 }
 
 /// How an agent differs from the others.
-#[derive(Clone, Default)]
-pub struct Traits {
-    pub title: &'static str,
-    pub notes: NoteFolders,
+#[derive(PartialEq, Eq)]
+pub enum Quirk {
     /// It won't write a whole file, or a cell, that has changed since the model read it.
-    pub refuses_stale_files: bool,
+    RefusesStaleFiles,
     /// Its tool for a new file makes no folders.
-    pub needs_folders: bool,
+    NeedsFolders,
     /// It asks for all of a batch before it writes any, so a write may come a whole review after its yes.
-    pub writes_late: bool,
+    WritesLate,
     /// It does not end a hook that it has stopped waiting for.
-    pub leaves_hooks_running: bool,
+    LeavesHooksRunning,
     /// Its events don't say which sub-agent they come from.
-    pub hides_sub_agents: bool,
+    HidesSubAgents,
 }
 
 /// What a tool that is not a write tool is to writegate.
@@ -107,11 +108,6 @@ impl OtherTool {
         let call = call_id.unwrap_or_else(|| id_from(&command));
         Some(Moment::Command { call, command: command.to_owned(), side })
     }
-}
-
-/// Whether a field that should name the tool names one of these, or can't be read.
-pub fn may_name(field: &Value, tools: &[&str]) -> bool {
-    field.as_str().is_none_or(|tool| tools.contains(&tool))
 }
 
 pub fn path_variable(name: &str) -> Option<PathBuf> {

@@ -6,56 +6,47 @@ use std::path::Path;
 use serde_json::{Value, json};
 use writegate_core::notes::NoteFolders;
 
-use super::{Adapter, Fields, OtherTool, Traits, Unreadable, may_name, path_variable};
+use super::{Adapter, Fields, OtherTool, Unreadable, path_variable};
 use crate::hook::call::ToolCall;
 use crate::hook::event::{Event, Moment, Reply, Side, Stage};
 
-pub const KILO: Plugin = Plugin { title: "Kilo Code", folder: "kilo" };
-pub const OPENCODE: Plugin = Plugin { title: "opencode", folder: "opencode" };
+pub const KILO: Adapter = Adapter {
+    title: "Kilo Code",
+    tool_field: "event",
+    write_tools: &["locate", "write"],
+    quirks: &[],
+    notes: |home| notes(home, "kilo"),
+    read,
+    is_after_call: |_| false,
+    accepts_edits: |_| false,
+    reply,
+};
+pub const OPENCODE: Adapter = Adapter { title: "opencode", notes: |home| notes(home, "opencode"), ..KILO };
 
-pub struct Plugin {
-    title: &'static str,
-    folder: &'static str,
+fn notes(home: &Path, folder: &str) -> NoteFolders {
+    let data = path_variable("XDG_DATA_HOME").unwrap_or_else(|| home.join(".local").join("share"));
+    NoteFolders { own: data.join(folder), globs: &["plans/**"], scratch: None }
 }
 
-impl Adapter for Plugin {
-    fn traits(&self, home: &Path) -> Traits {
-        let data = path_variable("XDG_DATA_HOME").unwrap_or_else(|| home.join(".local").join("share"));
-        Traits {
-            title: self.title,
-            notes: NoteFolders { own: data.join(self.folder), globs: &["plans/**"], scratch: None },
-            ..Traits::default()
+fn read(input: &Fields, _: &Path) -> Result<Option<Event>, Unreadable> {
+    let Some(moment) = read_moment(input)? else { return Ok(None) };
+    let (session, parent) = (input.text("session_id")?, input.label("parent_id"));
+    // A sub-agent has a session of its own, and its prompts are not the person's.
+    let sub_agent = parent.is_some().then(|| session.clone());
+    let prompt = input.label("prompt_id").filter(|_| sub_agent.is_none());
+    Ok(Some(Event { parent, sub_agent, prompt, ..Event::new(session, input.folder("cwd")?, moment) }))
+}
+
+fn reply(_: &Value, reply: Reply) -> Value {
+    match reply {
+        Reply::Deny(error) => json!({"error": error}),
+        Reply::Tell(output) => json!({"output": output}),
+        Reply::Located { paths, are_notes } => {
+            let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+            json!({"paths": paths, "are_notes": are_notes})
         }
-    }
-
-    fn read(&self, input: &Fields, _: &Path) -> Result<Option<Event>, Unreadable> {
-        let Some(moment) = read_moment(input)? else { return Ok(None) };
-        let (session, parent) = (input.text("session_id")?, input.label("parent_id"));
-        // A sub-agent has a session of its own, and its prompts are not the person's.
-        let sub_agent = parent.is_some().then(|| session.clone());
-        let prompt = input.label("prompt_id").filter(|_| sub_agent.is_none());
-        Ok(Some(Event { parent, sub_agent, prompt, ..Event::new(session, input.folder("cwd")?, moment) }))
-    }
-
-    fn may_be_write(&self, input: &Value) -> bool {
-        may_name(&input["event"], &["locate", "write"])
-    }
-
-    fn is_after_call(&self, _: &Value) -> bool {
-        false
-    }
-
-    fn reply(&self, _: &Value, reply: Reply) -> Value {
-        match reply {
-            Reply::Deny(error) => json!({"error": error}),
-            Reply::Tell(output) => json!({"output": output}),
-            Reply::Located { paths, are_notes } => {
-                let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
-                json!({"paths": paths, "are_notes": are_notes})
-            }
-            Reply::Pass => json!({}),
-            Reply::Allow(_) | Reply::SkipPrompt => unreachable!("the plugin never writes by itself"),
-        }
+        Reply::Pass => json!({}),
+        Reply::Allow(_) | Reply::SkipPrompt => unreachable!("the plugin never writes by itself"),
     }
 }
 
@@ -88,15 +79,10 @@ fn read_moment(input: &Fields) -> Result<Option<Moment>, Unreadable> {
 
 fn read_call(tool: &str, input: &Fields) -> Result<ToolCall, Unreadable> {
     let args = input.object("args")?;
-    Ok(match tool {
-        "write" => ToolCall::Write { path: args.text("filePath")?, content: args.text("content")?, must_be_new: false },
-        "edit" => ToolCall::Edit {
-            path: args.text("filePath")?,
-            old: args.text("oldString")?,
-            new: args.text("newString")?,
-            replace_all: args.flag("replaceAll")?,
-        },
-        "apply_patch" => ToolCall::Patch(args.text("patchText")?),
-        _ => return Err(input.wrong("tool", "write, edit or apply_patch")),
-    })
+    match tool {
+        "write" => args.write_call("filePath", "content"),
+        "edit" => args.edit_call("filePath", "oldString", "newString", "replaceAll"),
+        "apply_patch" => Ok(ToolCall::Patch(args.text("patchText")?)),
+        _ => Err(input.wrong("tool", "write, edit or apply_patch")),
+    }
 }
