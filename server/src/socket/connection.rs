@@ -7,7 +7,6 @@ use interprocess::local_socket::tokio::Stream;
 use interprocess::local_socket::traits::tokio::{Listener as _, Stream as _};
 use interprocess::local_socket::{GenericFilePath, ListenerOptions, Name, ToFsName};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
@@ -33,22 +32,20 @@ impl Connection {
     }
 
     pub async fn reply(&mut self, limit: Duration) -> io::Result<Reply> {
-        timeout(limit, self.read(u64::MAX)).await?
+        Ok(serde_json::from_slice(&timeout(limit, self.read_line(u64::MAX)).await??)?)
     }
 
     /// `None` once the connection is over. A message that can't be read is answered here.
     pub async fn next_request(&mut self) -> Option<Request> {
         loop {
-            match self.read(MAX_REQUEST_SIZE).await {
+            let line = self.read_line(MAX_REQUEST_SIZE).await.ok()?;
+            if line.len() as u64 == MAX_REQUEST_SIZE && !line.ends_with(b"\n") {
+                self.answer(Reply::Error("The message is too large.".to_owned())).await;
+                return None;
+            }
+            match serde_json::from_slice(&line) {
                 Ok(request) => return Some(request),
-                Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-                    self.answer(Reply::Error(format!("The message can't be read: {error}."))).await;
-                }
-                Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
-                    self.answer(Reply::Error("The message is too large.".to_owned())).await;
-                    return None;
-                }
-                Err(_) => return None,
+                Err(error) => self.answer(Reply::Error(format!("The message can't be read: {error}."))).await,
             }
         }
     }
@@ -64,14 +61,10 @@ impl Connection {
         self.0.write_all(&line).await
     }
 
-    /// Fails with `UnexpectedEof` at the end, `FileTooLarge` past `limit`, and `InvalidData` for anything unreadable.
-    async fn read<T: DeserializeOwned>(&mut self, limit: u64) -> io::Result<T> {
+    async fn read_line(&mut self, limit: u64) -> io::Result<Vec<u8>> {
         let mut line = Vec::new();
-        match (&mut self.0).take(limit).read_until(b'\n', &mut line).await? as u64 {
-            0 => Err(io::ErrorKind::UnexpectedEof.into()),
-            size if size == limit && !line.ends_with(b"\n") => Err(io::ErrorKind::FileTooLarge.into()),
-            _ => serde_json::from_slice(&line).map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error)),
-        }
+        (&mut self.0).take(limit).read_until(b'\n', &mut line).await?;
+        if line.is_empty() { Err(io::ErrorKind::UnexpectedEof.into()) } else { Ok(line) }
     }
 }
 
