@@ -8,7 +8,7 @@ use writegate_text::outcome::Refusal;
 use writegate_text::text;
 
 use super::paths::{PathChange, by_path};
-use super::progress::{self, Progress, holds};
+use super::progress::{self, Progress, holds, holds_by_hash};
 use crate::change::{Content, Kind, Mode, Origin, Version};
 use crate::guard::{CheckedPath, Pass};
 use crate::ledger::{Entry, Ledger};
@@ -61,12 +61,11 @@ pub fn find(ledger: &Ledger, pass: &Pass, entry: &Entry, has_just_written: bool)
     if found.values().any(|it| it.progress != AgentsResult::New) {
         let changes: Vec<_> = ledger.accepted_changes(entry, pass).collect::<Result<_, _>>()?;
         let later = later_in_batch(ledger, pass, &entry.record.origin)?;
-        // Only right after the tool's run is it certain that the tool cleared the outputs, and not a person.
-        let is_by_cell = has_just_written && entry.record.origin.tool == CELL_TOOL;
+        let tool_just_run = has_just_written.then_some(entry.record.origin.tool.as_str());
         for (real, change) in by_path(changes.iter().map(|(change, _)| (change, false))) {
             let Some(it) = found.get_mut(real).filter(|it| it.progress != AgentsResult::New) else { continue };
             let later = later.get(real).map_or(&[][..], Vec::as_slice);
-            it.progress = it.compare_texts(&change, later, is_by_cell, has_just_written);
+            it.progress = it.compare_texts(&change, later, tool_just_run);
             if it.progress == AgentsResult::NewInOtherForm {
                 it.approved = change.new.map(|new| new.state.content.clone());
             }
@@ -101,12 +100,8 @@ fn compare_hashes<'a>(
         let now = store::read(&path, u64::MAX)?;
         let moved = new.as_ref().filter(|(file, _)| file.old.is_some() && file.old_place().path != path.target().real);
         let moved_mode = moved.and_then(|(file, _)| Some(file.new.as_ref()?.mode));
-        let is_new = match (&now, &new) {
-            (Some(now), Some((_, new))) => {
-                new.has_content(now.kind, &now.bytes) && moved_mode.is_none_or(|mode| mode == now.mode)
-            }
-            _ => now.is_none() && new.is_none(),
-        };
+        let has_mode = now.as_ref().zip(moved_mode).is_none_or(|(now, mode)| now.mode == mode);
+        let is_new = has_mode && holds_by_hash(now.as_ref(), new.as_ref().map(|(_, written)| written));
         let progress = if is_new { AgentsResult::New } else { AgentsResult::Other };
         found.insert(real, AgentsPath { path, progress, now, moved_mode, approved: None });
     }
@@ -138,13 +133,7 @@ impl AgentsPath {
     }
 
     /// For a path that is not exactly as approved. `later` has the texts that the agent's next calls will write there.
-    fn compare_texts(
-        &self,
-        change: &PathChange,
-        later: &[Content],
-        is_by_cell: bool,
-        has_just_written: bool,
-    ) -> AgentsResult {
+    fn compare_texts(&self, change: &PathChange, later: &[Content], tool_just_run: Option<&str>) -> AgentsResult {
         let PathChange { old, new, .. } = *change;
         if holds(self.now.as_ref(), old) {
             return AgentsResult::Old;
@@ -155,20 +144,21 @@ impl AgentsPath {
         let now = &now.text.lf;
         let has_text = |content: &Content| content.text().is_some_and(|file| is_same_text(now, &file.text.lf));
         let has_new_text = new.is_some_and(|new| has_text(&new.state.content));
+        // Only right after the tool's run is it certain that the tool cleared the outputs, and not a person.
         let has_new_cells = || new.is_some_and(|new| notebook::have_same_cells(now, &new.state.content.shown_text()));
         let is_start = |(now, new): (&Stored, &Version)| new.state.content.bytes().starts_with(&now.bytes);
         // Line ends and the BOM are put right after the batch's last call.
         if later.iter().any(has_text) || (has_new_text && !later.is_empty()) {
             AgentsResult::New
-        } else if has_new_text || (is_by_cell && has_new_cells()) {
+        } else if has_new_text || (tool_just_run == Some(CELL_TOOL) && has_new_cells()) {
             AgentsResult::NewInOtherForm
         } else if old.is_some() && self.now.as_ref().zip(new).is_some_and(is_start) {
             AgentsResult::CutShort
         } else {
             match progress::progress(change, self.now.as_ref()) {
                 Progress::NewAndEdited => AgentsResult::NewAndMore,
-                Progress::OldAndEdited if !has_just_written => AgentsResult::Old,
-                _ if new.is_none() && !has_just_written => AgentsResult::Old,
+                Progress::OldAndEdited if tool_just_run.is_none() => AgentsResult::Old,
+                _ if new.is_none() && tool_just_run.is_none() => AgentsResult::Old,
                 _ => AgentsResult::Other,
             }
         }
