@@ -27,29 +27,23 @@ pub fn recover(host: &Host, awaited: Option<&ReviewId>) -> Result<Vec<Record>, R
     let oldest = Timestamp::now() - MAX_WAIT;
     let mut ended = Vec::new();
     for mut record in ledger.unfinished(oldest)? {
-        let has_lost_caller =
-            record.caller_process.as_ref().is_none_or(|process| !presence::is_alive(&host.places, process));
-        let cancellation = match record.state() {
-            State::Pending { .. } if record.origin.time < oldest => Cancellation::Expired,
-            State::Pending { .. } if has_lost_caller => Cancellation::Withdrawn,
+        let is_expired = record.origin.time < oldest;
+        let has_caller = || record.caller_process.as_ref().is_some_and(|it| presence::is_alive(&host.places, it));
+        match record.state() {
+            State::Pending { .. } if is_expired || !has_caller() => {
+                let cancellation = if is_expired { Cancellation::Expired } else { Cancellation::Withdrawn };
+                record.end(Resolution::Cancelled(cancellation));
+                ended.extend(ledger.try_save_state(&mut record)?.then_some(record));
+            }
             State::Applying { .. } if awaited == Some(record.id()) => {
                 ended.extend(recover_write(host, &record, host.peer_timeout)?);
-                continue;
             }
             State::Applying { .. } => {
                 let _turn = RECOVERING.lock().unwrap_or_else(PoisonError::into_inner);
                 ended.extend(recover_write(host, &record, Duration::ZERO)?);
-                continue;
             }
-            State::AwaitingAgent => {
-                ended.extend(handover::settle_if_abandoned(host, record)?);
-                continue;
-            }
-            State::Pending { .. } | State::Done(_) => continue,
-        };
-        record.end(Resolution::Cancelled(cancellation));
-        if ledger.try_save_state(&mut record)? {
-            ended.push(record);
+            State::AwaitingAgent => ended.extend(handover::settle_if_abandoned(host, record)?),
+            State::Pending { .. } | State::Done(_) => {}
         }
     }
     Ok(ended)

@@ -83,7 +83,7 @@ pub fn keep_those_made(folders: &mut Vec<FolderChange>) {
     });
 }
 
-fn changes(set: &ChangeSet, fate: Fate) -> impl Iterator<Item = &FileChange> {
+pub fn changes(set: &ChangeSet, fate: Fate) -> impl Iterator<Item = &FileChange> {
     set.files.iter().filter(move |file| file.facts.fate == fate).map(|file| &file.change)
 }
 

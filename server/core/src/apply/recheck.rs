@@ -27,10 +27,8 @@ pub struct Recheck {
 impl Recheck {
     pub fn take(pass: &Pass, context: &Context, approved: &ChangeSet) -> Result<Self, Clash> {
         let old_paths = |fate| {
-            let files = approved.files.iter().filter(move |file| file.facts.fate == fate);
-            files
-                .filter(|file| !matches!(file.change, FileChange::Modify { .. }))
-                .filter_map(|file| file.change.old_version())
+            let leaving = folders::changes(approved, fate).filter(|it| !matches!(it, FileChange::Modify { .. }));
+            leaving.filter_map(FileChange::old_version)
         };
         for old in old_paths(Fate::Accepted).filter(|old| old.state.content.kind() == Kind::Link) {
             pass.stop_at_link(&old.place.path);
