@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use writegate_core::apply::handover::{self, When};
 use writegate_core::apply::{Settled, files_hold};
+use writegate_core::buffers::OpenBuffers;
 use writegate_core::change::{Caller, Cancellation, Resolution, Way, split_id};
 use writegate_core::guard::overlap;
 use writegate_core::host::Host;
 use writegate_core::ids::ReviewId;
-use writegate_core::ledger::{self, Entry, State};
+use writegate_core::ledger::{Entry, Record, State};
 use writegate_core::policy::Grant;
 use writegate_core::roster::Roster;
 use writegate_core::submit::{Undo, Work, with_workspace};
@@ -54,27 +55,24 @@ impl Broker {
         unread::take_feedback(self.host(), caller).ok()?
     }
 
-    /// Records what the agent made of the set with this id. `None` if there is no news of it.
-    pub async fn confirm(&self, id: ReviewId, when: When) -> Result<Option<(Arc<Entry>, Outcome)>, Refusal> {
-        self.end_handover(id, move |host, editors, id| handover::confirm(host, Some(editors), id, when)).await
+    /// Records what the agent made of this approved write. `None` if there is no news of it.
+    pub async fn confirm(&self, record: &Record, when: When) -> Result<Option<(Arc<Entry>, Outcome)>, Refusal> {
+        self.end_handover(record, move |host, editors, id| handover::confirm(host, editors, id, when)).await
     }
 
     /// Writes a set that awaits the agent. `None` if it does not.
-    pub async fn write_instead(&self, id: ReviewId) -> Result<Option<Outcome>, Refusal> {
-        let ended = self.end_handover(id, |host, editors, id| handover::write_instead(host, editors, id)).await?;
-        Ok(ended.map(|(_, outcome)| outcome))
+    pub async fn write_instead(&self, record: &Record) -> Result<Option<Outcome>, Refusal> {
+        Ok(self.end_handover(record, handover::write_instead).await?.map(|(_, outcome)| outcome))
     }
 
     async fn end_handover(
         &self,
-        id: ReviewId,
-        end: impl FnOnce(&Host, &Editors, &ReviewId) -> Result<Option<Settled>, Refusal> + Send + 'static,
+        record: &Record,
+        end: impl FnOnce(&Host, &dyn OpenBuffers, &ReviewId) -> Result<Option<Settled>, Refusal> + Send + 'static,
     ) -> Result<Option<(Arc<Entry>, Outcome)>, Refusal> {
-        let host = self.host().clone();
-        let end = move |roster| {
-            let Some(record) = host.ledger()?.record(&id)? else { return Ok(None) };
-            end(&host, &Editors::new(&host, roster, &record.origin.caller.scope.folders, None), &id)
-        };
+        let (host, id, folders) =
+            (self.host().clone(), record.id().clone(), record.origin.caller.scope.folders.clone());
+        let end = move |roster| end(&host, &Editors::new(&host, roster, &folders, None), &id);
         let Some(settled) = self.with_roster(true, end).await? else { return Ok(None) };
         let entry = self.bus.conclude(settled).await;
         let caller = entry.record.origin.caller.clone();
@@ -82,11 +80,7 @@ impl Broker {
     }
 
     /// Withdraws the caller's waiting reviews that `is_over` picks. An agent may move on without ending its hooks.
-    pub async fn withdraw_all_of(
-        &self,
-        caller: &Caller,
-        is_over: impl Fn(&ledger::Record) -> bool,
-    ) -> Result<(), Refusal> {
+    pub async fn withdraw_all_of(&self, caller: &Caller, is_over: impl Fn(&Record) -> bool) -> Result<(), Refusal> {
         let Some(ledger) = self.host().existing_ledger()? else { return Ok(()) };
         for mut record in ledger.pending()?.into_iter().filter(|it| it.origin.caller.id == caller.id && is_over(it)) {
             record.end(Resolution::Cancelled(Cancellation::Withdrawn));
@@ -125,7 +119,7 @@ impl Broker {
         let (caller, id, waiter) = blocking(move || {
             let host = broker.host();
             let (caller, ledger) = (with_workspace(host, &Roster::read(&host.places), caller, None), host.ledger()?);
-            let is_theirs = |record: &ledger::Record| {
+            let is_theirs = |record: &Record| {
                 caller.scope.folders.is_empty() || overlap(&caller.scope.folders, &record.origin.caller.scope.folders)
             };
             let Some(record) = ledger.record(&split_id(&id).0)?.filter(is_theirs) else {

@@ -43,7 +43,7 @@ enum Begun {
 /// What has become of a call that an agent's own tool is to write.
 pub enum Handed {
     /// It is approved, and the ledger awaits the agent's write. Without a handover, that is read from there.
-    ToAgent(ReviewId, Option<Handover>),
+    ToAgent(Arc<Entry>, Option<Handover>),
     Ended(Box<Outcome>),
 }
 
@@ -72,7 +72,7 @@ impl Broker {
         self.track(async move {
             let Finished { entry, caller, has_waited, handover } = broker.run_to_end(call).await?;
             Ok(match entry.record.state() {
-                State::AwaitingAgent => Handed::ToAgent(entry.record.id().to_owned(), handover),
+                State::AwaitingAgent => Handed::ToAgent(entry, handover),
                 _ => broker.outcome_of(has_waited, entry, caller).await.into(),
             })
         })

@@ -32,6 +32,7 @@ const MAX_WAIT: Duration = Duration::from_hours(7 * 24);
 pub struct Gate<'a> {
     conversation: &'a Conversation<'a>,
     broker: &'a std::sync::Arc<Broker>,
+    host: &'a Host,
     adapter: &'a Adapter,
     event: &'a Event,
     caller: &'a Caller,
@@ -43,47 +44,41 @@ impl<'a> Gate<'a> {
     pub fn new(conversation: &'a Conversation, write: &'a WriteEvent, cancel: CancellationToken) -> Self {
         let Conversation { broker, agent, event, caller, .. } = conversation;
         let limits = WaitLimits { timeout: Some(MAX_WAIT), cancel };
-        Self { conversation, broker, adapter: agent.adapter(), event, caller, write, limits }
-    }
-
-    fn host(&self) -> &Host {
-        self.broker.host()
+        Self { conversation, broker, host: broker.host(), adapter: agent.adapter(), event, caller, write, limits }
     }
 
     pub async fn answer(&self) -> Result<Reply, Refusal> {
-        let located = self.write.call.locate(self.host(), &self.write.tool, &self.event.cwd);
-        if let Stage::After { call_id, has_failed } = &self.write.stage {
-            // The call's id is enough, if its text is damaged.
-            let paths = located.map(|located| located.paths).unwrap_or_default();
-            return self.after(call_id.as_deref(), &paths, *has_failed).await;
-        }
+        let located = self.write.call.locate(self.host, &self.write.tool, &self.event.cwd);
         if self.write.is_proposal() {
             let ended = self.write.replaces_command.clone().map(|call| Heard::Settled { call });
             self.conversation.record(ended.unwrap_or(Heard::Other)).await;
         }
-        let located = located?;
-        match &self.write.stage {
-            Stage::Before { .. } if self.notes(&located).is_some() => {
+        match (&self.write.stage, located) {
+            (Stage::After { call_id, has_failed }, located) => {
+                // The call's id is enough, if its text is damaged.
+                self.after(call_id.as_deref(), &located.map(|it| it.paths).unwrap_or_default(), *has_failed).await
+            }
+            (_, Err(refusal)) => Err(refusal),
+            (Stage::Before { .. }, Ok(located)) if self.notes(&located).is_some() => {
                 Ok(if self.write.is_redirected { Reply::Allow(self.write.call.clone()) } else { Reply::Pass })
             }
-            Stage::Before { .. } if self.is_against_plan_mode(&located) => {
+            (Stage::Before { .. }, Ok(located)) if self.is_against_plan_mode(&located) => {
                 let cause = format!("{} is in plan mode.", self.adapter.title);
                 Err(Refusal::new(Reason::ReadOnly, cause, "Finish the plan, and make the change once the user agrees."))
             }
-            Stage::Before { batch } => self.before(located, batch).await,
-            Stage::Permission => {
+            (Stage::Before { batch }, Ok(located)) => self.before(located, batch).await,
+            (Stage::Permission, Ok(located)) => {
                 let is_settled = self.handovers_of(&located.paths)?.last().is_some_and(|it| it.has_persons_yes);
                 Ok(if is_settled { Reply::SkipPrompt } else { Reply::Pass })
             }
-            Stage::Locate => Ok(Reply::Located { are_notes: self.notes(&located).is_some(), paths: located.paths }),
-            Stage::Write => self.write_for_plugin(located).await,
-            Stage::After { .. } => unreachable!("it is answered above"),
+            (Stage::Locate, Ok(it)) => Ok(Reply::Located { are_notes: self.notes(&it).is_some(), paths: it.paths }),
+            (Stage::Write, Ok(located)) => self.write_for_plugin(located).await,
         }
     }
 
     fn notes<'b>(&'b self, located: &'b Located) -> Option<Notes<'b>> {
-        let folders = (self.adapter.notes)(&self.host().places.home);
-        Notes::of(self.host(), &folders, self.caller, &located.proposal).filter(|_| located.is_plain)
+        let folders = (self.adapter.notes)(&self.host.places.home);
+        Notes::of(self.host, &folders, self.caller, &located.proposal).filter(|_| located.is_plain)
     }
 
     /// A plan that is kept in the project is reviewed as any other file is, since the project's settings choose where.
@@ -129,18 +124,18 @@ impl<'a> Gate<'a> {
             has_reported: false,
         };
         // An agent that is set up both for the user and for the project runs this hook twice for one call.
-        let turn = turns::take_turn(&self.host().places, &(&self.caller.id, &writer));
+        let turn = turns::take_turn(&self.host.places, &(&self.caller.id, &writer));
         let turn = turn.map_err(|error| Refusal::io("wait for the agent's other hook", error))?;
         for earlier in self.handovers_of(&paths)? {
             if earlier.origin.writer.batch() == Some(batch) {
-                let allowed = rewrite::for_agent(call, &handover::read(self.host(), earlier.id())?, &paths, is_plain);
+                let allowed = rewrite::for_agent(call, &handover::read(self.host, earlier.id())?, &paths, is_plain);
                 if let Some(allowed) = allowed.filter(|it| earlier.origin.writer == writer || it == call) {
                     return Ok(Reply::Allow(allowed));
                 }
             } else {
                 // An agent makes one batch at a time, but the earlier call may be that of a sub-agent with no name.
                 let when = if has(Quirk::HidesSubAgents) { When::Meanwhile } else { When::AgentHasGoneOn };
-                self.broker.confirm(earlier.id().to_owned(), when).await?;
+                self.broker.confirm(&earlier, when).await?;
             }
         }
         if turn.has_waited {
@@ -155,16 +150,16 @@ impl<'a> Gate<'a> {
         let last_change = || fs::metadata(&paths[0]).and_then(|file| file.modified()).ok();
         let as_read = last_change();
         let incoming = IncomingCall::new(Work::Proposal(proposal), self.caller, None, &self.limits);
-        let (id, handed) = match self.broker.hand_over(incoming, writer).await {
-            Handed::ToAgent(id, handed) => (id, handed),
+        let (entry, handed) = match self.broker.hand_over(incoming, writer).await {
+            Handed::ToAgent(entry, handed) => (entry, handed),
             Handed::Ended(outcome) => return Ok(Reply::Deny(self.summary(&outcome))),
         };
         // Nobody has spent time on a call that was allowed on arrival, so it ends if its agent has left.
         if handed.is_some() && self.limits.cancel.is_cancelled() {
-            self.broker.confirm(id, When::AgentHasGoneOn).await?;
+            self.broker.confirm(&entry.record, When::AgentHasGoneOn).await?;
             return Ok(Reply::Deny("The call was cancelled.".to_owned()));
         }
-        let handed = handed.map_or_else(|| handover::read(self.host(), &id), Ok)?;
+        let handed = handed.map_or_else(|| handover::read(self.host, entry.record.id()), Ok)?;
         let is_stale =
             has(Quirk::RefusesStaleFiles) && !matches!(call, ToolCall::Edit { .. }) && last_change() != as_read;
         // Its tool deletes a file whatever that holds by then.
@@ -173,11 +168,11 @@ impl<'a> Gate<'a> {
         let may_write = !is_stale && !could_lose_a_save && !handed.is_hard_linked;
         if may_write && let Some(allowed) = rewrite::for_agent(call, &handed, &paths, is_plain) {
             if has(Quirk::NeedsFolders) {
-                handover::make_folders(self.host(), &id)?;
+                handover::make_folders(self.host, entry.record.id())?;
             }
             return Ok(Reply::Allow(allowed));
         }
-        let outcome = self.broker.write_instead(id).await?;
+        let outcome = self.broker.write_instead(&entry.record).await?;
         let outcome = outcome.ok_or_else(|| {
             let cause = "The change was approved, but the file is not yet, or no longer, as it was shown.";
             Refusal::new(Reason::Io, cause, "Once your other calls are done, read the file and make this call alone.")
@@ -195,12 +190,11 @@ impl<'a> Gate<'a> {
     async fn after(&self, call_id: Option<&str>, paths: &[PathBuf], has_failed: bool) -> Result<Reply, Refusal> {
         let mut news = Vec::new();
         if let Some(record) = self.reported_write(call_id, paths)? {
-            let id = record.id();
             if matches!(self.write.call, ToolCall::Cell { .. }) && !has_failed && record.is_under_way() {
-                news.extend(new_cell_note(&handover::read(self.host(), id)?));
+                news.extend(new_cell_note(&handover::read(self.host, record.id())?));
             }
             let when = if has_failed { When::AfterFailure } else { When::AfterWrite };
-            let Some((entry, outcome)) = self.broker.confirm(id.to_owned(), when).await? else {
+            let Some((entry, outcome)) = self.broker.confirm(&record, when).await? else {
                 return Ok(Reply::Pass);
             };
             let summary = report::summary(&outcome);
@@ -209,7 +203,7 @@ impl<'a> Gate<'a> {
                 news.insert(0, summary);
             }
             if entry.record.is_written() {
-                let files = self.host().ledger()?.written_files(&entry)?;
+                let files = self.host.ledger()?.written_files(&entry)?;
                 news.extend(self.conversation.record(Heard::Wrote { files }).await);
             }
         }
@@ -224,25 +218,25 @@ impl<'a> Gate<'a> {
             None => record.origin.writer.is_agent(self.event.sub_agent.as_deref()),
         };
         let awaited = match call_id {
-            Some(_) => handover::of_caller(self.host(), &self.caller.id)?,
+            Some(_) => handover::of_caller(self.host, &self.caller.id)?,
             None => self.handovers_of(paths)?,
         };
         if let Some(record) = awaited.into_iter().find(is_meant) {
             return Ok(Some(record));
         }
         let Some(path) = paths.first() else { return Ok(None) };
-        Ok(handover::latest_of_file(self.host(), &self.caller.id, &real_path(path))?.into_iter().find(is_meant))
+        Ok(handover::latest_of_file(self.host, &self.caller.id, &real_path(path))?.into_iter().find(is_meant))
     }
 
     /// This agent's or sub-agent's approved writes to any of these paths that are not yet confirmed, oldest first.
     fn handovers_of(&self, paths: &[PathBuf]) -> Result<Vec<Record>, Refusal> {
         let mut found = Vec::new();
-        for record in handover::of_caller(self.host(), &self.caller.id)? {
+        for record in handover::of_caller(self.host, &self.caller.id)? {
             if !record.origin.writer.is_agent(self.event.sub_agent.as_deref()) {
                 continue;
             }
             let named: HashSet<_> = paths.iter().flat_map(|path| [real_path(path), real_entry(path)]).collect();
-            let entry = self.host().ledger()?.with_files(record)?;
+            let entry = self.host.ledger()?.with_files(record)?;
             if entry.files.iter().flat_map(|file| file.facts.places()).any(|place| named.contains(&place.path)) {
                 found.push(entry.record);
             }

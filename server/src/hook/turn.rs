@@ -87,7 +87,7 @@ async fn close_writes(conversation: &Conversation<'_>, is_over: impl Fn(&Record)
             broker.withdraw_all_of(caller, &is_over).await?;
         }
         for record in handover::of_caller(conversation.host(), &caller.id)?.into_iter().filter(&is_over) {
-            broker.confirm(record.id().to_owned(), When::AgentHasGoneOn).await?;
+            broker.confirm(&record, When::AgentHasGoneOn).await?;
         }
         Ok::<_, Refusal>(())
     };

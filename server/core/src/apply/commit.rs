@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use writegate_text::outcome::Refusal;
 
 use super::ending::{end, finish, warn_if_failed};
-use super::handover::{Handover, Reservation};
+use super::handover::{self, Handover};
 use super::put_back::UnfinishedWrite;
 use super::recheck::Recheck;
 use super::reconcile::Clash;
@@ -147,9 +147,9 @@ impl<'a> Applier<'a> {
     fn take_turn(&mut self, set: &ChangeSet) -> Result<(), Refusal> {
         loop {
             self.take_lock(set)?;
-            let Some(reservation) = Reservation::against(self.host, set)? else { return Ok(()) };
+            let Some((record, name)) = handover::reservation_against(self.host, set)? else { return Ok(()) };
             self.lock = None;
-            reservation.wait(self.host)?;
+            handover::wait_for_agent(self.host, &record, &name)?;
         }
     }
 

@@ -14,7 +14,7 @@ use crate::apply::commit::Settled;
 use crate::apply::ending::finish;
 use crate::apply::locking;
 use crate::approval::Permit;
-use crate::buffers::OpenBuffers;
+use crate::buffers::{OpenBuffers, Updates};
 use crate::change::{
     Cancellation, ChangeSet, Content, Fate, FileChange, FolderChange, ProposedFile, Resolution, Version, Writer,
 };
@@ -39,12 +39,7 @@ pub enum When {
 
 /// Finds out what the agent wrote, and records that. `None` if there is no news: the agent may still write, or has
 /// had the outcome.
-pub fn confirm(
-    host: &Host,
-    editors: Option<&dyn OpenBuffers>,
-    id: &ReviewId,
-    when: When,
-) -> Result<Option<Settled>, Refusal> {
+pub fn confirm(host: &Host, editors: &dyn OpenBuffers, id: &ReviewId, when: When) -> Result<Option<Settled>, Refusal> {
     let (ledger, config) = (host.ledger()?, host.config()?);
     let Some(mut entry) = ledger.entry(id)? else { return Ok(None) };
     if !take_report(&mut entry.record, when) {
@@ -70,8 +65,8 @@ pub fn confirm(
         }
         finish(host, &mut entry, Resolution::Written);
         // An editor reads the write from the ledger, so it is told last.
-        let updates = editors.filter(|_| !has_other_changes).map(|editors| editors.note_agents_write(&entry));
-        return Ok(Some(Settled { updates: updates.unwrap_or_default(), ..entry.into() }));
+        let updates = if has_other_changes { Updates::default() } else { editors.note_agents_write(&entry) };
+        return Ok(Some(Settled { updates, ..entry.into() }));
     } else if when == When::Meanwhile {
         return Ok(None);
     } else if found.iter().any(|it| is_agents_work(it.progress, when)) {

@@ -13,7 +13,7 @@ use writegate_text::outcome::{Reason, Refusal};
 pub use self::confirm::{When, confirm};
 use super::commit::{Applied, Applier, Settled};
 use crate::approval::Permit;
-use crate::buffers::OpenBuffers;
+use crate::buffers::{NoBuffers, OpenBuffers};
 use crate::change::{Cancellation, ChangeSet, Concern, Fate, FileChange, FolderChange, Resolution, Writer};
 use crate::clearance::Clearance;
 use crate::guard::Pass;
@@ -69,12 +69,6 @@ impl Handover {
     }
 }
 
-/// A write whose agent has yet to report on it, and one of its files that another write wants.
-pub(super) struct Reservation {
-    record: Record,
-    name: String,
-}
-
 /// The approved writes of one conversation that are not confirmed yet, oldest first.
 pub fn of_caller(host: &Host, caller_id: &str) -> Result<Vec<Record>, Refusal> {
     Ok(host.existing_ledger()?.map(|ledger| ledger.awaiting_agent(caller_id)).transpose()?.unwrap_or_default())
@@ -90,14 +84,14 @@ pub fn latest_of_file(host: &Host, caller_id: &str, path: &Path) -> Result<Vec<R
 
 pub fn read(host: &Host, id: &ReviewId) -> Result<Handover, Refusal> {
     let (ledger, config) = (host.ledger()?, host.config()?);
-    let entry = awaiting(host, id)?.ok_or_else(|| has_ended(id))?;
+    let entry = still_awaiting(host, id)?;
     let pass = host.guard.pass(&entry.record.origin.caller.scope, &config);
     Handover::of(&entry, &pass, |position, clearance| Ok(ledger.change(&entry, position, clearance)?))
 }
 
 /// For an agent whose tool makes no folders.
 pub fn make_folders(host: &Host, id: &ReviewId) -> Result<(), Refusal> {
-    let entry = awaiting(host, id)?.ok_or_else(|| has_ended(id))?;
+    let entry = still_awaiting(host, id)?;
     change_folders(host, &entry, new_folders(&entry).cloned().collect())
 }
 
@@ -122,44 +116,35 @@ pub fn write_instead(host: &Host, editors: &dyn OpenBuffers, id: &ReviewId) -> R
     Ok(None)
 }
 
-impl Reservation {
-    /// Another call's hold on a file of this set. The calls of one batch build on each other instead.
-    pub(super) fn against(host: &Host, set: &ChangeSet) -> Result<Option<Self>, Refusal> {
-        let ledger = host.ledger()?;
-        for record in ledger.unfinished(Timestamp::UNIX_EPOCH)? {
-            if *record.state() != State::AwaitingAgent
-                || record.origin.is_in_batch_of(&set.origin)
-                || age(&record) > RESERVED_FOR
-            {
-                continue;
-            }
-            let wanted: HashSet<_> =
-                set.accepted().flat_map(|(_, file)| file.facts.places()).map(|it| &it.path).collect();
-            let entry = ledger.with_files(record)?;
-            let shared =
-                entry.accepted().flat_map(|(_, file)| file.facts.places()).find(|it| wanted.contains(&it.path));
-            if let Some(name) = shared.map(|place| place.name.clone()) {
-                return Ok(Some(Self { record: entry.record, name }));
-            }
+/// Another call's write that holds a file of this set, with that file's name. The calls of one batch build on each
+/// other instead.
+pub(super) fn reservation_against(host: &Host, set: &ChangeSet) -> Result<Option<(Record, String)>, Refusal> {
+    let ledger = host.ledger()?;
+    let is_holding = |record: &Record| *record.state() == State::AwaitingAgent && age(record) <= RESERVED_FOR;
+    let holding = ledger.unfinished(Timestamp::UNIX_EPOCH)?.into_iter().filter(is_holding);
+    for record in holding.filter(|record| !record.origin.is_in_batch_of(&set.origin)) {
+        let wanted: HashSet<_> = set.accepted().flat_map(|(_, file)| file.facts.places()).map(|it| &it.path).collect();
+        let entry = ledger.with_files(record)?;
+        let shared = entry.accepted().flat_map(|(_, file)| file.facts.places()).find(|it| wanted.contains(&it.path));
+        if let Some(name) = shared.map(|place| place.name.clone()) {
+            return Ok(Some((entry.record, name)));
         }
-        Ok(None)
     }
+    Ok(None)
+}
 
-    /// Returns once the agent's write is recorded. That takes the write lock, so the caller must not hold it.
-    pub(super) fn wait(self, host: &Host) -> Result<(), Refusal> {
-        let id = self.record.id();
-        let deadline = Instant::now() + REPORTED_WITHIN.saturating_sub(age(&self.record));
-        while Instant::now() < deadline && awaiting(host, id)?.is_some() {
-            std::thread::sleep(RECHECK);
-        }
-        confirm(host, None, id, When::Meanwhile)?;
-        if awaiting(host, id)?.is_none() {
-            return Ok(());
-        }
-        let (agent, name) = (&self.record.origin.caller.name, &self.name);
-        let cause = format!("{agent} is about to make another approved change to {name}.");
-        Err(Refusal::new(Reason::Busy, cause, "Read the file again in a minute, and then repeat your change."))
+/// Returns once the agent's write of `name` is recorded. That takes the write lock, so the caller must not hold it.
+pub(super) fn wait_for_agent(host: &Host, record: &Record, name: &str) -> Result<(), Refusal> {
+    let (id, deadline) = (record.id(), Instant::now() + REPORTED_WITHIN.saturating_sub(age(record)));
+    while Instant::now() < deadline && awaiting(host, id)?.is_some() {
+        std::thread::sleep(RECHECK);
     }
+    confirm(host, &NoBuffers, id, When::Meanwhile)?;
+    if awaiting(host, id)?.is_none() {
+        return Ok(());
+    }
+    let cause = format!("{} is about to make another approved change to {name}.", record.origin.caller.name);
+    Err(Refusal::new(Reason::Busy, cause, "Read the file again in a minute, and then repeat your change."))
 }
 
 pub(super) fn settle_if_abandoned(host: &Host, mut record: Record) -> Result<Option<Record>, Refusal> {
@@ -171,7 +156,7 @@ pub(super) fn settle_if_abandoned(host: &Host, mut record: Record) -> Result<Opt
     let is_held_up =
         || Ok::<_, Refusal>(host.ledger()?.pending()?.iter().any(|it| it.origin.is_in_batch_of(&record.origin)));
     let when = if age < WRITTEN_WITHIN || is_held_up()? { When::Meanwhile } else { When::AgentHasGoneOn };
-    match confirm(host, None, record.id(), when) {
+    match confirm(host, &NoBuffers, record.id(), when) {
         Ok(settled) => Ok(settled.map(|settled| settled.entry.record)),
         Err(_) if when == When::Meanwhile => Ok(None),
         Err(_) => {
@@ -191,12 +176,9 @@ fn awaiting(host: &Host, id: &ReviewId) -> Result<Option<Entry>, Refusal> {
     Ok(host.ledger()?.entry(id)?.filter(|entry| *entry.record.state() == State::AwaitingAgent))
 }
 
-fn has_ended(id: &ReviewId) -> Refusal {
-    Refusal::new(
-        Reason::Io,
-        format!("The approval {id} has ended."),
-        "Read the file, and make the change again if it lacks it.",
-    )
+fn still_awaiting(host: &Host, id: &ReviewId) -> Result<Entry, Refusal> {
+    let advice = "Read the file, and make the change again if it lacks it.";
+    awaiting(host, id)?.ok_or_else(|| Refusal::new(Reason::Io, format!("The approval {id} has ended."), advice))
 }
 
 fn new_folders(entry: &Entry) -> impl Iterator<Item = &FolderChange> {
@@ -213,7 +195,7 @@ fn change_folders(host: &Host, entry: &Entry, folders: Vec<FolderChange>) -> Res
         entry.accepted().map(|(_, file)| pass.check_entry(&file.facts.place.path)).collect::<Result<Vec<_>, _>>()?;
     store::write(
         &Permit::for_recovery(),
-        &Plan { steps: Vec::new(), folders: &folders, handles: files.iter().collect(), ..Plan::default() },
+        &Plan { folders: &folders, handles: files.iter().collect(), ..Plan::default() },
     )
     .map_err(|(name, error)| Refusal::io(format!("make the folder of {name}"), error))
 }
