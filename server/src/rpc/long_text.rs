@@ -14,7 +14,7 @@ pub fn long_text<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::E
     serializer.serialize_bytes(text.as_bytes())
 }
 
-pub fn to_json(message: &impl Serialize) -> serde_json::Result<Vec<u8>> {
+pub fn to_json(message: impl Serialize) -> serde_json::Result<Vec<u8>> {
     let mut json = Vec::new();
     message.serialize(&mut serde_json::Serializer::with_formatter(&mut json, BytesAsText))?;
     Ok(json)
@@ -48,7 +48,7 @@ mod tests {
     #[test]
     fn pieces_join_into_one_string() {
         for text in [String::new(), "😀\"\n\u{1}".repeat(PIECE_SIZE)] {
-            assert_eq!(to_json(&Long(&text)).unwrap(), serde_json::to_vec(&text).unwrap());
+            assert_eq!(to_json(Long(&text)).unwrap(), serde_json::to_vec(&text).unwrap());
         }
     }
 }

@@ -7,7 +7,7 @@ mod framing;
 mod long_text;
 mod pipe;
 
-use std::io::{self, BufReader, BufWriter, Write};
+use std::io::{self, BufReader, BufWriter, Stdout, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -87,44 +87,33 @@ fn parse(framing: Framing, bytes: &[u8]) -> Result<Value, Unreadable> {
     serde_json::from_slice(&json).map_err(|error| Unreadable::malformed(Envelope::of(bytes, &[]), error))
 }
 
-enum Outgoing {
-    Message(Box<dyn FnOnce() -> serde_json::Result<Vec<u8>> + Send>),
-    Flushed(oneshot::Sender<()>),
-}
+type OutputJob = Box<dyn FnOnce(Framing, &mut BufWriter<Stdout>) -> io::Result<()> + Send>;
 
 /// Serialises and writes on a thread of its own, in order.
 #[derive(Clone)]
-pub struct Output(std::sync::mpsc::Sender<Outgoing>);
+pub struct Output(std::sync::mpsc::Sender<OutputJob>);
 
 impl Output {
     pub fn start(framing: Framing) -> Self {
-        let (sender, receiver) = std::sync::mpsc::channel();
-        std::thread::spawn(move || -> io::Result<()> {
-            let mut stdout = BufWriter::new(io::stdout());
-            for outgoing in receiver {
-                match outgoing {
-                    Outgoing::Message(serialize) => {
-                        let body = serialize()?;
-                        pipe::make_room(stdout.get_ref(), body.len());
-                        framing.write(&mut stdout, body)?;
-                        stdout.flush()?;
-                    }
-                    Outgoing::Flushed(done) => drop(done.send(())),
-                }
-            }
-            Ok(())
-        });
+        let (sender, jobs) = std::sync::mpsc::channel::<OutputJob>();
+        let mut stdout = BufWriter::new(io::stdout());
+        std::thread::spawn(move || jobs.iter().try_for_each(|job| job(framing, &mut stdout)));
         Self(sender)
     }
 
     /// A peer that has stopped reading shows as the end of input, so a failure here needs no answer.
     pub fn send(&self, message: impl Serialize + Send + 'static) {
-        let _ = self.0.send(Outgoing::Message(Box::new(move || long_text::to_json(&message))));
+        let _ = self.0.send(Box::new(move |framing, stdout| {
+            let body = long_text::to_json(message)?;
+            pipe::make_room(stdout.get_ref(), body.len());
+            framing.write(stdout, body)?;
+            stdout.flush()
+        }));
     }
 
     pub async fn flush(&self) {
         let (done, flushed) = oneshot::channel();
-        let _ = self.0.send(Outgoing::Flushed(done));
+        let _ = self.0.send(Box::new(move |_, _| done.send(()).or(Ok(()))));
         let _ = tokio::time::timeout(Duration::from_secs(2), flushed).await;
     }
 }
