@@ -102,8 +102,8 @@ pub fn is_after_call(input: &Value) -> bool {
 
 fn read_call(tool: &str, input: &Fields) -> Result<ToolCall, Unreadable> {
     match tool {
-        "Write" => input.write_call("file_path", "content"),
-        "Edit" => input.edit_call("file_path", "old_string", "new_string", "replace_all"),
+        "Write" => input.as_write("file_path", "content"),
+        "Edit" => input.as_edit("file_path", "old_string", "new_string", "replace_all"),
         "apply_patch" => Ok(ToolCall::Patch(input.text("command")?)),
         _ => Ok(ToolCall::Cell { path: input.text("notebook_path")?, edit: read_cell_edit(input)? }),
     }

@@ -60,12 +60,12 @@ impl<'a> Fields<'a> {
         folder.ok_or_else(|| self.wrong(name, "an absolute path"))
     }
 
-    /// This and `edit_call` take the names that an agent's tool has for its parameters.
-    pub fn write_call(&self, path: &str, content: &str) -> Result<ToolCall, Unreadable> {
+    /// This and `as_edit` take the names that an agent's tool has for its parameters.
+    pub fn as_write(&self, path: &str, content: &str) -> Result<ToolCall, Unreadable> {
         Ok(ToolCall::Write { path: self.text(path)?, content: self.text(content)?, must_be_new: false })
     }
 
-    pub fn edit_call(&self, path: &str, old: &str, new: &str, replace_all: &str) -> Result<ToolCall, Unreadable> {
+    pub fn as_edit(&self, path: &str, old: &str, new: &str, replace_all: &str) -> Result<ToolCall, Unreadable> {
         let (path, old, new) = (self.text(path)?, self.text(old)?, self.text(new)?);
         Ok(ToolCall::Edit { path, old, new, replace_all: self.flag(replace_all)? })
     }

@@ -117,7 +117,14 @@ fn may_be_plan(path: &str) -> bool {
 }
 
 fn allowed_input(input: &Value, call: ToolCall) -> Value {
-    let mut allowed = with_fields(&input["tool_input"], write_call(call));
+    let changed = match call {
+        ToolCall::Write { path, content, .. } => json!({"file_path": path, "content": content}),
+        ToolCall::Edit { path, old, new, replace_all } => {
+            json!({"file_path": path, "old_string": old, "new_string": new, "allow_multiple": replace_all})
+        }
+        _ => unreachable!("a call keeps its kind, and Gemini CLI has only these two"),
+    };
+    let mut allowed = with_fields(&input["tool_input"], changed);
     // With no sign of plan mode, a plan is reviewed as a file of the project. Its bare name still puts it right.
     if let Some(name) = input["tool_input"]["file_path"].as_str().filter(|name| may_be_plan(name))
         && let Some((cwd, path)) = input["cwd"].as_str().zip(allowed["file_path"].as_str())
@@ -134,20 +141,8 @@ fn allowed_input(input: &Value, call: ToolCall) -> Value {
 
 fn read_call(tool: &str, input: &Fields) -> Result<Option<ToolCall>, Unreadable> {
     Ok(Some(match tool {
-        "write_file" => input.object("tool_input")?.write_call("file_path", "content")?,
-        "replace" => {
-            input.object("tool_input")?.edit_call("file_path", "old_string", "new_string", "allow_multiple")?
-        }
+        "write_file" => input.object("tool_input")?.as_write("file_path", "content")?,
+        "replace" => input.object("tool_input")?.as_edit("file_path", "old_string", "new_string", "allow_multiple")?,
         _ => return Ok(None),
     }))
-}
-
-fn write_call(call: ToolCall) -> Value {
-    match call {
-        ToolCall::Write { path, content, .. } => json!({"file_path": path, "content": content}),
-        ToolCall::Edit { path, old, new, replace_all } => {
-            json!({"file_path": path, "old_string": old, "new_string": new, "allow_multiple": replace_all})
-        }
-        _ => unreachable!("a call keeps its kind, and Gemini CLI has only these two"),
-    }
 }

@@ -80,8 +80,8 @@ fn read_moment(input: &Fields) -> Result<Option<Moment>, Unreadable> {
 fn read_call(tool: &str, input: &Fields) -> Result<ToolCall, Unreadable> {
     let args = input.object("args")?;
     match tool {
-        "write" => args.write_call("filePath", "content"),
-        "edit" => args.edit_call("filePath", "oldString", "newString", "replaceAll"),
+        "write" => args.as_write("filePath", "content"),
+        "edit" => args.as_edit("filePath", "oldString", "newString", "replaceAll"),
         "apply_patch" => Ok(ToolCall::Patch(args.text("patchText")?)),
         _ => Err(input.wrong("tool", "write, edit or apply_patch")),
     }
