@@ -111,6 +111,17 @@ fn a_patch_cut_inside_a_change_is_refused() {
 }
 
 #[test]
+fn the_end_of_file_mark_outranks_a_line_number() {
+    let apply = |hunk: &str, file| {
+        apply_to_one(&format!("*** Begin Patch\n*** Update File: a\n{hunk}*** End of File\n*** End Patch\n"), file)
+    };
+    assert_eq!(apply("@@ -2,1 +2,2 @@\n end\n+new\n", "x\nend\ny\nend\n"), Ok("x\nend\ny\nend\nnew\n".into()));
+    assert_eq!(apply("@@ -2,0 +3,1 @@\n+new\n", "x\ny\nz\n"), Ok("x\ny\nz\nnew\n".into()));
+    assert_eq!(apply("@@ -1 +1 @@\n-x\n+w\n@@\n+new\n", "x\ny\n"), Ok("w\ny\nnew\n".into()));
+    assert_eq!(apply("@@ -2,1 +2,2 @@\n end\n+new\n", "x\nend\ny\n"), Err(Reason::NoMatch));
+}
+
+#[test]
 fn a_search_among_equal_lines_is_bounded() {
     let file = "x\n".repeat(50_000);
     let right: String = (1..=50_000).step_by(2).map(|line| format!("@@ -{line} +{line} @@\n-x\n+y\n")).collect();

@@ -36,6 +36,8 @@ pub struct UnifiedHunk {
     pub lines: Vec<HunkLine>,
     /// What follows, up to a line such as `- item`. That is a list in prose, unless the file has these lines there.
     pub doubtful: Vec<HunkLine>,
+    /// Codex's form can mark a numbered hunk as the end of the file.
+    pub is_at_end: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -195,7 +195,7 @@ fn file_patch(hunks: Vec<CodexHunk>) -> FilePatch {
     }
     let as_unified = |hunk: &CodexHunk| {
         let lines = hunk.lines.iter().map(|line| HunkLine { end: Some(LineEnd::Lf), ..line.clone() }).collect();
-        UnifiedHunk { lines, ..header(hunk) }
+        UnifiedHunk { lines, is_at_end: hunk.is_at_end, ..header(hunk) }
     };
     FilePatch::Unified(hunks.iter().map(as_unified).collect(), BlobIds::default())
 }

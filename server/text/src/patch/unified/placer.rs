@@ -126,7 +126,7 @@ impl Placer<'_> {
         let length = self.matcher.lines.len();
         let advice = "Give it lines of context.";
         match hunk.line_hint.map(|line| line.saturating_add_signed(self.shift)) {
-            _ if length == 0 => Ok(0),
+            _ if length == 0 || hunk.is_at_end => Ok(length),
             Some(line) if line == length || (line < length && !is_at_end(hunk)) => Ok(line),
             Some(_) => {
                 Err(name.miss(Reason::NoMatch, &format!("has a line number that does not fit {length} lines"), advice))
@@ -196,7 +196,7 @@ fn clearly_nearest(starts: &[usize], hint: Option<usize>) -> Option<usize> {
 
 /// Only the file's last line can have no newline.
 fn is_at_end(hunk: &UnifiedHunk) -> bool {
-    hunk.lines.iter().any(|line| line.end.is_none())
+    hunk.is_at_end || hunk.lines.iter().any(|line| line.end.is_none())
 }
 
 fn check_for_overlap(name: &str, sorted: &[Replacement]) -> Result<(), Miss> {
