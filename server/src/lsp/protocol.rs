@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_with_macros::skip_serializing_none;
 use tower_lsp::lsp_types::{Url, WorkspaceEdit};
 use writegate_core::review::LineComment;
 use writegate_text::outcome::{Cleanup, Note, Operation, Status, Warning};
@@ -20,50 +21,41 @@ pub struct ReviewParams {
     pub review: Review,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Review {
     pub id: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub set: Option<PlaceInSet>,
     pub path: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
     pub uri: Url,
     #[serde(serialize_with = "crate::rpc::long_text")]
     pub base: Arc<String>,
     /// The file extension that suits the texts, where the path's own does not: `py` for a notebook's cells.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub extension: Option<String>,
     pub caller: String,
     pub task: String,
     pub task_title: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
     pub operation: Operation,
     pub added: usize,
     pub removed: usize,
     pub first_line: usize,
     pub is_editable: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub draft: Option<Arc<String>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub draft_comment: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub draft_line_comments: Option<Vec<LineComment>>,
     pub draft_left_out: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub as_sent: Option<Arc<String>>,
     pub warnings: Vec<Warning>,
     pub cleanups: Vec<Cleanup>,
     pub cleanup_notes: Vec<Note<Cleanup>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub form_change: Option<String>,
     pub notes: Vec<String>,
     /// Those of `notes` that are about the whole set.
     pub set_notes: Vec<String>,
     pub is_outside_workspace: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub folder_glob: Option<String>,
     pub can_allow_task: bool,
     pub can_allow_conversation: bool,
@@ -159,15 +151,14 @@ pub struct SettledSet {
     pub message: String,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct DidWriteParams {
     pub id: String,
     pub uri: Url,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub from_uri: Option<Url>,
     pub removed: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub buffer: Option<BufferTexts>,
 }
 
@@ -315,16 +306,14 @@ pub struct TaskTotals {
     pub removed: usize,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct HistoryEntry {
     pub before: String,
     pub after: String,
     /// Why there is no diff, if there is none.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub typed: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub comment: Option<String>,
 }

@@ -1,6 +1,7 @@
 //! What every call returns, and the fixed vocabulary that it uses.
 
 use serde::{Deserialize, Serialize};
+use serde_with_macros::skip_serializing_none;
 use strum::{Display, EnumIter, EnumString};
 
 pub const UNWRITTEN: &str = "Nothing was written.";
@@ -132,49 +133,40 @@ pub struct PlacedComment {
 }
 
 /// What happened to one file of a set.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FileOutcome {
     pub path: String,
     pub status: Status,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub operation: Option<Operation>,
     /// A renamed file's old name.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
     #[serde(default)]
     pub warnings: Vec<Warning>,
     #[serde(default)]
     pub cleanups: Vec<Cleanup>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub user_edits: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub problems: Vec<Problem>,
 }
 
 /// What happened to a call.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     pub status: Status,
     /// What happened, whether the file changed, and what to do next.
     pub message: String,
     /// Why the call was refused.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub is_outside_workspace: Option<bool>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub review_id: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub task: Option<String>,
     /// Each file of a set.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub files: Option<Vec<FileOutcome>>,
     /// How many more files there are than `files` has room for.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub files_omitted: Option<usize>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub operation: Option<Operation>,
     /// Whether changes made during the review were merged in.
     #[serde(default)]
@@ -184,13 +176,10 @@ pub struct Outcome {
     #[serde(default)]
     pub cleanups: Vec<Cleanup>,
     /// A unified diff: the change of a preview, or what changed under a conflict.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diff: Option<String>,
     /// A unified diff from the proposal to the text that the user accepted.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub user_edits: Option<String>,
     /// The user's words.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub comment: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub line_comments: Vec<PlacedComment>,
@@ -198,7 +187,6 @@ pub struct Outcome {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub problems: Vec<Problem>,
     /// After a write: whether an editor looked for new errors in each file.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub problems_checked: Option<bool>,
     /// Calls in a row with bad parameters.
     #[serde(default)]
