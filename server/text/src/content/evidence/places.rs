@@ -156,7 +156,8 @@ impl<'a> Places<'a> {
         if rest[0] == b'\\' {
             return 2;
         }
-        for &(opener, closer, place) in self.delimiters {
+        let first_opener = self.by_first_byte[usize::from(rest[0])].trailing_zeros() as usize;
+        for &(opener, closer, place) in self.delimiters.iter().skip(first_opener) {
             if opener.as_bytes()[0] == rest[0] && rest.starts_with(opener.as_bytes()) && self.can_open(opener) {
                 self.place = place;
                 self.prefix = self.text[..self.offset].last().copied().unwrap_or_default();
@@ -204,6 +205,10 @@ impl<'a> Places<'a> {
         if self.place != Place::Quoted {
             let next_closer = memchr::memchr(self.closer.as_bytes()[0], &rest[1..]);
             return if self.place == Place::Bare { 1 } else { next_closer.map_or(rest.len(), |at| at + 1) };
+        }
+        let may_matter = |byte: &u8| *byte == self.closer.as_bytes()[0] || b"\n\\$#{".contains(byte);
+        if !may_matter(&rest[0]) {
+            return rest.iter().position(may_matter).unwrap_or(rest.len());
         }
         // An expression in a string may hold strings of its own.
         let expression = match rest {

@@ -19,23 +19,23 @@ use super::evidence::change::Change;
 use crate::outcome::{Warning, WarningCode};
 use crate::text::Hunk;
 
-/// Of a change's new lines, in bytes.
 const SIZE_WORTH_A_THREAD: usize = 1 << 20;
 
 /// The warnings that any change can earn. `old` is empty for a new file, and `hunks` is `text::diff(old, new)`.
 pub fn warnings(name: &str, old: &str, new: &str, hunks: &[Hunk]) -> Vec<Warning> {
     let change = Change::new(name, old, new, hunks);
-    let is_large = change.added_size() >= SIZE_WORTH_A_THREAD;
-    let find_others = || all_but_omissions(&change);
+    let omissions = || omission::find(&change, &notices::lines(&change));
+    side_by_side(change.added_size(), omissions, || all_but_omissions(&change)).into_iter().flatten().collect()
+}
+
+/// The results of two jobs, which take a thread each if they have this many bytes to read.
+fn side_by_side<T: Send>(size: usize, first: impl FnOnce() -> T, second: impl Fn() -> T + Sync) -> [T; 2] {
     thread::scope(|scope| {
         // If the system has no thread to give, this one does all the work.
-        let beside = is_large.then(|| thread::Builder::new().spawn_scoped(scope, find_others).ok()).flatten();
-        let mut warnings = omission::find(&change, &notices::lines(&change));
-        warnings.extend(match beside {
-            Some(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            None => find_others(),
-        });
-        warnings
+        match (size >= SIZE_WORTH_A_THREAD).then(|| thread::Builder::new().spawn_scoped(scope, &second)) {
+            Some(Ok(thread)) => [first(), thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))],
+            _ => [first(), second()],
+        }
     })
 }
 

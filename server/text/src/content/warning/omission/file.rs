@@ -7,6 +7,8 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 use super::likeness::telling_words;
 use crate::content::evidence::change::Change;
 use crate::content::evidence::places::{Place, Places};
+use crate::content::warning::side_by_side;
+use crate::text::lines_with_ends;
 
 pub struct File<'a> {
     new: &'a str,
@@ -24,13 +26,17 @@ impl<'a> File<'a> {
     pub fn count_shared_words(&self, remark: &str) -> usize {
         let counts = self.word_counts.get_or_init(|| {
             // Copies of a placeholder must not vouch for each other.
-            let distinct_lines: HashSet<_> = self.new.lines().map(str::trim_ascii).collect();
-            let mut as_spelled = HashMap::<_, usize>::new();
-            for word in distinct_lines.into_iter().flat_map(telling_words) {
-                *as_spelled.entry(word).or_default() += 1;
-            }
+            let distinct_lines: HashSet<_> = lines_with_ends(self.new).map(str::trim_ascii).collect();
+            let count_as_spelled = |start| {
+                let mut counts = HashMap::<_, usize>::new();
+                for word in distinct_lines.iter().skip(start).step_by(2).copied().flat_map(telling_words) {
+                    *counts.entry(word).or_default() += 1;
+                }
+                counts
+            };
+            let halves = side_by_side(self.new.len(), || count_as_spelled(0), || count_as_spelled(1));
             let mut counts = HashMap::new();
-            for (word, count) in as_spelled {
+            for (word, count) in halves.into_iter().flatten() {
                 *counts.entry(word.to_lowercase()).or_default() += count;
             }
             counts
@@ -50,7 +56,10 @@ pub fn unbalances_brackets(change: &Change) -> bool {
     let in_all: isize = change.hunks.iter().map(|hunk| depth(change.added(hunk)) - depth(change.removed(hunk))).sum();
     // Telling strings and comments from code takes a slow read of both whole texts.
     let outside_code = |text| Places::new(text, change.kind).strings_and_comments().map(depth_of).sum::<isize>();
-    in_all != 0 && in_all != outside_code(change.new) - outside_code(change.old)
+    in_all != 0 && {
+        let [old, new] = side_by_side(change.new.len(), || outside_code(change.old), || outside_code(change.new));
+        in_all != new - old
+    }
 }
 
 /// How many more brackets the text opens than it closes.

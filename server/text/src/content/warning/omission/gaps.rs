@@ -13,7 +13,7 @@ use super::file::{depth_of, unbalances_brackets};
 use super::remark::Remark;
 use crate::content::evidence::change::Change;
 use crate::content::evidence::kind::FileType;
-use crate::text::longest_rising_chain;
+use crate::text::{lines_with_ends, longest_rising_chain};
 
 /// Hunks with no more kept lines than this between them are lined up together.
 const NEAR: usize = 8;
@@ -95,7 +95,8 @@ pub fn net_depth<'a>(lines: impl IntoIterator<Item = &'a Line<'a>>) -> isize {
 
 fn add_lines<'a>(lines: &mut Vec<Line<'a>>, text: &'a str) -> Range<usize> {
     let start = lines.len();
-    lines.extend(text.lines().map(|line| {
+    lines.extend(lines_with_ends(text).map(|line| {
+        let line = line.trim_end_matches(['\r', '\n']);
         let text = line.trim_ascii_start();
         let indent = u16::try_from(line.len() - text.len()).unwrap_or(u16::MAX);
         Line { text: text.trim_ascii_end(), indent, is_changed: false, twin: None }
