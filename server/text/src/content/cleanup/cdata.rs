@@ -26,9 +26,6 @@ pub fn unwrap(text: &str, kind: FileType, evidence: &Evidence) -> Option<String>
         FileType::Text => starts_as_before || inside.contains('\n'),
         _ => true,
     };
-    if !is_wrapper {
-        return None;
-    }
     let body = inside.strip_prefix("\r\n").or(inside.strip_prefix('\n')).unwrap_or(inside);
-    Some(body.replace(SPLIT_CLOSE, CLOSE))
+    is_wrapper.then(|| body.replace(SPLIT_CLOSE, CLOSE))
 }

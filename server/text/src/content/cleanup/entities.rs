@@ -20,10 +20,8 @@ const MUCH_CODE: usize = 4;
 const LONG_SOURCE: usize = 20;
 
 pub fn unescape(text: &str, kind: FileType, evidence: &Evidence) -> Option<String> {
-    if memchr::memchr(b'<', text.as_bytes()).is_some() || memchr::memchr(b'&', text.as_bytes()).is_none() {
-        return None;
-    }
-    if is_sent_by(&NEVER_ESCAPE, evidence) {
+    let has = |byte| memchr::memchr(byte, text.as_bytes()).is_some();
+    if has(b'<') || !has(b'&') || is_sent_by(&NEVER_ESCAPE, evidence) {
         return None;
     }
     let decoded = Decoded::of(text)?;

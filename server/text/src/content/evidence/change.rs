@@ -1,5 +1,6 @@
 //! The lines that a change adds and removes. Warnings read these, so that their cost follows the size of the change.
 
+use std::hash::Hash;
 use std::iter;
 
 use foldhash::HashMap;
@@ -105,12 +106,13 @@ impl<'a> Change<'a> {
                 *count += 1;
             }
         }
-        lines.retain(|line| match removals.get_mut(line.text) {
-            Some(count @ 1..) => {
-                *count -= 1;
-                false
-            }
-            _ => true,
-        });
+        lines.retain(|line| !take_one(&mut removals, &line.text));
     }
+}
+
+/// Takes one off the count of `key`. False if none is left.
+pub fn take_one<K: Eq + Hash>(counts: &mut HashMap<K, usize>, key: &K) -> bool {
+    let Some(count @ 1..) = counts.get_mut(key) else { return false };
+    *count -= 1;
+    true
 }

@@ -19,11 +19,12 @@ pub fn find(change: &Change) -> Vec<Warning> {
     let is_a_component = is_listed("vue svelte astro", &extension(change.name));
     let first_escape = |line: &str| {
         memchr::memchr2(b'&', b'\\', line.as_bytes()).filter(|_| line.len() <= MAX_LINE_LENGTH)?;
+        let bare_entity = || entity_outside_markup(line, FileType::Code, |entity| entity.breaks_code());
         match change.kind {
-            FileType::Code => bare_entity(line).or_else(|| bare_backslash(line, is_strict)),
-            FileType::Config => escaped_command(line),
+            FileType::Code => bare_entity().or_else(|| bare_backslash(line, is_strict)),
+            FileType::Config => entity_outside_markup(line, FileType::Config, |entity| entity.is_for_a_machine()),
             FileType::Markup if line.starts_with('<') => bare_backslash(line, true),
-            FileType::Markup if is_a_component => bare_entity(line),
+            FileType::Markup if is_a_component => bare_entity(),
             FileType::Markdown => escaped_paragraph(line),
             FileType::Markup | FileType::Table | FileType::Text => None,
         }
@@ -43,15 +44,9 @@ pub fn find(change: &Change) -> Vec<Warning> {
     at_lines(&lines, WarningCode::Escaped, MESSAGE)
 }
 
-/// The offset of an escaped `&&` or version range in a value that holds no markup.
-fn escaped_command(line: &str) -> Option<usize> {
-    let entity = entities::all(line, FileType::Config).find(|entity| entity.is_for_a_machine())?;
-    (!line.contains('<')).then_some(entity.before.len())
-}
-
-/// The offset of an entity that stands in code, on a line with no real tag.
-fn bare_entity(line: &str) -> Option<usize> {
-    let entity = entities::all(line, FileType::Code).find(|entity| entity.breaks_code())?;
+/// The offset of the first entity that passes `test`, on a line with no real tag.
+fn entity_outside_markup(line: &str, kind: FileType, test: fn(&Entity) -> bool) -> Option<usize> {
+    let entity = entities::all(line, kind).find(test)?;
     (!line.contains('<')).then_some(entity.before.len())
 }
 

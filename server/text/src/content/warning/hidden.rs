@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::messages::capped;
-use crate::content::evidence::change::Change;
+use crate::content::evidence::change::{Change, take_one};
 use crate::content::evidence::kind::FileType;
 use crate::outcome::{Warning, WarningCode};
 use crate::text::Span;
@@ -34,16 +34,9 @@ pub fn find(change: &Change) -> Vec<Warning> {
     for (_, line) in hunks.iter().flat_map(|hunk| suspect_lines(old, &hunk.old)) {
         sightings(line, kind).for_each(|sighting| *known.entry(sighting).or_default() += 1);
     }
-    let mut is_new = |sighting: &Sighting| match known.get_mut(sighting) {
-        Some(count @ 1..) => {
-            *count -= 1;
-            false
-        }
-        _ => true,
-    };
     let findings = suspects.filter_map(|(number, line)| {
         let line = if number == 1 { line.strip_prefix('\u{feff}').unwrap_or(line) } else { line };
-        let mut added = sightings(line, kind).filter(&mut is_new);
+        let mut added = sightings(line, kind).filter(|sighting| !take_one(&mut known, sighting));
         Some((number, added.next()?.1, added.count()))
     });
     capped(findings, |(line, character, more)| {

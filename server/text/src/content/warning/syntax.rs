@@ -13,12 +13,10 @@ pub fn find(change: &Change) -> Option<Warning> {
     if change.new.trim_start().is_empty() {
         return None;
     }
+    let warning = |message, line| Warning { code: WarningCode::InvalidSyntax, message, line: Some(line) };
     if change.old.trim_start().is_empty() {
-        return (format == Format::Json && ends_too_soon(change.new)).then(|| Warning {
-            code: WarningCode::InvalidSyntax,
-            message: "The text may be cut off: it ends in the middle of its JSON.".to_owned(),
-            line: Some(line_count(change.new)),
-        });
+        let message = "The text may be cut off: it ends in the middle of its JSON.".to_owned();
+        return (format == Format::Json && ends_too_soon(change.new)).then(|| warning(message, line_count(change.new)));
     }
     // The old text is parsed only if the new one fails. Its dialect is the one that the file's reader takes.
     let mut line = format.error_line(change.new)?;
@@ -29,11 +27,8 @@ pub fn find(change: &Change) -> Option<Warning> {
     if format == Format::Yaml && is_a_template(change) {
         return None;
     }
-    Some(Warning {
-        code: WarningCode::InvalidSyntax,
-        message: format!("The file was valid {format} before this change, and no longer parses."),
-        line: Some(line.clamp(1, line_count(change.new))),
-    })
+    let message = format!("The file was valid {format} before this change, and no longer parses.");
+    Some(warning(message, line.clamp(1, line_count(change.new))))
 }
 
 /// A new file may be in any dialect, so only a missing end counts.
