@@ -8,7 +8,8 @@ use crate::outcome::{Reason, Refusal};
 use crate::proposal::patch::{HunkLine, new_side, old_side};
 use crate::text::printable;
 
-const MAX_PLACES_LISTED: usize = 12;
+/// How many line or edit numbers a message lists.
+const MAX_LISTED: usize = 12;
 const MAX_QUOTED_BYTES: usize = 200;
 const LINES_AROUND: usize = 3;
 
@@ -56,9 +57,8 @@ impl HunkName<'_> {
     }
 
     pub fn ambiguous(self, starts: &[usize]) -> Miss {
-        let lines: Vec<_> = starts.iter().take(MAX_PLACES_LISTED).map(|start| (start + 1).to_string()).collect();
-        let more = if starts.len() > lines.len() { " and more" } else { "" };
-        let problem = format!("fits {} places, at lines {}{more}", starts.len(), lines.join(", "));
+        let lines = list_numbers(starts.iter().map(|start| start + 1), starts.len());
+        let problem = format!("fits {} places, at lines {lines}", starts.len());
         self.miss(Reason::AmbiguousMatch, &problem, "Give it more context, or the right line number.")
     }
 
@@ -73,7 +73,7 @@ fn nearest_lines(matcher: &Matcher, wanted: &[&str]) -> Option<String> {
     let mut votes = BTreeMap::<usize, usize>::new();
     for (offset, line) in wanted.iter().enumerate() {
         let places = matcher.places_of(line, Strictness::IgnoreOuterSpace);
-        if places.len() > MAX_PLACES_LISTED {
+        if places.len() > MAX_LISTED {
             continue;
         }
         for place in places {
@@ -97,6 +97,12 @@ pub fn unreadable(index: usize, problem: &str, advice: &str) -> Refusal {
 
 pub fn cut_off(detail: &str) -> Refusal {
     Refusal::new(Reason::InvalidParameter, format!("The patch is cut off: {detail}."), "Send the whole patch.")
+}
+
+/// The first few of `count` numbers.
+pub fn list_numbers(numbers: impl Iterator<Item = usize>, count: usize) -> String {
+    let listed: Vec<_> = numbers.take(MAX_LISTED).map(|number| number.to_string()).collect();
+    listed.join(", ") + if count > listed.len() { " and more" } else { "" }
 }
 
 /// The patch's own text, made safe and short enough for a message.

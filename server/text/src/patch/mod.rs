@@ -13,6 +13,7 @@ mod unified;
 mod wrapper;
 
 pub use miss::Miss;
+pub(crate) use miss::list_numbers;
 
 use crate::outcome::Refusal;
 use crate::proposal::patch::FilePatch;

@@ -3,9 +3,9 @@
 use memchr::memmem::{self, Finder};
 
 use super::tokens::straight_quote;
-use super::{MAX_LISTED, list, loose_search, nearest};
+use super::{loose_search, nearest};
 use crate::outcome::{Reason, Refusal};
-use crate::patch::Miss;
+use crate::patch::{Miss, list_numbers};
 use crate::proposal::Edit;
 use crate::text::{line_at, line_count};
 
@@ -27,14 +27,11 @@ impl Attempt<'_> {
     pub fn ambiguous(&self, finder: &Finder, second: usize) -> Miss {
         let Self { name, text, which, .. } = self;
         let count = finder.find_iter(text.as_bytes()).count();
-        let mut starts: Vec<_> = finder.find_iter(text.as_bytes()).take(MAX_LISTED).collect();
         // Matches may overlap, as "aa" does in "aaa".
-        if count == 1 {
-            starts.push(second);
-        }
+        let starts = finder.find_iter(text.as_bytes()).chain((count == 1).then_some(second));
         let count = count.max(2);
-        let lines: Vec<_> = starts.iter().map(|&start| line_at(text, start)).collect();
-        let cause = format!("{which} occurs {count} times in {name}, at lines {}.", list(&lines, count));
+        let lines = list_numbers(starts.map(|start| line_at(text, start)), count);
+        let cause = format!("{which} occurs {count} times in {name}, at lines {lines}.");
         let advice = "Add surrounding lines until it is unique, or set replace_all.";
         Refusal::new(Reason::AmbiguousMatch, cause, advice).into()
     }

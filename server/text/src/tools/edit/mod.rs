@@ -18,11 +18,8 @@ use memchr::memmem::Finder;
 use miss::{Attempt, COPY_EXACTLY};
 
 use crate::outcome::Refusal;
-use crate::patch::{Miss, Patched};
+use crate::patch::{Miss, Patched, list_numbers};
 use crate::proposal::Edit;
-
-/// How many line or edit numbers a message lists.
-const MAX_LISTED: usize = 12;
 
 /// `name` is for messages.
 pub fn apply(name: &str, edits: &[Edit], original: &str, size_limit: u64) -> Result<Patched, Miss> {
@@ -77,14 +74,8 @@ fn remark(edit_count: usize, forgiven: &[usize], slips: &BTreeSet<Slip>) -> Opti
         [] => return None,
         _ if edit_count == 1 => "old_string".to_owned(),
         [only] => format!("Edit {only}"),
-        _ => format!("Edits {}", list(forgiven, forgiven.len())),
+        _ => format!("Edits {}", list_numbers(forgiven.iter().copied(), forgiven.len())),
     };
     let slips: Vec<_> = slips.iter().map(Slip::to_string).collect();
     Some(format!("{subject} matched apart from {}. The file keeps its own characters.", slips.join(" and ")))
-}
-
-/// The first few of `count` numbers.
-fn list(numbers: &[usize], count: usize) -> String {
-    let listed: Vec<_> = numbers.iter().take(MAX_LISTED).map(usize::to_string).collect();
-    listed.join(", ") + if count > listed.len() { " and more" } else { "" }
 }
