@@ -62,8 +62,8 @@ impl<'a> Notebook<'a> {
             if exact.any(|field| first_mask(field.start()).is_some_and(|&at| at < field.end())) {
                 return Err(format!("cell {index} has NaN or a lone surrogate outside its outputs"));
             }
-            cells
-                .push(Cell::parse(node, value).ok_or_else(|| format!("cell {index} has no known type, or no source"))?);
+            let cell = Cell::parse(node, value);
+            cells.push(cell.ok_or_else(|| format!("cell {index} has no known type, or no source"))?);
         }
         let repeats_a_key = root.as_ref().is_some_and(repeats_a_key);
         let before_first_key = &text[text.find('{').unwrap_or(0)..text.find('"').unwrap_or(text.len())];

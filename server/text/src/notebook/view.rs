@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
 use super::align::{Shown, align};
@@ -124,9 +124,7 @@ fn shown_cells(notebook: &Notebook) -> Vec<Shown> {
 }
 
 fn is_empty(value: &Value) -> bool {
-    value.is_null()
-        || value.as_array().is_some_and(Vec::is_empty)
-        || value.as_object().is_some_and(|map| map.is_empty())
+    [Value::Null, json!([]), json!({})].contains(value)
 }
 
 fn marker(kind: CellKind) -> String {

@@ -15,14 +15,10 @@ pub fn check(before: &[&str], first: usize) -> Result<(), Refusal> {
     let Some(command) = bare_cd.or(before.iter().rposition(|line| applies_a_patch(line))) else { return Ok(()) };
     let changes_folder = |line: &&str| words(line).any(|word| FOLDER_COMMANDS.contains(&word));
     let has_option = words(before[command]).any(|word| FOLDER_OPTIONS.contains(&word));
-    match before[..=command].iter().position(changes_folder).or(has_option.then_some(command)) {
-        Some(index) => Err(unreadable(
-            first + index,
-            "changes to another folder, as cd does, so its paths could mean the wrong files",
-            "Send the patch alone, with that folder in each of its paths.",
-        )),
-        None => Ok(()),
-    }
+    let change = before[..=command].iter().position(changes_folder).or(has_option.then_some(command));
+    let Some(index) = change else { return Ok(()) };
+    let problem = "changes to another folder, as cd does, so its paths could mean the wrong files";
+    Err(unreadable(first + index, problem, "Send the patch alone, with that folder in each of its paths."))
 }
 
 fn applies_a_patch(line: &str) -> bool {

@@ -52,16 +52,10 @@ fn letters(name: &str) -> impl Iterator<Item = u8> {
 /// Where a parameter belongs, for a call that has it in the wrong place.
 pub fn owner_of(key: &str) -> Option<String> {
     let has_key = |names: &[&str]| names.iter().any(|name| means(key, name));
-    for tool in <Tool as strum::IntoEnumIterator>::iter() {
-        if has_key(of_tool(tool)) {
-            return Some(tool.to_string());
-        }
+    match <Tool as strum::IntoEnumIterator>::iter().find(|&tool| has_key(of_tool(tool))) {
+        Some(tool) => Some(tool.to_string()),
+        None if has_key(OF_AN_EDIT) => Some("an item of edit_file's edits".to_owned()),
+        None if has_key(OF_A_CHANGE) => Some("an item of change_files' changes".to_owned()),
+        None => None,
     }
-    if has_key(OF_AN_EDIT) {
-        return Some("an item of edit_file's edits".to_owned());
-    }
-    if has_key(OF_A_CHANGE) {
-        return Some("an item of change_files' changes".to_owned());
-    }
-    None
 }

@@ -181,12 +181,11 @@ fn check_change_count(count: usize) -> Result<(), Refusal> {
 /// Empty if it is missing or wrong.
 fn path(parameters: &mut Parameters) -> String {
     let expected = "the file's path, as a string";
-    let Some(path) = parameters.required("path", expected, text) else { return String::new() };
-    if path.trim().is_empty() {
+    let mut path = parameters.required("path", expected, text);
+    if path.take_if(|path| path.trim().is_empty()).is_some() {
         parameters.missing("path", expected);
-        return String::new();
     }
-    path
+    path.unwrap_or_default()
 }
 
 fn content(parameters: &mut Parameters, path: &str) -> String {
@@ -202,10 +201,8 @@ fn json_file_text(path: &str, value: &Value) -> Option<String> {
     let text = json::document_text(value)?;
     // A list of strings may as well be the file's lines.
     let may_be_lines = serde_json::from_str::<Vec<String>>(text).is_ok_and(|lines| !lines.is_empty());
-    if may_be_lines || !ENDINGS.iter().any(|ending| name.ends_with(ending)) {
-        return None;
-    }
-    Some(text.to_owned())
+    let is_json_file = ENDINGS.iter().any(|ending| name.ends_with(ending));
+    (is_json_file && !may_be_lines).then(|| text.to_owned())
 }
 
 fn encoding(parameters: &mut Parameters) -> Option<Encoding> {

@@ -21,15 +21,13 @@ pub fn read(input: &str) -> Result<Call, Refusal> {
         return Err(malformed("The input holds no call: it has no <write_to_file>, and does not start as JSON."));
     };
     let (mut fields, rest) = simple_fields(body);
-    let mut content = None;
-    let trailer = match after_tag(rest, "content") {
-        None => after_tag(rest, CLOSE).ok_or_else(cut_off)?,
+    let (content, trailer) = match after_tag(rest, "content") {
+        None => (None, after_tag(rest, CLOSE).ok_or_else(cut_off)?),
         Some(start) => {
             let (text, later_fields, trailer) = content_and_rest(start)?.ok_or_else(cut_off)?;
             fields.extend(later_fields);
             let indent = rest[..rest.len() - rest.trim_start().len()].rsplit('\n').next().unwrap_or_default();
-            content = Some(without_layout(text, indent));
-            trailer
+            (Some(without_layout(text, indent)), trailer)
         }
     };
     if trailer.lines().any(|line| after_tag(line, OPEN).is_some())

@@ -108,9 +108,7 @@ impl FileHeader {
             let (ids, mode) = index.split_once(' ').unwrap_or((index, ""));
             let (old_id, new_id) = ids.split_once("..").unwrap_or((ids, ""));
             self.ids = BlobIds { old: Some(old_id.to_owned()), new: Some(new_id.to_owned()) };
-            if let Some(mode) = read_mode(mode) {
-                self.old_mode = Some(mode);
-            }
+            self.old_mode = read_mode(mode).or(self.old_mode);
         } else if let Some(share) = after(&["similarity index ", "dissimilarity index "]) {
             self.is_partly_similar = share.trim() != "100%";
         } else if after(&["Binary files ", "GIT binary patch"]).is_some() {

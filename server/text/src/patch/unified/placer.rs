@@ -55,13 +55,12 @@ fn apply_to_lines(name: &str, hunks: &[UnifiedHunk], file: &[Line], is_its_file:
         }
         starts.push(start);
     }
-    let hunks = &hunks;
     if !is_its_file {
-        repeat::check_bare_removals(name, &placer.matcher, hunks, &starts)?;
+        repeat::check_bare_removals(name, &placer.matcher, &hunks, &starts)?;
     }
     let mut replacements = applier::replacements(hunks.iter().map(|hunk| &hunk.lines[..]), &starts);
     check_for_overlap(name, &replacements)?;
-    if !knows_line_ends(hunks, &starts, file) {
+    if !knows_line_ends(&hunks, &starts, file) {
         // New lines end as the line that they replace does, or else as the one before them.
         for replacement in &mut replacements {
             let start = replacement.removed.start;
@@ -71,7 +70,7 @@ fn apply_to_lines(name: &str, hunks: &[UnifiedHunk], file: &[Line], is_its_file:
             }
         }
     }
-    let text = applier::new_text(file, &replacements, has_final_newline(hunks, file));
+    let text = applier::new_text(file, &replacements, has_final_newline(&hunks, file));
     placer.remarks.truncate(MAX_REMARKS);
     Ok(Patched { text, remarks: placer.remarks })
 }
@@ -87,18 +86,16 @@ struct Placer<'a> {
 impl Placer<'_> {
     /// The line, from 0, at which the hunk's old side starts.
     fn place(&mut self, name: HunkName, hunk: &UnifiedHunk) -> Result<usize, Miss> {
-        let wanted = old_side(&hunk.lines);
-        if wanted.is_empty() {
+        if !hunk.lines.iter().any(HunkLine::is_old) {
             return self.place_insertion(name, hunk);
         }
-        let hint = hunk.line_hint.map(|line| line.saturating_sub(1));
         for strictness in LEVELS {
-            let Some(start) = self.place_at_level(name, hunk, &wanted, strictness)? else { continue };
+            let Some(start) = self.search(name, hunk, strictness)? else { continue };
             if strictness != Strictness::Exact {
                 self.remarks.push(format!("Hunk {} matched but for blanks at the ends of lines.", name.number));
             }
-            if let Some(hint) = hint {
-                self.shift = start as isize - hint as isize;
+            if let Some(line) = hunk.line_hint {
+                self.shift = start as isize - line.saturating_sub(1) as isize;
             }
             self.previous_start = Some(start);
             return Ok(start);
@@ -135,13 +132,8 @@ impl Placer<'_> {
         }
     }
 
-    fn place_at_level(
-        &mut self,
-        name: HunkName,
-        hunk: &UnifiedHunk,
-        wanted: &[&str],
-        strictness: Strictness,
-    ) -> Result<Option<usize>, Miss> {
+    fn search(&mut self, name: HunkName, hunk: &UnifiedHunk, strictness: Strictness) -> Result<Option<usize>, Miss> {
+        let wanted = &old_side(&hunk.lines);
         let matching = |mut starts: Vec<usize>| {
             starts.dedup();
             starts.retain(|&start| self.matcher.matches_at(wanted, start, strictness));

@@ -12,26 +12,25 @@ const MAX_LINES_COMPARED_AS_ONE: usize = 200;
 /// For each token of `new`, the index of the one in `old` that it is, if any.
 pub fn origins(old: &[Token], new: &[Token]) -> Vec<Option<usize>> {
     let mut origins = vec![None; new.len()];
-    let mut compare = |old_part: Range<usize>, new_part: Range<usize>| {
-        for run in unchanged_runs(&old[old_part.clone()], &new[new_part.clone()]) {
+    let (old_starts, new_starts) = (line_starts(old), line_starts(new));
+    let mut compare = |old_lines: Range<usize>, new_lines: Range<usize>| {
+        let (old_start, new_start) = (old_starts[old_lines.start], new_starts[new_lines.start]);
+        let (old_end, new_end) = (old_starts[old_lines.end], new_starts[new_lines.end]);
+        for run in unchanged_runs(&old[old_start..old_end], &new[new_start..new_end]) {
             for (old_index, new_index) in run.old_range().zip(run.new_range()) {
-                origins[new_part.start + new_index] = Some(old_part.start + old_index);
+                origins[new_start + new_index] = Some(old_start + old_index);
             }
         }
     };
     // Whole lines first, so that a new line takes nothing from a kept one that is like it.
-    let (old_starts, new_starts) = (line_starts(old), line_starts(new));
     for op in capture_diff_slices(Algorithm::Myers, &bodies(old, &old_starts), &bodies(new, &new_starts)) {
         let (old_lines, new_lines) = (op.old_range(), op.new_range());
         if op.tag() == DiffTag::Equal || old_lines.len().min(new_lines.len()) > MAX_LINES_COMPARED_AS_ONE {
             for (old_line, new_line) in old_lines.zip(new_lines) {
-                compare(old_starts[old_line]..old_starts[old_line + 1], new_starts[new_line]..new_starts[new_line + 1]);
+                compare(old_line..old_line + 1, new_line..new_line + 1);
             }
         } else {
-            compare(
-                old_starts[old_lines.start]..old_starts[old_lines.end],
-                new_starts[new_lines.start]..new_starts[new_lines.end],
-            );
+            compare(old_lines, new_lines);
         }
     }
     origins
@@ -65,10 +64,7 @@ fn unchanged_runs(old: &[Token], new: &[Token]) -> Vec<DiffOp> {
     let ops = capture_diff_slices(Algorithm::Myers, old, new);
     let is_one_for_one = |op: &DiffOp| op.old_range().len() == 1 && op.new_range().len() == 1;
     let mut runs = Vec::new();
-    for (index, op) in ops.iter().enumerate() {
-        if op.tag() != DiffTag::Equal {
-            continue;
-        }
+    for (index, op) in ops.iter().enumerate().filter(|(_, op)| op.tag() == DiffTag::Equal) {
         let has_word = old[op.old_range()].iter().any(|token| token.kind == TokenKind::Word);
         let is_at_edge = index == 0 || index == ops.len() - 1;
         if has_word || is_at_edge || (is_one_for_one(&ops[index - 1]) && is_one_for_one(&ops[index + 1])) {
