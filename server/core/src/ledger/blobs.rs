@@ -172,8 +172,7 @@ pub fn detach(connection: &Connection, seq: i64) -> Result<(), Error> {
 }
 
 fn store_whole(connection: &Connection, seq: i64, bytes: &[u8]) -> Result<(), Error> {
-    let base =
-        connection.query_one("SELECT base FROM blobs WHERE seq = ?", [seq], |row| row.get::<_, Option<i64>>(0))?;
+    let base: Option<i64> = connection.value("SELECT base FROM blobs WHERE seq = ?", [seq])?.flatten();
     delete_pieces(connection, seq)?;
     connection.execute("UPDATE blobs SET base = NULL, depth = 0 WHERE seq = ?", [seq])?;
     write_pieces(connection, seq, None, bytes)?;

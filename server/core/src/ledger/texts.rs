@@ -209,10 +209,7 @@ impl<'a> TextWriter<'a> {
         self.set(Part::Unsaved, (file.base != saved).then(|| file.base.as_bytes().into()))?;
         self.set(Part::Buffer, text(&file.buffer))?;
         let (used, unused) = if is_written { (Part::After, Part::Offered) } else { (Part::Offered, Part::After) };
-        match after {
-            Some(after) => self.set_hashed(used, after)?,
-            None => self.set(used, None)?,
-        }
+        self.set_hashed(used, after)?;
         self.set(unused, None)?;
         let unwritten_text = new_text.filter(|_| !is_written).map(Cow::Borrowed);
         self.set(Part::Proposed, text(&file.agents_text).or(unwritten_text))?;
@@ -237,7 +234,7 @@ impl<'a> TextWriter<'a> {
         {
             self.previous = Some((blob, bytes.into()));
         }
-        self.set_hashed(Part::Before, before)
+        self.set_hashed(Part::Before, Some(before))
     }
 
     /// Takes a stored part as the text that the next one resembles.
@@ -252,16 +249,16 @@ impl<'a> TextWriter<'a> {
 
     /// `None` removes the part.
     pub fn set(&mut self, part: Part, bytes: Option<Cow<'a, [u8]>>) -> Result<(), Error> {
-        match (bytes, &self.previous) {
-            (None, _) => self.point_at(part, None),
+        match (&bytes, &self.previous) {
             (Some(bytes), Some((blob, previous))) if std::ptr::eq(&previous[..], &bytes[..]) => {
                 self.point_at(part, Some(*blob))
             }
-            (Some(bytes), _) => self.set_hashed(part, Hashed::of(bytes)),
+            _ => self.set_hashed(part, bytes.map(Hashed::of)),
         }
     }
 
-    fn set_hashed(&mut self, part: Part, Hashed { hash, bytes }: Hashed<'a>) -> Result<(), Error> {
+    fn set_hashed(&mut self, part: Part, text: Option<Hashed<'a>>) -> Result<(), Error> {
+        let Some(Hashed { hash, bytes }) = text else { return self.point_at(part, None) };
         let base = self.previous.as_ref().map(|(blob, previous)| {
             let is_this_pair =
                 |(old, new, _): &(&[u8], &[u8], _)| std::ptr::eq(*old, &previous[..]) && std::ptr::eq(*new, &bytes[..]);
