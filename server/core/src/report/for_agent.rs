@@ -25,9 +25,7 @@ pub fn message(entry: &Entry) -> String {
         }
         State::AwaitingAgent => return format!("The change to {subject} is approved.{}", what_to_keep_in_mind(entry)),
     };
-    if let Some(message) =
-        entry.record.origin.undoes.as_ref().and_then(|undone| super::undo::message(entry, undone, resolution))
-    {
+    if let Some(message) = super::undo::message(entry, resolution) {
         return message;
     }
     let mut message = match resolution {
@@ -49,10 +47,7 @@ pub fn message(entry: &Entry) -> String {
                 "{subject} exists, so this is a preview. {UNWRITTEN} To overwrite it, call again with confirm: true."
             )
         }
-        Resolution::Conflict { name, conflict } => {
-            let (cause, advice) = of_conflict(name, *conflict);
-            format!("{cause} {UNWRITTEN} {advice}")
-        }
+        Resolution::Conflict { name, conflict } => of_conflict(name, *conflict),
         Resolution::Cancelled(cancellation) => of_cancellation(&subject, *cancellation),
         Resolution::Refused(refusal) => return refusal.to_string(),
         Resolution::Torn(cause) => {
@@ -79,33 +74,30 @@ pub fn subject(entry: &Entry) -> String {
     }
 }
 
-/// The cause, and the next step.
-fn of_conflict(name: &str, conflict: Conflict) -> (String, &'static str) {
-    let start_again = "Read the file again, and make a new proposal.";
-    match conflict {
-        Conflict::Overlap => (format!("{name} changed during the review, in the lines that you changed."), start_again),
-        Conflict::TooClose => (format!("{name} changed close to the lines that you changed."), start_again),
-        Conflict::Appeared => (format!("Someone else created {name} during the review."), start_again),
-        Conflict::Vanished => {
-            (format!("{name} was removed during the review."), "Ask the user whether it should exist.")
+fn of_conflict(name: &str, conflict: Conflict) -> String {
+    let cause = match conflict {
+        Conflict::Overlap => format!("{name} changed during the review, in the lines that you changed."),
+        Conflict::TooClose => format!("{name} changed close to the lines that you changed."),
+        Conflict::Appeared => format!("Someone else created {name} during the review."),
+        Conflict::Vanished => format!("{name} was removed during the review."),
+        Conflict::FolderVanished => format!("The folder of {name} was moved or removed during the review."),
+        Conflict::FolderFilled => {
+            format!("The folder {name} is no longer empty: something was put in it during the review.")
         }
-        Conflict::FolderVanished => (
-            format!("The folder of {name} was moved or removed during the review."),
-            "Ask the user where the file belongs.",
-        ),
-        Conflict::FolderFilled => (
-            format!("The folder {name} is no longer empty: something was put in it during the review."),
-            "List it, and ask the user whether that should go too.",
-        ),
-        Conflict::UnsavedText => (
-            format!("{name} has unsaved text in the editor that clashes with a change on disk."),
-            "Ask the user to save or reload it.",
-        ),
-        Conflict::NeedsRejected => (
-            format!("The user accepted {name}, but rejected the change that was to free that name."),
-            "Ask what they want instead.",
-        ),
-    }
+        Conflict::UnsavedText => format!("{name} has unsaved text in the editor that clashes with a change on disk."),
+        Conflict::NeedsRejected => {
+            format!("The user accepted {name}, but rejected the change that was to free that name.")
+        }
+    };
+    let advice = match conflict {
+        Conflict::Overlap | Conflict::TooClose | Conflict::Appeared => "Read the file again, and make a new proposal.",
+        Conflict::Vanished => "Ask the user whether it should exist.",
+        Conflict::FolderVanished => "Ask the user where the file belongs.",
+        Conflict::FolderFilled => "List it, and ask the user whether that should go too.",
+        Conflict::UnsavedText => "Ask the user to save or reload it.",
+        Conflict::NeedsRejected => "Ask what they want instead.",
+    };
+    format!("{cause} {UNWRITTEN} {advice}")
 }
 
 pub fn of_cancellation(subject: &str, cancellation: Cancellation) -> String {

@@ -238,8 +238,7 @@ impl Excerpts<'_> {
             return text.to_owned();
         }
         let limit = self.room.min(MAX_DIFF_BYTES);
-        let mut kept = String::new();
-        let mut lines_kept = 0;
+        let (mut kept, mut left_out) = (String::new(), line_count(text));
         for line in text.split_inclusive('\n').take(MAX_DIFF_LINES) {
             let line =
                 if line.len() > MAX_LINE_BYTES { shortened(line, MAX_LINE_BYTES) + "\n" } else { line.to_owned() };
@@ -247,9 +246,8 @@ impl Excerpts<'_> {
                 break;
             }
             kept.push_str(&line);
-            lines_kept += 1;
+            left_out -= 1;
         }
-        let left_out = line_count(text) - lines_kept;
         self.room = if left_out > 0 && limit == self.room { 0 } else { self.room - kept.len() };
         if left_out > 0 {
             kept.push_str(&format!("… {left_out} more lines of diff are left out; read the file to see its text.\n"));

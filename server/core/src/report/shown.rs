@@ -3,10 +3,9 @@
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
 
-use writegate_text::notebook;
 use writegate_text::text::{self, FileText, printable};
 
-use crate::change::{ChangeSet, Concern, Content, Fate, FileChange, Place, ProposedFile, Version};
+use crate::change::{ChangeSet, Concern, Content, Fate, Place, ProposedFile, Version};
 use crate::review::{Review, ReviewSet};
 
 /// `positions` picks the files, and `folders` is the reviewer's workspace, as real paths.
@@ -15,7 +14,7 @@ pub fn review_set(set: &ChangeSet, positions: &[usize], folders: &[PathBuf]) -> 
     let review = |&position: &usize| {
         let file = &set.files[position];
         let facts = &file.facts;
-        let review = Review {
+        let mut review = Review {
             id: origin.file_id(position),
             caller: origin.caller.name.clone(),
             name: name_within(&facts.place, folders),
@@ -34,10 +33,14 @@ pub fn review_set(set: &ChangeSet, positions: &[usize], folders: &[PathBuf]) -> 
             remarks: remarks(set, file),
             is_outside_workspace: facts.access.is_outside_workspace == Some(true),
         };
-        Arc::new(match file.notebook_view() {
-            Some(view) => with_cells(review, view),
-            None => review,
-        })
+        if let Some(cells) = file.notebook_view() {
+            review.hunks = text::diff(&cells.base, &cells.proposed);
+            (review.base, review.proposed) = (cells.base.into(), cells.proposed.into());
+            review.remarks.push(cells.note);
+            // The warnings' line numbers count the notebook's JSON, which is not shown.
+            review.warnings.iter_mut().for_each(|warning| warning.line = None);
+        }
+        Arc::new(review)
     };
     ReviewSet {
         id: origin.id.to_string(),
@@ -52,18 +55,6 @@ pub fn review_set(set: &ChangeSet, positions: &[usize], folders: &[PathBuf]) -> 
         folder_glob: covering_glob(set, folders),
         files: positions.iter().map(review).collect(),
     }
-}
-
-/// A notebook's review, with its cells in place of its JSON.
-fn with_cells(mut review: Review, view: notebook::View) -> Review {
-    review.hunks = text::diff(&view.base, &view.proposed);
-    (review.base, review.proposed) = (view.base.into(), view.proposed.into());
-    review.remarks.push(view.note);
-    // The warnings' line numbers count the JSON, which is not shown.
-    for warning in &mut review.warnings {
-        warning.line = None;
-    }
-    review
 }
 
 fn remarks(set: &ChangeSet, file: &ProposedFile) -> Vec<String> {
@@ -132,9 +123,7 @@ fn folder_glob(file: &ProposedFile, folders: &[PathBuf]) -> Option<String> {
 fn form_change(file: &ProposedFile, folders: &[PathBuf]) -> Option<String> {
     let (old, new) = (file.change.old_version(), file.change.new_version());
     let mut changes = Vec::new();
-    if let FileChange::Rename { old, .. } = &file.change {
-        changes.push(format!("renamed from {}", name_within(&old.place, folders)));
-    }
+    changes.extend(file.change.renamed_from().map(|from| format!("renamed from {}", name_within(from, folders))));
     let described = |version: Option<&Version>| version.and_then(|version| describe(&version.state.content));
     match (described(old), described(new)) {
         (Some(old), Some(new)) if old != new => changes.push(format!("from {old} to {new}")),

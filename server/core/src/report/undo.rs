@@ -11,8 +11,9 @@ use crate::standing::{Obstacle, StandingFile};
 /// An outcome's list of files, and `show`, have them all.
 const MAX_NAMED: usize = 20;
 
-/// `None` where the message for an ordinary write fits too.
-pub fn message(entry: &Entry, undone: &Undone, resolution: &Resolution) -> Option<String> {
+/// `None` if it is no undo, or the message for an ordinary write fits too.
+pub fn message(entry: &Entry, resolution: &Resolution) -> Option<String> {
+    let undone = entry.record.origin.undoes.as_ref()?;
     let (id, name, subject) = (entry.record.id(), &undone.name, subject(entry));
     let (did, undone_as) = if undone.is_redo { ("Redid what was undone by", "redone") } else { ("Undid", "undone") };
     let way_back = format!("`writegate undo {id}` {}", if undone.is_redo { "undoes it again" } else { "redoes it" });
