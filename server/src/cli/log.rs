@@ -50,15 +50,15 @@ pub struct ForgetArgs {
 
 pub fn log(args: LogArgs, context: &Context) -> Result {
     let ledger = context.host.ledger()?;
-    let workspace = || if args.all { Ok(Vec::new()) } else { context.own_workspace() };
+    let needs_workspace = !args.all && (args.path.is_none() || args.task == Some(None));
+    let workspace = if needs_workspace { context.own_workspace()? } else { Vec::new() };
     let filter = match args.path {
         Some(path) => Filter::Path(real_path(&std::path::absolute(path)?)),
-        None => Some(workspace()?).filter(|folders| !folders.is_empty()).map_or(Filter::All, Filter::Workspace),
+        None if workspace.is_empty() => Filter::All,
+        None => Filter::Workspace(workspace.clone()),
     };
     let task = match args.task {
-        Some(None) => {
-            Some(target::last_task(&context.host, &workspace()?)?.ok_or("no task has written anything here")?)
-        }
+        Some(None) => Some(target::last_task(&context.host, &workspace)?.ok_or("no task has written anything here")?),
         task => task.flatten().map(|task| TaskId::new(task.trim())),
     };
     let limit = args.limit.unwrap_or(if context.json || task.is_some() { usize::MAX } else { DEFAULT_LIMIT });
@@ -209,22 +209,17 @@ pub fn as_json(host: &Host, entry: &Entry, audience: Option<Audience>) -> Value 
     let (record, origin) = (&entry.record, &entry.record.origin);
     let (added, removed) = line_counts(entry);
     let mut shown = json!(report::outcome(host, entry, audience));
-    let facts = [
-        ("id", json!(origin.id)),
-        ("time", json!(origin.time)),
-        ("caller", json!(origin.caller.name)),
-        ("tool", json!(origin.tool)),
-        ("task_title", json!(origin.task_title)),
-        ("summary", json!(origin.summary)),
-        ("command", json!(origin.command)),
-        ("file", json!(record.headline.first.path.to_string_lossy())),
-        ("decided_by", json!(record.decided_by)),
-        ("added", json!(added)),
-        ("removed", json!(removed)),
-        ("undoes", json!(origin.undoes.as_ref().map(|undone| &undone.name))),
-    ];
-    for (name, value) in facts {
-        shown[name] = value;
-    }
+    shown["id"] = json!(origin.id);
+    shown["time"] = json!(origin.time);
+    shown["caller"] = json!(origin.caller.name);
+    shown["tool"] = json!(origin.tool);
+    shown["task_title"] = json!(origin.task_title);
+    shown["summary"] = json!(origin.summary);
+    shown["command"] = json!(origin.command);
+    shown["file"] = json!(record.headline.first.path.to_string_lossy());
+    shown["decided_by"] = json!(record.decided_by);
+    shown["added"] = json!(added);
+    shown["removed"] = json!(removed);
+    shown["undoes"] = json!(origin.undoes.as_ref().map(|undone| &undone.name));
     shown
 }

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use writegate_core::change::Fate;
+use writegate_core::change::{Facts, Fate};
 use writegate_core::ledger::{Entry, FileRecord, Part};
 use writegate_core::report::{self, Archive, Audience};
 use writegate_core::standing::{self, FileStanding};
@@ -62,7 +62,7 @@ pub fn run(args: Args, context: &Context) -> Result {
             let (id, name) = (entry.record.origin.file_id(position), printable(&file.facts.place.name));
             let outcome = printable(&report::describe_file(&entry.record, file, standing(position)));
             text += &format!("\n{BOLD}{id}  {name}{BOLD:#}  {DIM}{outcome}{DIM:#}\n");
-            text += &labelled(&notes(&entry, position));
+            text += &labelled(&notes(&file.facts));
             // One file that has come to be forbidden does not hide the others.
             let shown = changes(&archive, &entry, position);
             text += &shown.unwrap_or_else(|error| printable_lines(&output::explain(&*error)) + "\n");
@@ -89,7 +89,7 @@ fn heading(entry: &Entry, only: Option<usize>, branch: Option<String>, standing:
     facts.extend(origin.undoes.iter().flat_map(|undone| &undone.left).map(|file| ("Not undone", file.why.clone())));
     facts.extend(record.decided_by.iter().map(|by| ("Decided by", by.clone())));
     facts.push(("Outcome", outcome_in_brief(entry, file, standing)));
-    facts.extend(only.into_iter().flat_map(|position| notes(entry, position)));
+    facts.extend(file.into_iter().flat_map(|file| notes(&file.facts)));
 
     let status = file.map_or(report::status_of(record), |file| report::status_of_file(record, file));
     let (id, style) = (only.map_or(origin.id.to_string(), |position| origin.file_id(position)), status_style(status));
@@ -97,20 +97,15 @@ fn heading(entry: &Entry, only: Option<usize>, branch: Option<String>, standing:
 }
 
 fn outcome_in_brief(entry: &Entry, only: Option<&FileRecord>, standing: Option<FileStanding>) -> String {
-    let Some(file) = only.filter(|_| entry.record.is_written()) else {
-        return report::news(entry, &[]);
-    };
-    if file.facts.result.not_kept.is_none()
-        && file.facts.operation == Some(Operation::Modified)
-        && file.facts.added + file.facts.removed == 0
-    {
+    let Some(file) = only.filter(|_| entry.record.is_written()) else { return report::news(entry, &[]) };
+    let Facts { operation, added, removed, result, .. } = &file.facts;
+    if result.not_kept.is_none() && *operation == Some(Operation::Modified) && added + removed == 0 {
         return "No line's text changed; its line ends or its mode may have.".to_owned();
     }
     report::describe_file(&entry.record, file, standing)
 }
 
-fn notes(entry: &Entry, position: usize) -> Vec<(&'static str, String)> {
-    let facts = &entry.files[position].facts;
+fn notes(facts: &Facts) -> Vec<(&'static str, String)> {
     let mut notes = Vec::new();
     notes.extend(facts.comments().map(|comments| ("Comment", comments)));
     notes.extend(report::why_not_kept(facts, &facts.place.name).map(|why| ("Not kept", why)));
