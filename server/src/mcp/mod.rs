@@ -1,14 +1,12 @@
 //! `writegate mcp`: translates between an agent and whichever broker reviews its call.
 
 mod catalog;
-mod result;
 mod roots;
 mod transport;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use result::tool_result;
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -19,6 +17,8 @@ use writegate_core::change::{Caller, Way};
 use writegate_core::guard::{Scope, is_no_workspace};
 use writegate_core::host::Host;
 use writegate_core::presence::random_id;
+use writegate_core::report;
+use writegate_text::outcome::{Outcome, Status};
 use writegate_text::tools::{Call, Tool};
 
 use crate::broker::{Broker, WaitLimits};
@@ -143,4 +143,20 @@ impl Server {
         self.agent_left.run_until_cancelled(futures::future::join(progress, cancel)).await;
         tokio::time::sleep(LAST_CALLS).await;
     }
+}
+
+fn tool_result(outcome: Outcome) -> CallToolResult {
+    let outcome = report::fit_for_model(outcome);
+    let mut text = report::summary(&outcome);
+    // Otherwise a model would take the lack of errors for a clean check.
+    text.push_str(match outcome.problems_checked {
+        Some(true) => "\nThe editor checked this write for new errors.",
+        Some(false) => "\nThis write was not fully checked for errors.",
+        None => "",
+    });
+    let is_error = matches!(outcome.status, Status::Refused | Status::Rejected | Status::Conflict | Status::Cancelled);
+    let content = vec![ContentBlock::text(text)];
+    let mut result = if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };
+    result.structured_content = serde_json::to_value(outcome).ok();
+    result
 }

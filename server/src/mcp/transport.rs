@@ -12,8 +12,8 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use writegate_core::host::Host;
 
-use super::result::tool_result;
-use crate::rpc::{self, Batches, Envelope, Framing, Output, Unreadable};
+use super::tool_result;
+use crate::rpc::{self, Envelope, Framing, Output, Unreadable};
 
 const MAX_BATCH_SIZE: usize = 1000;
 const INVALID_REQUEST: i32 = -32600;
@@ -29,20 +29,27 @@ pub struct Stdio {
     ended: CancellationToken,
     /// The rest of a batch.
     queued: VecDeque<Value>,
-    batches: Batches,
+    open_batches: Vec<Batch>,
+}
+
+/// The responses to a batch of requests go out as one array, as MCP 2025-03-26 requires.
+struct Batch {
+    /// The ids of the requests that have no response yet. Null stands for a message that is no request at all.
+    awaited: Vec<Value>,
+    responses: Vec<Value>,
 }
 
 /// `ended` fires at the end of input.
 pub fn open(host: Arc<Host>, output: Output, ended: CancellationToken) -> Stdio {
     let input = rpc::read_input(Framing::Lines, host);
-    Stdio { input, output, ended, queued: VecDeque::new(), batches: Batches::default() }
+    Stdio { input, output, ended, queued: VecDeque::new(), open_batches: Vec::new() }
 }
 
 impl Transport<RoleServer> for Stdio {
     type Error = io::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        if self.batches.is_empty() {
+        if self.open_batches.is_empty() {
             self.output.send(message);
         } else {
             self.respond(json!(message));
@@ -80,7 +87,10 @@ impl Stdio {
             let message = format!("A batch must have 1 to {MAX_BATCH_SIZE} messages.");
             return self.output.send(error_response(Value::Null, INVALID_REQUEST, &message));
         }
-        self.batches.begin(batch.iter().filter_map(id_to_answer).collect());
+        let awaited: Vec<_> = batch.iter().filter_map(id_to_answer).collect();
+        if !awaited.is_empty() {
+            self.open_batches.push(Batch { awaited, responses: Vec::new() });
+        }
         self.queued.extend(batch);
     }
 
@@ -88,10 +98,10 @@ impl Stdio {
     fn read(&mut self, mut message: Value) -> Option<ClientJsonRpcMessage> {
         let id = id_to_answer(&message);
         let method = message["method"].as_str().map(str::to_owned);
-        if method.as_deref() == Some("notifications/cancelled")
-            && let Some(responses) = self.batches.cancel(&message["params"]["requestId"])
-        {
-            self.output.send(responses);
+        // A cancelled request gets no response.
+        if method.as_deref() == Some("notifications/cancelled") {
+            self.stop_awaiting(&message["params"]["requestId"]);
+            self.send_complete_batches();
         }
         // JSON-RPC allows a list of parameters, but MCP has none by position. An empty list, or a notification's, is
         // dropped.
@@ -134,8 +144,25 @@ impl Stdio {
     }
 
     fn respond(&mut self, message: Value) {
-        if let Some(ready) = self.batches.add(message) {
-            self.output.send(ready);
+        let batch = if message.get("method").is_none() { self.stop_awaiting(&message["id"]) } else { None };
+        let Some(batch) = batch else { return self.output.send(message) };
+        batch.responses.push(message);
+        self.send_complete_batches();
+    }
+
+    /// Returns the batch that awaited this id.
+    fn stop_awaiting(&mut self, id: &Value) -> Option<&mut Batch> {
+        let batch = self.open_batches.iter_mut().find(|batch| batch.awaited.contains(id))?;
+        let position = batch.awaited.iter().position(|awaited| awaited == id)?;
+        batch.awaited.swap_remove(position);
+        Some(batch)
+    }
+
+    fn send_complete_batches(&mut self) {
+        for batch in self.open_batches.extract_if(.., |batch| batch.awaited.is_empty()) {
+            if !batch.responses.is_empty() {
+                self.output.send(batch.responses);
+            }
         }
     }
 }

@@ -1,7 +1,6 @@
 //! JSON-RPC on standard input and output, for LSP and MCP. The libraries' own transports end, or fall silent, on
 //! one bad message, and read any size into memory. This one answers, and carries on.
 
-mod batches;
 mod envelope;
 mod framing;
 mod long_text;
@@ -11,7 +10,6 @@ use std::io::{self, BufReader, BufWriter, Stdout, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use batches::Batches;
 pub use envelope::Envelope;
 use framing::Frame;
 pub use framing::Framing;
