@@ -86,7 +86,7 @@ pub fn reply(input: &Value, reply: Reply) -> Value {
             json!({"permissionDecision": "deny", "permissionDecisionReason": reason})
         }
         (_, Reply::Allow(call)) => {
-            json!({"permissionDecision": "allow", "updatedInput": with_fields(&input["tool_input"], write_call(call))})
+            json!({"permissionDecision": "allow", "updatedInput": tool_input_for(call, input, "replace_all")})
         }
         (_, Reply::SkipPrompt) => json!({"decision": {"behavior": "allow"}}),
         (_, Reply::Tell(text)) => json!({"additionalContext": text}),
@@ -121,11 +121,12 @@ fn read_cell_edit(input: &Fields) -> Result<CellEdit, Unreadable> {
     Ok(CellEdit { cell: input.optional_text("cell_id")?.filter(|id| !id.is_empty()), change })
 }
 
-fn write_call(call: ToolCall) -> Value {
-    match call {
+/// The event's `tool_input`, changed to make this call. Gemini CLI's is the same, but for its name for `replace_all`.
+pub fn tool_input_for(call: ToolCall, input: &Value, replace_all_name: &str) -> Value {
+    let changed = match call {
         ToolCall::Write { path, content, .. } => json!({"file_path": path, "content": content}),
         ToolCall::Edit { path, old, new, replace_all } => {
-            json!({"file_path": path, "old_string": old, "new_string": new, "replace_all": replace_all})
+            json!({"file_path": path, "old_string": old, "new_string": new, replace_all_name: replace_all})
         }
         ToolCall::Cell { path, edit } => match edit.change {
             CellChange::Replace { source, .. } | CellChange::Insert { source, .. } => {
@@ -134,5 +135,6 @@ fn write_call(call: ToolCall) -> Value {
             CellChange::Delete => json!({"notebook_path": path}),
         },
         ToolCall::Patch(patch) => json!({"command": patch}),
-    }
+    };
+    with_fields(&input["tool_input"], changed)
 }

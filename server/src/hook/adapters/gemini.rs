@@ -9,7 +9,8 @@ use writegate_core::guard::real_path;
 use writegate_core::notes::NoteFolders;
 use writegate_core::presence::{id_from, random_id};
 
-use super::{Adapter, Fields, OtherTool, Quirk, Unreadable, path_variable, with_fields};
+use super::claude_events::tool_input_for;
+use super::{Adapter, Fields, OtherTool, Quirk, Unreadable, path_variable};
 use crate::hook::call::ToolCall;
 use crate::hook::event::{Event, Moment, Reply, Side, Stage};
 use crate::hook::transcript::{self, Transcript};
@@ -74,7 +75,12 @@ fn read_moment(input: &Fields) -> Result<Option<Moment>, Unreadable> {
         _ => return Ok(None),
     };
     let name = input.text("tool_name")?;
-    if let Some(call) = read_call(&name, input)? {
+    if GEMINI.write_tools.contains(&name.as_str()) {
+        let fields = input.object("tool_input")?;
+        let call = match name.as_str() {
+            "write_file" => fields.as_write("file_path", "content")?,
+            _ => fields.as_edit("file_path", "old_string", "new_string", "allow_multiple")?,
+        };
         return Ok(Some(Moment::write(stage, name, call)));
     }
     let tool = match (name.as_str(), name.strip_prefix("mcp_")) {
@@ -117,14 +123,7 @@ fn may_be_plan(path: &str) -> bool {
 }
 
 fn allowed_input(input: &Value, call: ToolCall) -> Value {
-    let changed = match call {
-        ToolCall::Write { path, content, .. } => json!({"file_path": path, "content": content}),
-        ToolCall::Edit { path, old, new, replace_all } => {
-            json!({"file_path": path, "old_string": old, "new_string": new, "allow_multiple": replace_all})
-        }
-        _ => unreachable!("a call keeps its kind, and Gemini CLI has only these two"),
-    };
-    let mut allowed = with_fields(&input["tool_input"], changed);
+    let mut allowed = tool_input_for(call, input, "allow_multiple");
     // With no sign of plan mode, a plan is reviewed as a file of the project. Its bare name still puts it right.
     if let Some(name) = input["tool_input"]["file_path"].as_str().filter(|name| may_be_plan(name))
         && let Some((cwd, path)) = input["cwd"].as_str().zip(allowed["file_path"].as_str())
@@ -137,12 +136,4 @@ fn allowed_input(input: &Value, call: ToolCall) -> Value {
         allowed["writegate_approval"] = approval.into();
     }
     allowed
-}
-
-fn read_call(tool: &str, input: &Fields) -> Result<Option<ToolCall>, Unreadable> {
-    Ok(Some(match tool {
-        "write_file" => input.object("tool_input")?.as_write("file_path", "content")?,
-        "replace" => input.object("tool_input")?.as_edit("file_path", "old_string", "new_string", "allow_multiple")?,
-        _ => return Ok(None),
-    }))
 }
