@@ -17,21 +17,20 @@ pub struct Replacement {
 
 /// One replacement that makes all the changes. `None` if there are none.
 pub fn single(old: &str, new: &str) -> Option<Replacement> {
-    Some(widen(old, spanning(&text::diff(old, new))?))
+    covering(old, &text::diff(old, new))
 }
 
 /// The changes in order, and apart from each other.
 pub fn several(old: &str, new: &str) -> Vec<Replacement> {
     let hunks = text::diff(old, new);
     let mut found: Vec<Replacement> = Vec::new();
-    for hunk in hunks.iter().take(MAX_REPLACEMENTS) {
-        let next = widen(old, Replacement { old: hunk.old.bytes.clone(), new: hunk.new.bytes.clone() });
+    for next in hunks.chunks(1).take(MAX_REPLACEMENTS).filter_map(|hunk| covering(old, hunk)) {
         if found.last().is_some_and(|last| last.old.end > next.old.start) {
             break;
         }
         found.push(next);
     }
-    if found.len() == hunks.len() { found } else { Vec::from_iter(spanning(&hunks).map(|all| widen(old, all))) }
+    if found.len() == hunks.len() { found } else { Vec::from_iter(covering(old, &hunks)) }
 }
 
 pub fn occurs_once(text: &str, part: &str) -> bool {
@@ -39,13 +38,11 @@ pub fn occurs_once(text: &str, part: &str) -> bool {
     memmem::find(text, part).is_some_and(|first| memmem::rfind(text, part) == Some(first))
 }
 
-fn spanning(hunks: &[text::Hunk]) -> Option<Replacement> {
+/// One replacement for all these hunks. It takes in unchanged lines on both sides, until the old lines are unique and
+/// neither side is empty.
+fn covering(text: &str, hunks: &[text::Hunk]) -> Option<Replacement> {
     let (first, last) = (hunks.first()?, hunks.last()?);
-    Some(Replacement { old: first.old.bytes.start..last.old.bytes.end, new: first.new.bytes.start..last.new.bytes.end })
-}
-
-/// Adds unchanged lines on both sides, until the old lines are unique and neither side is empty.
-fn widen(text: &str, Replacement { old, new }: Replacement) -> Replacement {
+    let (old, new) = (first.old.bytes.start..last.old.bytes.end, first.new.bytes.start..last.new.bytes.end);
     let mut lines = 0;
     loop {
         let before: usize = text[..old.start].split_inclusive('\n').rev().take(lines).map(str::len).sum();
@@ -57,7 +54,7 @@ fn widen(text: &str, Replacement { old, new }: Replacement) -> Replacement {
         };
         let part = &text[wider.old.clone()];
         if part.len() == text.len() || (!part.trim().is_empty() && !wider.new.is_empty() && occurs_once(text, part)) {
-            return wider;
+            return Some(wider);
         }
         lines = (lines * 2).max(1);
     }
