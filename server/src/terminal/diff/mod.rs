@@ -92,11 +92,11 @@ impl<'a> Diff<'a> {
         let [old, new] = self.texts;
         let in_hunk = |hunk: &Hunk| emphasis_by_line(&old[hunk.old.bytes.clone()], &new[hunk.new.bytes.clone()]);
         let mut emphases = self.hunks.iter().flat_map(in_hunk);
-        let lines = self.sections.iter().flat_map(|section| section.rows().enumerate().map(move |row| (section, row)));
-        lines.flat_map(move |(section, (index, line))| {
+        let lines = self.sections.iter().flat_map(|section| section.lines().enumerate().map(move |it| (section, it)));
+        lines.flat_map(move |(section, (index, (kind, line)))| {
             let header = if index == 0 { painter.open(section) } else { Vec::new() };
-            let emphasis = if line.kind == LineKind::Context { None } else { emphases.next() };
-            header.into_iter().chain(painter.paint(line, emphasis.unwrap_or_default()))
+            let emphasis = if kind == LineKind::Context { None } else { emphases.next() };
+            header.into_iter().chain(painter.paint(kind, line, emphasis.unwrap_or_default()))
         })
     }
 }
@@ -121,8 +121,8 @@ impl<'a> Painter<'a> {
         let Diff { name, texts: [old, new], hunks, .. } = *self.diff;
         let hunks_above = hunks.partition_point(|hunk| hunk.old.lines.start < section.old_lines.start);
         let hunk = &hunks[hunks_above];
-        let context = section.rows().take_while(|line| line.kind == LineKind::Context);
-        let context_bytes: usize = context.map(|line| line.text.len()).sum();
+        let context = section.lines().take_while(|&(kind, _)| kind == LineKind::Context);
+        let context_bytes: usize = context.map(|(_, line)| line.len()).sum();
         self.lines = [section.old_lines.start, section.new_lines.start];
         self.offsets = [hunk.old.bytes.start - context_bytes, hunk.new.bytes.start - context_bytes];
 
@@ -139,43 +139,35 @@ impl<'a> Painter<'a> {
         rows.into_iter().map(|text| Row { text, ends_item: false }).collect()
     }
 
-    fn paint(&mut self, line: text::Row<'a>, emphasis: Emphasis) -> impl Iterator<Item = Row> + use<'a> {
-        let (sides, sign, style, number_style): (&[usize], _, _, _) = match line.kind {
+    fn paint(&mut self, kind: LineKind, line: &'a str, emphasis: Emphasis) -> impl Iterator<Item = Row> + use<'a> {
+        let (sides, sign, style, number_style): (&[usize], _, _, _) = match kind {
             LineKind::Context => (&[NEW, OLD], ' ', self.palette.context, DIM),
             LineKind::Removed => (&[OLD], '-', self.palette.removed, REMOVED),
             LineKind::Added => (&[NEW], '+', self.palette.added, ADDED),
         };
         let side = sides[0];
-        let text = line.text.strip_suffix('\n').unwrap_or(line.text);
-        let bytes = self.offsets[side]..self.offsets[side] + line.text.len();
+        let text = line.strip_suffix('\n').unwrap_or(line);
+        let bytes = self.offsets[side]..self.offsets[side] + line.len();
         let tokens = self.syntax.as_mut().map(|syntax| syntax.of_line(side, bytes)).unwrap_or_default();
 
         let mut numbers = [String::new(), String::new()];
         for &side in sides {
             self.lines[side] += 1;
-            self.offsets[side] += line.text.len();
+            self.offsets[side] += line.len();
             numbers[side] = self.lines[side].to_string();
         }
         let numbers = format!("{:>2$} {:>2$} ", numbers[OLD], numbers[NEW], self.digits);
 
         let mut below = Vec::new();
-        if text == line.text {
+        if text == line {
             below.extend(paragraph(DIM, "\\ No newline at end of file", self.columns));
         }
-        if side == NEW {
-            below.extend(self.remarks_at(self.lines[NEW], numbers.len() + 1));
+        let indent = numbers.len() + 1;
+        for remark in self.remarks.iter().filter(|remark| side == NEW && remark.line == Some(self.lines[NEW])) {
+            let rows = paragraph(remark.style, &format!("^ {}", remark.text), self.columns.saturating_sub(indent));
+            below.extend(rows.into_iter().map(|row| Row { text: " ".repeat(indent) + &row.text, ..row }));
         }
         let line = Line { text, numbers, number_style, sign, style, tokens, emphasis };
         line.rows(self.columns).chain(below)
-    }
-
-    fn remarks_at(&self, line: usize, indent: usize) -> Vec<Row> {
-        let mut rows = Vec::new();
-        for remark in self.remarks.iter().filter(|remark| remark.line == Some(line)) {
-            for row in paragraph(remark.style, &format!("^ {}", remark.text), self.columns.saturating_sub(indent)) {
-                rows.push(Row { text: " ".repeat(indent) + &row.text, ..row });
-            }
-        }
-        rows
     }
 }

@@ -116,7 +116,8 @@ impl<'a> Lines<'a> {
 
     /// The changed lines between the last kept one and `end`. There may be none.
     pub(crate) fn changed_until(&self, end: usize) -> Range<usize> {
-        end - self.is_changed[..end].iter().rev().take_while(|&&is_changed| is_changed).count()..end
+        let count = self.is_changed[..end].iter().rev().take_while(|&&is_changed| is_changed).count();
+        end - count..end
     }
 }
 

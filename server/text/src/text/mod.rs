@@ -22,7 +22,7 @@ pub use git_patch::{GitFile, GitHash, git_patch};
 pub use headline::headline;
 pub use line_ends::{LineEnd, LineEnds, Text, normalize};
 pub use merge::{Merge, merge, merge_preferring_theirs};
-pub use unified::{LineKind, Row, Section, sections, unified};
+pub use unified::{LineKind, Section, sections, unified};
 pub use unsaved::{has_change, with_unsaved_text};
 
 /// The number of lines, with a last one that has no line end.

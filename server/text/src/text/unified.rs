@@ -12,13 +12,6 @@ pub enum LineKind {
     Added,
 }
 
-/// One line of a diff, with its line end if it has one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Row<'a> {
-    pub kind: LineKind,
-    pub text: &'a str,
-}
-
 /// Hunks that are close enough to share their context. Lines count from 0.
 #[derive(Clone, Debug)]
 pub struct Section<'a> {
@@ -28,8 +21,9 @@ pub struct Section<'a> {
 }
 
 impl<'a> Section<'a> {
-    pub fn rows(&self) -> impl Iterator<Item = Row<'a>> + '_ {
-        self.runs.iter().flat_map(|&(kind, run)| run.split_inclusive('\n').map(move |text| Row { kind, text }))
+    /// Each line, with its line end if it has one.
+    pub fn lines(&self) -> impl Iterator<Item = (LineKind, &'a str)> + '_ {
+        self.runs.iter().flat_map(|&(kind, run)| run.split_inclusive('\n').map(move |line| (kind, line)))
     }
 
     /// "@@ -1,3 +1,4 @@"
@@ -80,14 +74,14 @@ pub fn unified(name: &str, sections: &[Section]) -> String {
 pub fn write_sections(patch: &mut String, sections: &[Section]) {
     for section in sections {
         let _ = writeln!(patch, "{}", section.header());
-        for row in section.rows() {
-            patch.push(match row.kind {
+        for (kind, line) in section.lines() {
+            patch.push(match kind {
                 LineKind::Context => ' ',
                 LineKind::Removed => '-',
                 LineKind::Added => '+',
             });
-            patch.push_str(row.text);
-            if !row.text.ends_with('\n') {
+            patch.push_str(line);
+            if !line.ends_with('\n') {
                 patch.push_str("\n\\ No newline at end of file\n");
             }
         }
