@@ -42,7 +42,9 @@ impl FileView<'_> {
             let remarks = remarks(file);
             let diff = Diff::new(&review.name, [&review.base, &text], &hunks, context);
             let rows = diff.rows(columns, console.screen.palette(), remarks.clone());
-            let heading = self.heading(file, &remarks, columns);
+            let (removed, added) = text::changed_lines(&hunks);
+            let mut heading = title_rows(&format!("{}  +{added} -{removed}", self.title), self.summary, columns);
+            heading.extend(remarks.iter().flat_map(|remark| remark.summary(columns)));
             let mut pager = Pager::new(heading.into_iter().chain(rows), diff.lines(), "lines");
             pager.open(console, std::mem::take(&mut quiet), &self.prompt(file, columns))?;
 
@@ -81,13 +83,6 @@ impl FileView<'_> {
                 break;
             }
         }
-    }
-
-    fn heading(&self, file: &FileInReview, remarks: &[Remark], columns: usize) -> Vec<Row> {
-        let (removed, added) = text::changed_lines(file.hunks());
-        let mut rows = title_rows(&format!("{}  +{added} -{removed}", self.title), self.summary, columns);
-        rows.extend(remarks.iter().flat_map(|remark| remark.summary(columns)));
-        rows
     }
 
     fn prompt(&self, file: &FileInReview, columns: usize) -> String {

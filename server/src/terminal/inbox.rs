@@ -115,18 +115,15 @@ impl Inbox {
     }
 
     pub fn wait(&mut self, deadline: Option<Instant>) -> Wake {
-        let event = match deadline {
-            Some(deadline) => self.receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok(),
-            None => self.receiver.recv().ok(),
-        };
+        let timeout = deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
+        let Ok(event) = self.receiver.recv_timeout(timeout) else { return Wake::TimedOut };
         match event {
-            None => return Wake::TimedOut,
-            Some(Event::Keys(burst)) if burst.keys.contains(&Key::Leave) => self.is_closed = true,
-            Some(Event::Keys(burst)) => return Wake::Keys(burst),
-            Some(Event::EditorExited(status)) => return Wake::EditorExited(status),
-            Some(Event::Update(update)) => self.take_update(update),
-            Some(Event::Interrupted) if self.is_editing => {}
-            Some(Event::Interrupted | Event::Closed) => self.is_closed = true,
+            Event::Keys(burst) if burst.keys.contains(&Key::Leave) => self.is_closed = true,
+            Event::Keys(burst) => return Wake::Keys(burst),
+            Event::EditorExited(status) => return Wake::EditorExited(status),
+            Event::Update(update) => self.take_update(update),
+            Event::Interrupted if self.is_editing => {}
+            Event::Interrupted | Event::Closed => self.is_closed = true,
         }
         Wake::Changed
     }

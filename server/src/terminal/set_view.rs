@@ -38,32 +38,32 @@ pub fn show(console: &mut Console, review: &mut OpenReview) -> Result<Ending, St
         let mut pager = Pager::new(overview::rows(&shown, columns).chain(diffs), files.len(), "files");
         pager.open(console, std::mem::take(&mut quiet), &question)?;
 
-        // Each `break` shows the overview anew.
+        // Only a `continue` keeps the pager's place. After any other key, the overview is shown anew.
         loop {
             match pager.ask(console, &question)? {
-                Key::Char('r') => break,
-                Key::Char('c') => break edit_comment(console, &mut files[0])?,
+                Key::Char('r') => {}
+                Key::Char('c') => edit_comment(console, &mut files[0])?,
                 key @ (Key::PageDown | Key::Char('p' | 'e' | '+' | '=' | 'g')) => {
                     let chosen = if key == Key::Char('g') { choose_files(console, files, "Go to")? } else { vec![0] };
                     let Some(&first) = chosen.first() else { continue };
                     read_files(console, files, first)?;
                     // A y that was meant for one more file must not accept them all.
                     quiet = KEY_REPEAT;
-                    break;
                 }
                 Key::Char('x') => {
                     let chosen = choose_files(console, files, "Leave out, or put back")?;
-                    let leave_out = chosen.iter().any(|&index| !files[index].is_left_out);
-                    for &index in &chosen {
-                        files[index].set_left_out(leave_out);
+                    if chosen.is_empty() {
+                        continue;
                     }
-                    if !chosen.is_empty() {
-                        break;
+                    let leave_out = chosen.iter().any(|&index| !files[index].is_left_out);
+                    for index in chosen {
+                        files[index].set_left_out(leave_out);
                     }
                 }
                 key if let Some(ending) = deciding::handle(console, &shown.set, key)? => return Ok(ending),
-                _ => {}
+                _ => continue,
             }
+            break;
         }
     }
 }
