@@ -38,7 +38,7 @@ use writegate_core::ids::ProcessId;
 use writegate_core::review::WorkspaceStatus;
 use writegate_text::outcome::Refusal;
 
-use crate::reviewer::Buffers;
+use crate::reviewer::Reviewer;
 use crate::socket;
 
 /// This process's reviewer, its socket, and its calls under way.
@@ -107,9 +107,8 @@ impl Broker {
         self.host().leave();
     }
 
-    /// The open files of this process's own editor.
-    fn buffers(&self) -> Option<Arc<dyn Buffers>> {
-        self.reviewer.get()?.buffers.clone()
+    fn own_reviewer(&self) -> Option<Arc<dyn Reviewer>> {
+        self.reviewer.get().map(|local| local.reviewer.clone())
     }
 
     /// Returns whether this process has a reviewer now.

@@ -11,17 +11,17 @@ use writegate_core::roster::Roster;
 use super::bus::Bus;
 use crate::blocking::blocking;
 use crate::editors::Editors;
-use crate::reviewer::Buffers;
+use crate::reviewer::Reviewer;
 
 /// Writes the waiting reviews that the grant covers, oldest first, and gives how many.
-pub async fn release_covered(bus: &Arc<Bus>, buffers: Option<Arc<dyn Buffers>>, grant: Grant) -> usize {
+pub async fn release_covered(bus: &Arc<Bus>, own: Option<Arc<dyn Reviewer>>, grant: Grant) -> usize {
     let waiting = bus.with_ledger(|ledger| ledger.pending()).await.unwrap_or_default();
     let mut concluding = Vec::new();
     for record in waiting.into_iter().filter(|record| overlap(&record.origin.caller.scope.folders, &grant.workspace)) {
-        let (host, buffers, grant, id) = (bus.host.clone(), buffers.clone(), grant.clone(), record.id().to_owned());
+        let (host, own, grant, id) = (bus.host.clone(), own.clone(), grant.clone(), record.id().to_owned());
         let folders = record.origin.caller.scope.folders.clone();
         let releasing = blocking(move || {
-            grants::release(&host, &Editors::new(&host, Roster::read(&host.places), &folders, buffers), grant, &id)
+            grants::release(&host, &Editors::new(&host, Roster::read(&host.places), &folders, own), grant, &id)
         });
         match releasing.await {
             Ok(Some(Applied::Settled(settled))) => {

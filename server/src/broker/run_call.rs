@@ -168,7 +168,7 @@ impl Broker {
             origin.summary.clone_from(&proposal.summary);
             origin.is_set = proposal.kind != ProposalKind::OneFile;
         }
-        let editors = Editors::new(host, roster, &call.caller.scope.real_folders(), self.buffers());
+        let editors = Editors::new(host, roster, &call.caller.scope.real_folders(), self.own_reviewer());
         let submission = Submission {
             host,
             origin,
@@ -241,7 +241,7 @@ impl Broker {
         self.bus.publish_to(record.origin.caller.scope.folders.clone()).await;
         if let Some(grant) = grant {
             // The grant was made between the policy's check and the save, so it has not released this review yet.
-            release_covered(&self.bus, self.buffers(), grant).await;
+            release_covered(&self.bus, self.own_reviewer(), grant).await;
         } else if record.origin.undoes.is_none() {
             let host = self.host().clone();
             self.calls.spawn_blocking(move || notify::run(&host, &record));

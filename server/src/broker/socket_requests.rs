@@ -42,7 +42,7 @@ pub async fn serve(bus: Arc<Bus>, reviewer: Option<Arc<LocalReviewer>>, mut conn
 }
 
 fn describe(local: &LocalReviewer) -> Description {
-    let open_files = local.buffers.as_ref().map(|buffers| buffers.open_files()).unwrap_or_default();
+    let open_files = local.reviewer.buffers().map(|buffers| buffers.open_files()).unwrap_or_default();
     Description { open_files, ..local.activity.as_ref().map(|activity| activity.describe()).unwrap_or_default() }
 }
 
@@ -52,7 +52,7 @@ fn buffer(local: &LocalReviewer, file: &Path) -> Result<Option<Buffer>, Refusal>
     let folder = file.with_file_name("");
     let path =
         host.guard.pass(&Scope { base: folder.clone(), folders: vec![folder] }, &*host.config()?).check_entry(file)?;
-    Ok(local.buffers.as_ref().and_then(|buffers| buffers.buffer(&path.target().real)))
+    Ok(local.reviewer.buffers().and_then(|buffers| buffers.buffer(&path.target().real)))
 }
 
 /// The text comes from the ledger, so a message can't put text of its own into a buffer.
@@ -82,9 +82,7 @@ fn note_write(local: &LocalReviewer, id: &ReviewId, checks_closed_files: bool) -
     let archive = Archive::open(host).ok()?;
     let entry = host.ledger().ok()?.entry(id).ok()?.filter(|entry| entry.record.is_written())?;
     let texts = |position| archive.for_buffer(&entry, position).ok();
-    let updates = local.buffers.clone().map(|buffers| {
-        let files = entry.accepted().map(|(position, file)| (position, &file.facts));
-        update_buffers(buffers, &local.process, &entry.record.origin, files, checks_closed_files, texts)
-    });
-    Some((entry, updates.unwrap_or_default()))
+    let (reviewer, files) = (local.reviewer.clone(), entry.accepted().map(|(position, file)| (position, &file.facts)));
+    let updates = update_buffers(reviewer, &local.process, &entry.record.origin, files, checks_closed_files, texts);
+    Some((entry, updates))
 }

@@ -40,7 +40,7 @@ impl UnreadChanges {
         &self,
         work: impl FnOnce(&Unread) -> Result<T, Refusal> + Send + 'static,
     ) -> Result<T, Refusal> {
-        let (host, workspace, own) = (self.broker.host().clone(), self.workspace(), self.broker.buffers());
+        let (host, workspace, own) = (self.broker.host().clone(), self.workspace(), self.broker.own_reviewer());
         blocking(move || {
             let buffers = Editors::new(&host, Roster::default(), &[], own);
             work(&Unread { host: &host, workspace: &workspace, buffers: &buffers })
@@ -78,8 +78,8 @@ impl UnreadChanges {
 
     /// Has this process's editor take in a change, and does not wait for that.
     pub fn update_buffer(&self, change: Written) {
-        if let Some(buffers) = self.broker.buffers() {
-            tokio::spawn(async move { buffers.did_write(change).await });
+        if let Some(reviewer) = self.broker.own_reviewer() {
+            tokio::spawn(async move { reviewer.did_write(change).await });
         }
     }
 

@@ -24,7 +24,7 @@ use writegate_core::roster::{Roster, Running};
 use writegate_text::outcome::Refusal;
 use writegate_text::text::Encoding;
 
-use crate::reviewer::Buffers;
+use crate::reviewer::{Buffers, Reviewer};
 use crate::socket::{Connection, Description, Reply, Request};
 
 /// A process that takes longer than this over a question is suspended, and is passed over.
@@ -37,7 +37,7 @@ pub struct Editors<'a> {
     /// The processes near the caller's workspace, apart from this one.
     near: Vec<ProcessId>,
     /// This process's own editor.
-    own: Option<Arc<dyn Buffers>>,
+    own: Option<Arc<dyn Reviewer>>,
     own_process: Option<ProcessId>,
     /// `None` for one that did not answer.
     views: RefCell<HashMap<ProcessId, Option<Rc<View>>>>,
@@ -51,8 +51,8 @@ struct View {
 }
 
 impl<'a> Editors<'a> {
-    pub fn new(host: &'a Host, roster: Roster, workspace: &[PathBuf], own: Option<Arc<dyn Buffers>>) -> Self {
-        let own_process = host.process();
+    pub fn new(host: &'a Host, roster: Roster, workspace: &[PathBuf], own: Option<Arc<dyn Reviewer>>) -> Self {
+        let (own, own_process) = (own.filter(|own| own.buffers().is_some()), host.process());
         let others = roster.near(workspace).filter(|it| Some(&it.process) != own_process.as_ref());
         let near = others.map(|it| it.process.clone()).collect();
         Self { host, roster, near, own, own_process, views: RefCell::default() }
@@ -75,11 +75,9 @@ impl<'a> Editors<'a> {
         if let Some(known) = self.views.borrow().get(process) {
             return known.clone();
         }
-        let description = match &self.own {
-            Some(own) if self.is_own(process) => {
-                Some(Description { open_files: own.open_files(), ..Description::default() })
-            }
-            _ => match self.ask(process, &Request::Describe) {
+        let description = match self.own_buffers(process) {
+            Some(own) => Some(Description { open_files: own.open_files(), ..Description::default() }),
+            None => match self.ask(process, &Request::Describe) {
                 Ok((Reply::Description(description), _)) => Some(description),
                 _ => None,
             },
@@ -93,7 +91,7 @@ impl<'a> Editors<'a> {
     }
 
     fn buffer(&self, process: &ProcessId, file: &Path) -> Result<Option<Buffer>, Refusal> {
-        if let Some(own) = self.own.as_ref().filter(|_| self.is_own(process)) {
+        if let Some(own) = self.own_buffers(process) {
             return Ok(own.buffer(file));
         }
         let failed = |cause: &dyn std::fmt::Display| {
@@ -115,6 +113,11 @@ impl<'a> Editors<'a> {
 
     fn is_own(&self, process: &ProcessId) -> bool {
         self.own_process.as_ref() == Some(process)
+    }
+
+    /// `None` unless the process is this one, and has an editor.
+    fn own_buffers(&self, process: &ProcessId) -> Option<&dyn Buffers> {
+        self.own.as_ref().filter(|_| self.is_own(process))?.buffers()
     }
 
     fn answer_timeout(&self) -> Duration {

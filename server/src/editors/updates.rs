@@ -15,7 +15,7 @@ use writegate_core::review::{ReviewerKind, Written};
 use writegate_text::outcome::Operation;
 
 use super::{Editors, View};
-use crate::reviewer::Buffers;
+use crate::reviewer::Reviewer;
 use crate::socket::{Connection, Reply, Request};
 
 /// How long an editor gets to update its buffers and report problems.
@@ -73,17 +73,18 @@ async fn problems(own: Updates, others: Vec<Connection>, answer_timeout: Duratio
     problems
 }
 
-/// Notes a write in one editor's buffers, and gives the work of updating them.
+/// Notes a write in one reviewer's buffers, and gives the work of updating them.
 ///
-/// `texts` gives a file's new text, and the buffer whose unsaved text went into it. `process` is the editor's.
+/// `texts` gives a file's new text, and the buffer whose unsaved text went into it. `process` is the reviewer's.
 pub fn update_buffers<'a>(
-    buffers: Arc<dyn Buffers>,
+    reviewer: Arc<dyn Reviewer>,
     process: &ProcessId,
     origin: &Origin,
     written: impl Iterator<Item = (usize, &'a Facts)>,
     checks_closed_files: bool,
     texts: impl Fn(usize) -> Option<(Arc<String>, Option<Arc<String>>)>,
 ) -> Updates {
+    let Some(buffers) = reviewer.buffers() else { return Updates::default() };
     let open: HashSet<PathBuf> = buffers.open_files().into_iter().map(|open| open.file).collect();
     let mut closed_left = if checks_closed_files { MAX_CLOSED_FILES } else { 0 };
     let mut files = Vec::new();
@@ -115,7 +116,7 @@ pub fn update_buffers<'a>(
     }
     Updates::new(async move {
         let update = async |(position, written)| {
-            let problems = tokio::time::timeout(MAX_UPDATE_TIME, buffers.did_write(written)).await;
+            let problems = tokio::time::timeout(MAX_UPDATE_TIME, reviewer.did_write(written)).await;
             Some((position, problems.ok()??))
         };
         join_all(files.into_iter().map(update)).await.into_iter().flatten().collect()

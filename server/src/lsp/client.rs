@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use serde_json::json;
 use tower_lsp::lsp_types::*;
 use writegate_core::guard::real_path;
-use writegate_core::review::{self, Buffer, Notices, OpenFile, ReviewSet, Settled, Written};
+use writegate_core::review::{self, Notices, ReviewSet, Settled, Written};
 use writegate_text::outcome::{Operation, Problem};
 use writegate_text::text::changed_lines;
 
@@ -30,6 +30,7 @@ pub struct ReviewClient {
     answers: Arc<Answers>,
 }
 
+#[async_trait]
 impl Reviewer for ReviewClient {
     fn notify(&self, update: Update) {
         match update {
@@ -44,20 +45,9 @@ impl Reviewer for ReviewClient {
             Update::Status(status) => self.channel.notify("writegate/didChangeStatus", status),
         }
     }
-}
 
-#[async_trait]
-impl Buffers for ReviewClient {
-    fn open_files(&self) -> Vec<OpenFile> {
-        self.documents.open_files()
-    }
-
-    fn buffer(&self, file: &Path) -> Option<Buffer> {
-        self.documents.buffer(file)
-    }
-
-    fn note_write(&self, written: &Written) {
-        self.documents.note_write(written);
+    fn buffers(&self) -> Option<&dyn Buffers> {
+        Some(&*self.documents)
     }
 
     async fn did_write(&self, written: Written) -> Option<Vec<Problem>> {

@@ -15,6 +15,7 @@ use writegate_text::text::{self, Encoding, normalize};
 use super::file_path;
 use super::positions::Units;
 use super::protocol::BufferStateParams;
+use crate::reviewer::Buffers;
 
 /// Noticing that a write was merged into a buffer takes a diff, so it is tried for only so many changes, in a
 /// buffer of up to so many bytes. Beyond that the next proposal works it out.
@@ -204,7 +205,18 @@ impl Documents {
         same_file.into_iter().max_by_key(|document| !document.is_as_saved())
     }
 
-    pub fn open_files(&self) -> Vec<OpenFile> {
+    /// As `note_write`, for a change that writegate did not make. Returns whether the editor has yet to be told.
+    pub fn note_missed(&self, change: &Written) -> bool {
+        let is_new = self.find(&change.file).is_some_and(|document| document.written.as_ref() != Some(&change.text));
+        if is_new {
+            self.note_write(change);
+        }
+        is_new
+    }
+}
+
+impl Buffers for Documents {
+    fn open_files(&self) -> Vec<OpenFile> {
         let mut documents: Vec<_> = self.lock().values().cloned().collect();
         // If a file is open under several names, the last one counts.
         documents.sort_by_cached_key(|document| !document.is_as_saved());
@@ -216,7 +228,7 @@ impl Documents {
         documents.into_iter().map(open_file).collect()
     }
 
-    pub fn buffer(&self, file: &Path) -> Option<Buffer> {
+    fn buffer(&self, file: &Path) -> Option<Buffer> {
         let mut document = self.find(file)?;
         // A save may have reached the file, while word of it has not.
         if !document.is_as_saved()
@@ -230,17 +242,8 @@ impl Documents {
         Some(Buffer { text, saved, may_be_stale: document.is_as_opened })
     }
 
-    /// As `note_write`, for a change that writegate did not make. Returns whether the editor has yet to be told.
-    pub fn note_missed(&self, change: &Written) -> bool {
-        let is_new = self.find(&change.file).is_some_and(|document| document.written.as_ref() != Some(&change.text));
-        if is_new {
-            self.note_write(change);
-        }
-        is_new
-    }
-
     /// What the write took from the buffer is in the file now, so it no longer counts as unsaved.
-    pub fn note_write(&self, written: &Written) {
+    fn note_write(&self, written: &Written) {
         let Some((found, taken)) = self.find(&written.file).zip(written.buffer.as_ref()) else { return };
         let is_untouched = plain(&found.text) == *taken;
         let saved = SavedText::known(if is_untouched { found.text } else { Rope::from_str(taken) });

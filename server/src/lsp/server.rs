@@ -22,7 +22,7 @@ use super::saves::Saves;
 use super::unread::{self, UnreadCommand};
 use super::{file_path, protocol};
 use crate::broker::{Activity, Broker, ReviewerSetup, UnreadChanges};
-use crate::reviewer::{Buffers, Reviewer, ReviewerRequest, ReviewerRequests};
+use crate::reviewer::{Reviewer, ReviewerRequest, ReviewerRequests};
 
 pub struct Server {
     channel: Arc<Channel>,
@@ -86,12 +86,10 @@ impl Server {
         let mut session =
             Session { channel, broker, documents, saves, activity, requests, reports_focus, plain, complaints };
         session.note_use();
-        let (reviewer, buffers): (Arc<dyn Reviewer>, Arc<dyn Buffers>) = if kind == ReviewerKind::Editor {
-            let editor = Arc::new(ReviewClient::new(&session));
-            (editor.clone(), editor)
+        let reviewer: Arc<dyn Reviewer> = if kind == ReviewerKind::Editor {
+            Arc::new(ReviewClient::new(&session))
         } else {
-            let editor = session.plain.insert(Arc::new(PlainEditor::start(&session, params)));
-            (editor.clone(), editor.clone())
+            session.plain.insert(Arc::new(PlainEditor::start(&session, params))).clone()
         };
 
         if kind == ReviewerKind::PlainEditor && !announced.is_null() {
@@ -103,7 +101,7 @@ impl Server {
         }
         let (activity, requests) = (Some(session.activity.clone()), (session.requests.clone(), receiver));
         let can_mend_sets = kind == ReviewerKind::PlainEditor || abilities["mendsConflicts"] == true;
-        let setup = ReviewerSetup { reviewer, kind, can_mend_sets, buffers: Some(buffers), activity, requests };
+        let setup = ReviewerSetup { reviewer, kind, can_mend_sets, activity, requests };
         if let Err(error) = session.broker.attach_reviewer(setup) {
             let complaint = format!("writegate could not open its socket, so agents can't reach this editor: {error}");
             session.complaints.push(complaint);

@@ -17,9 +17,20 @@ use writegate_core::review::{
 use writegate_text::outcome::Problem;
 
 /// The person's side of the gate: an editor or a terminal.
+#[async_trait]
 pub trait Reviewer: Send + Sync {
     /// It must not block.
     fn notify(&self, update: Update);
+
+    /// Only an editor has open files.
+    fn buffers(&self) -> Option<&dyn Buffers> {
+        None
+    }
+
+    /// Updates the file's buffer, and returns the errors that are new in it. `None` if it could not check.
+    async fn did_write(&self, _: Written) -> Option<Vec<Problem>> {
+        None
+    }
 }
 
 /// What the broker tells a reviewer.
@@ -94,8 +105,7 @@ impl Drop for Responder {
 }
 
 /// An editor's open files.
-#[async_trait]
-pub trait Buffers: Send + Sync {
+pub trait Buffers {
     fn open_files(&self) -> Vec<OpenFile>;
 
     /// The open buffer of this real path.
@@ -103,7 +113,4 @@ pub trait Buffers: Send + Sync {
 
     /// Called while the write lock is held, so that the next write knows which of the buffer's text is saved.
     fn note_write(&self, written: &Written);
-
-    /// Updates the file's buffer, and returns the errors that are new in it. `None` if it could not check.
-    async fn did_write(&self, written: Written) -> Option<Vec<Problem>>;
 }

@@ -70,7 +70,7 @@ pub fn start(unread: Option<UnreadChanges>) -> io::Result<(ReviewerSetup, Cancel
         session::run(console, unread.map(|changes| UnreadReader::new(changes, runtime)));
     })?;
     let (reviewer, kind) = (Arc::new(Terminal { events, session: Some(session) }), ReviewerKind::Terminal);
-    Ok((ReviewerSetup { reviewer, kind, can_mend_sets: true, buffers: None, activity: None, requests }, closed))
+    Ok((ReviewerSetup { reviewer, kind, can_mend_sets: true, activity: None, requests }, closed))
 }
 
 impl Drop for Terminal {

@@ -106,20 +106,20 @@ struct Answering {
 
 impl Answering {
     async fn decide(self, decided: Decided) -> Next {
-        let LocalReviewer { bus, buffers, releases, .. } = &*self.local;
-        let (host, own_buffers) = (bus.host.clone(), buffers.clone());
+        let LocalReviewer { bus, reviewer, releases, .. } = &*self.local;
+        let (host, own) = (bus.host.clone(), reviewer.clone());
         let deciding = blocking(move || {
             let workspace = &decided.set.origin.caller.scope.folders;
-            let editors = Editors::new(&host, Roster::read(&host.places), workspace, own_buffers);
+            let editors = Editors::new(&host, Roster::read(&host.places), workspace, Some(own));
             decided.carry_out(&host, &editors)
         });
         let Consequences { applied, obstacle, grant, rejected } = deciding.await;
         bus.publish_all(&rejected).await;
         if let Some(grant) = grant {
-            let (bus, buffers) = (bus.clone(), buffers.clone());
+            let (bus, own) = (bus.clone(), reviewer.clone());
             releases.spawn(async move {
                 bus.publish_to(grant.workspace.clone()).await;
-                release_covered(&bus, buffers, grant).await
+                release_covered(&bus, Some(own), grant).await
             });
         }
         match applied {

@@ -33,7 +33,7 @@ use writegate_text::text::printable;
 use super::activity::Activity;
 use super::bus::Bus;
 use crate::blocking::blocking;
-use crate::reviewer::{Buffers, Responder, Reviewer, ReviewerRequest, ReviewerRequests, Showing, Update};
+use crate::reviewer::{Responder, Reviewer, ReviewerRequest, ReviewerRequests, Showing, Update};
 
 /// A save is often several changes to a file, and they are looked at together.
 const FILE_CHANGES_SETTLE: Duration = Duration::from_millis(100);
@@ -44,7 +44,6 @@ pub struct ReviewerSetup {
     pub kind: ReviewerKind,
     /// Whether a set comes back when one of its files can't be written, for the person to mend or leave that out.
     pub can_mend_sets: bool,
-    pub buffers: Option<Arc<dyn Buffers>>,
     /// `None` for a command's own terminal, which shows that command's review and no other.
     pub activity: Option<Arc<Activity>>,
     /// Both ends of the channel that the reviewer sends on.
@@ -55,8 +54,7 @@ pub struct ReviewerSetup {
 pub struct LocalReviewer {
     pub bus: Arc<Bus>,
     pub process: ProcessId,
-    reviewer: Arc<dyn Reviewer>,
-    pub buffers: Option<Arc<dyn Buffers>>,
+    pub reviewer: Arc<dyn Reviewer>,
     pub activity: Option<Arc<Activity>>,
     events: mpsc::UnboundedSender<Event>,
     /// The releases of waiting reviews that follow from a new grant.
@@ -146,11 +144,10 @@ struct ReviewLoop {
 
 impl LocalReviewer {
     pub fn start(bus: Arc<Bus>, process: ProcessId, setup: ReviewerSetup) -> Arc<Self> {
-        let ReviewerSetup { reviewer, kind, can_mend_sets, buffers, activity, requests: (requests, requested) } = setup;
+        let ReviewerSetup { reviewer, kind, can_mend_sets, activity, requests: (requests, requested) } = setup;
         let (events, received) = mpsc::unbounded_channel();
         let (releases, unread_may_have_changed) = Default::default();
-        let local =
-            Arc::new(Self { bus, process, reviewer, buffers, activity, events, releases, unread_may_have_changed });
+        let local = Arc::new(Self { bus, process, reviewer, activity, events, releases, unread_may_have_changed });
         let review_loop = ReviewLoop {
             local: local.clone(),
             kind,

@@ -283,7 +283,7 @@ pub(super) fn with_file_notices(
     changed: Option<&HashSet<PathBuf>>,
 ) -> Notices {
     // Only this process's own editor is asked, since another may be suspended.
-    let editors = Editors::new(&local.bus.host, Roster::default(), &[], local.buffers.clone());
+    let editors = Editors::new(&local.bus.host, Roster::default(), &[], Some(local.reviewer.clone()));
     for (id, notice) in stale::notices(&local.bus.host, &editors, set, changed) {
         match notice {
             Some(notice) => notices.of_files.insert(id, notice),

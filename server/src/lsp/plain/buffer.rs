@@ -16,6 +16,7 @@ use crate::blocking::blocking;
 use crate::lsp::channel::Channel;
 use crate::lsp::documents::{Document, Documents};
 use crate::lsp::positions::Units;
+use crate::reviewer::Buffers;
 
 /// How long an editor gets to reload by itself, or to report the keys that outdated an edit.
 const EDITOR_DELAY: Duration = Duration::from_secs(1);

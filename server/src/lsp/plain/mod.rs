@@ -13,7 +13,6 @@ mod presenter;
 mod session;
 mod unread;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -23,7 +22,7 @@ pub use menu::inert;
 use tokio::sync::{mpsc, oneshot};
 use tower_lsp::lsp_types::{Command, ExecuteCommandParams, InitializeParams, Url};
 pub use unread::code_lenses;
-use writegate_core::review::{Buffer, OpenFile, Written};
+use writegate_core::review::Written;
 use writegate_text::outcome::Problem;
 
 use self::buffer::BufferEditor;
@@ -105,6 +104,7 @@ impl PlainEditor {
     }
 }
 
+#[async_trait]
 impl Reviewer for PlainEditor {
     fn notify(&self, update: Update) {
         match update {
@@ -112,20 +112,9 @@ impl Reviewer for PlainEditor {
             update => self.send(Event::Update(update)),
         }
     }
-}
 
-#[async_trait]
-impl Buffers for PlainEditor {
-    fn open_files(&self) -> Vec<OpenFile> {
-        self.buffers.documents.open_files()
-    }
-
-    fn buffer(&self, file: &Path) -> Option<Buffer> {
-        self.buffers.documents.buffer(file)
-    }
-
-    fn note_write(&self, written: &Written) {
-        self.buffers.documents.note_write(written);
+    fn buffers(&self) -> Option<&dyn Buffers> {
+        Some(&*self.buffers.documents)
     }
 
     async fn did_write(&self, written: Written) -> Option<Vec<Problem>> {

@@ -8,6 +8,7 @@ use writegate_core::review::Written;
 use writegate_core::unread::{Unread, UnreadFile};
 
 use crate::lsp::documents::Documents;
+use crate::reviewer::Buffers;
 
 /// What has changed in the file since its document last matched it, as a write for the editor to take in.
 pub fn missed_change(unread: &Unread, documents: &Documents, file: &UnreadFile) -> Option<Written> {
