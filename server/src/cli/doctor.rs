@@ -19,7 +19,7 @@ use writegate_text::text::{list_names, printable};
 use super::output::{self, BOLD};
 use super::{Context, Result};
 use crate::blocking::blocking;
-use crate::editors::{Editors, Preference, ancestors};
+use crate::editors::{Editors, ancestors};
 use crate::setup::{self, Agent, Finding, Machine, Registration, Scope, Way};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -170,7 +170,7 @@ fn examine_reviewers(host: &Host, caller: Caller) -> (Option<Running>, Vec<Findi
             ));
         }
     }
-    (editors.reviewer(&anchors, &Preference { with_unsaved_text: None, holders: &Vec::new }).cloned(), findings)
+    (editors.reviewer(&anchors, None).cloned(), findings)
 }
 
 /// Ctrl-Z stops an editor, but not the server that it started.

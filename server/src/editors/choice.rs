@@ -4,32 +4,25 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use writegate_core::ids::ProcessId;
+use writegate_core::change::ChangeSet;
 use writegate_core::review::ReviewerKind;
 use writegate_core::roster::Running;
 
 use super::Editors;
 
-/// What ties a call to a reviewer's process.
-pub struct Preference<'a> {
-    /// The editor whose unsaved text is in the set.
-    pub with_unsaved_text: Option<&'a ProcessId>,
-    /// Gives the reviewers that hold the caller's other reviews. It is called only to choose between windows.
-    pub holders: &'a dyn Fn() -> Vec<ProcessId>,
-}
-
 impl Editors<'_> {
-    /// The best reviewer for the first of the anchors that has any.
-    pub fn reviewer(&self, anchors: &[PathBuf], preference: &Preference) -> Option<&Running> {
-        anchors.iter().find_map(|anchor| self.best_for(anchor, preference))
+    /// The best reviewer for the first of the anchors that has any. Without a set, no call is tied to any of them.
+    pub fn reviewer(&self, anchors: &[PathBuf], set: Option<&ChangeSet>) -> Option<&Running> {
+        anchors.iter().find_map(|anchor| self.best_for(anchor, set))
     }
 
-    fn best_for(&self, anchor: &Path, preference: &Preference) -> Option<&Running> {
+    fn best_for(&self, anchor: &Path, set: Option<&ChangeSet>) -> Option<&Running> {
         // Each reviewer that answers comes with its view, and the depth of its folder that holds the files.
         let near = self.roster.reviewers.iter().filter(|it| self.near.contains(&it.process));
         let mut candidates: Vec<_> =
             near.filter_map(|it| Some((it, self.view(&it.process)?, it.depth(anchor)?))).collect();
-        let has_unsaved_text = |it: &Running| Some(&it.process) == preference.with_unsaved_text;
+        let unsaved_from = set.and_then(|set| set.files.iter().find_map(|it| it.facts.writing.unsaved_from.as_ref()));
+        let has_unsaved_text = |it: &Running| Some(&it.process) == unsaved_from;
         let has_terminal = candidates.iter().any(|(it, ..)| it.about.kind == ReviewerKind::Terminal);
         let &(best, _, best_depth) = candidates.iter().max_by_key(|(it, view, depth)| {
             let is_passed_over = has_terminal && it.about.kind == ReviewerKind::PlainEditor;
@@ -40,10 +33,13 @@ impl Editors<'_> {
             return Some(best);
         }
         // The window that the caller runs in, else the one that has its other reviews, else the one last used.
-        let (ancestors, holders) = (ancestors(std::process::id()), (preference.holders)());
+        let ancestors = ancestors(std::process::id());
+        let mut other_reviews = self.host.ledger().ok().and_then(|ledger| ledger.pending().ok()).unwrap_or_default();
+        other_reviews.retain(|record| set.is_some_and(|set| set.origin.caller.id == record.origin.caller.id));
         let (window, ..) = candidates.into_iter().max_by_key(|(it, view, _)| {
             let runs_the_caller = view.terminals.iter().any(|process| ancestors.contains(process));
-            (runs_the_caller, holders.contains(&it.process), view.last_used)
+            let has_other_reviews = other_reviews.iter().any(|record| record.holder() == Some(&it.process));
+            (runs_the_caller, has_other_reviews, view.last_used)
         })?;
         Some(window)
     }

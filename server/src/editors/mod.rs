@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use choice::{Preference, ancestors};
+pub use choice::ancestors;
 use tokio::runtime::Handle;
 pub use updates::update_buffers;
 use writegate_core::buffers::{OpenBuffers, Opened, Unsaved, Updates};
