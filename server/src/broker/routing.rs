@@ -1,7 +1,7 @@
 //! Which reviewer gets a proposal that needs a person.
 
 use writegate_core::change::{ChangeSet, Way};
-use writegate_core::ledger::{self, attendance};
+use writegate_core::ledger;
 use writegate_core::submit::Destination;
 
 use super::Broker;
@@ -23,8 +23,6 @@ impl Broker {
         }
         // A script with no terminal would otherwise hang, with nothing to say why.
         let may_wait = origin.caller.way != Way::Command || has_timeout;
-        let is_expected = attendance::is_reviewer_expected(&self.host().places, &anchors)
-            || editors.roster.reviewers.iter().any(|it| anchors.iter().any(|anchor| it.depth(anchor).is_some()));
-        (may_wait && is_expected).then_some(Destination::Queue(None))
+        (may_wait && editors.is_reviewer_expected(&anchors)).then_some(Destination::Queue(None))
     }
 }

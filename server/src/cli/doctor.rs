@@ -9,7 +9,6 @@ use strum::IntoEnumIterator;
 use writegate_core::change::Caller;
 use writegate_core::guard::real_path;
 use writegate_core::host::Host;
-use writegate_core::ledger::attendance;
 use writegate_core::places::create_private_folder;
 use writegate_core::review::ReviewerKind;
 use writegate_core::roster::{Announcement, Roster, Running};
@@ -75,12 +74,11 @@ async fn examine(context: &Context, machine: &Machine) -> Result<Report> {
     let mut caller = context.caller("writegate doctor")?;
     caller.scope.base.clone_from(&machine.folder);
     let (host, roster) = (context.host.clone(), Roster::read(places));
-    let (chosen, findings) = blocking(move || examine_reviewers(&host, caller)).await;
+    let (chosen, is_expected, findings) = blocking(move || examine_reviewers(&host, caller)).await;
     problems.extend(findings);
     let is_unattended = config.as_ref().is_some_and(|config| config.auto_approve.iter().any(|glob| glob == "**"));
     if chosen.is_none() && !is_unattended {
         problems.push(if machine.has_project() {
-            let is_expected = attendance::is_reviewer_expected(places, std::slice::from_ref(&machine.folder));
             let fate = if is_expected { "wait until one does" } else { "are refused" };
             Finding::new(
                 format!("No editor reviews this folder, so an agent's writes that need a review {fate}."),
@@ -141,8 +139,9 @@ fn own_files(host: &Host) -> impl Iterator<Item = Finding> + use<> {
     history.into_iter().chain(damaged).chain(sockets)
 }
 
-/// The reviewer that a write of this caller's would go to, and what is wrong with those near it. It blocks.
-fn examine_reviewers(host: &Host, caller: Caller) -> (Option<Running>, Vec<Finding>) {
+/// The reviewer that a write of this caller's would go to, whether one is expected back, and what is wrong with those
+/// near it. It blocks.
+fn examine_reviewers(host: &Host, caller: Caller) -> (Option<Running>, bool, Vec<Finding>) {
     let roster = Roster::read(&host.places);
     let scope = with_workspace(host, &roster, caller, None).scope;
     let anchors: Vec<_> = [&scope.base].into_iter().chain(&scope.folders).map(|path| real_path(path)).collect();
@@ -170,7 +169,7 @@ fn examine_reviewers(host: &Host, caller: Caller) -> (Option<Running>, Vec<Findi
             ));
         }
     }
-    (editors.reviewer(&anchors, None).cloned(), findings)
+    (editors.reviewer(&anchors, None).cloned(), editors.is_reviewer_expected(&anchors), findings)
 }
 
 /// Ctrl-Z stops an editor, but not the server that it started.
