@@ -20,7 +20,7 @@ pub fn locate(
         if starts_with_existing_name(&path, base) {
             break;
         }
-        let bare = if let Some(mentioned) = path.strip_prefix('@') {
+        path = if let Some(mentioned) = path.strip_prefix('@') {
             // `@types/a.d.ts` and `@modal/page.tsx` are common names for new files, so a mention needs evidence.
             if !is_mention(mentioned, &locate_plain) {
                 break;
@@ -35,7 +35,6 @@ pub fn locate(
         } else {
             break;
         };
-        path = bare;
     }
     locate_plain(&path)
 }

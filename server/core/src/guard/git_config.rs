@@ -31,12 +31,6 @@ pub struct GitConfig {
     pub is_incomplete: bool,
 }
 
-struct Reader<'a> {
-    home: &'a Path,
-    checkout: &'a Path,
-    config: GitConfig,
-}
-
 impl GitConfig {
     pub fn read(checkout: &Path, home: &Path, disk: &Disk) -> Self {
         // An agent may have started us without the XDG variables, so the usual folder counts beside them.
@@ -50,21 +44,63 @@ impl GitConfig {
         files.extend(path_variable("GIT_CONFIG_GLOBAL"));
 
         let excludes_files = user_folders.iter().map(|folder| folder.join("ignore")).collect();
-        let mut reader = Reader { home, checkout, config: Self { excludes_files, ..Self::default() } };
+        let mut config = Self { excludes_files, ..Self::default() };
         match git_folders(checkout) {
             Ok([own, common]) => {
                 files.extend([common.join("config"), own.join("config.worktree")]);
                 if !disk.kind(&checkout.join(".git")).is_ok_and(|kind| kind == DiskKind::Folder || !kind.exists()) {
-                    reader.config.repository_folders = vec![own, common.clone()];
+                    config.repository_folders = vec![own, common.clone()];
                 }
-                reader.config.common_folder = common;
+                config.common_folder = common;
             }
-            Err(_) => reader.config.is_incomplete = true,
+            Err(_) => config.is_incomplete = true,
         }
         for file in files {
-            reader.read(&file, false, 0);
+            config.add_file(&file, checkout, home, false, 0);
         }
-        reader.config
+        config
+    }
+
+    fn add_file(&mut self, file: &Path, checkout: &Path, home: &Path, is_conditional: bool, depth: usize) {
+        let source = match read_if_present(file) {
+            Ok(None) => return,
+            Ok(Some(source)) if depth <= MAX_INCLUDE_DEPTH => source,
+            _ => {
+                self.is_incomplete = true;
+                return;
+            }
+        };
+        let folder = file.parent().unwrap_or(file);
+        for (section, key, value) in settings(&source) {
+            let path_from = |base: &Path| value.strip_prefix("~/").map_or(base.join(&value), |it| home.join(it));
+            match (section.as_str(), key.as_str()) {
+                ("core", "excludesfile") => {
+                    if !is_conditional {
+                        self.excludes_files.clear();
+                    }
+                    if !value.is_empty() {
+                        self.excludes_files.push(path_from(checkout));
+                    }
+                }
+                ("core", "ignorecase") if !is_conditional => {
+                    self.ignores_case = !matches!(&*value.to_lowercase(), "false" | "no" | "off" | "0" | "");
+                }
+                ("core", "hookspath") if !value.is_empty() => {
+                    self.hooks_folders.push(path_from(checkout));
+                }
+                (_, "path") if !value.is_empty() && (section == "include" || section.starts_with("includeif")) => {
+                    let included = path_from(folder);
+                    // Files that include each other twice over would otherwise take very long.
+                    if self.included_files.len() == MAX_INCLUDED_FILES {
+                        self.is_incomplete = true;
+                        return;
+                    }
+                    self.included_files.push(included.clone());
+                    self.add_file(&included, checkout, home, is_conditional || section != "include", depth + 1);
+                }
+                _ => {}
+            }
+        }
     }
 }
 
@@ -100,50 +136,6 @@ pub fn read_if_present(file: &Path) -> io::Result<Option<String>> {
         // The usual way to switch one of git's files off.
         Err(_) if file == Path::new("/dev/null") => Ok(None),
         Err(error) => Err(error),
-    }
-}
-
-impl Reader<'_> {
-    fn read(&mut self, file: &Path, is_conditional: bool, depth: usize) {
-        let source = match read_if_present(file) {
-            Ok(None) => return,
-            Ok(Some(source)) if depth <= MAX_INCLUDE_DEPTH => source,
-            _ => {
-                self.config.is_incomplete = true;
-                return;
-            }
-        };
-        let folder = file.parent().unwrap_or(file);
-        for (section, key, value) in settings(&source) {
-            let path_from = |base: &Path| value.strip_prefix("~/").map_or(base.join(&value), |it| self.home.join(it));
-            match (section.as_str(), key.as_str()) {
-                ("core", "excludesfile") => {
-                    if !is_conditional {
-                        self.config.excludes_files.clear();
-                    }
-                    if !value.is_empty() {
-                        self.config.excludes_files.push(path_from(self.checkout));
-                    }
-                }
-                ("core", "ignorecase") if !is_conditional => {
-                    self.config.ignores_case = !matches!(&*value.to_lowercase(), "false" | "no" | "off" | "0" | "");
-                }
-                ("core", "hookspath") if !value.is_empty() => {
-                    self.config.hooks_folders.push(path_from(self.checkout));
-                }
-                (_, "path") if !value.is_empty() && (section == "include" || section.starts_with("includeif")) => {
-                    let included = path_from(folder);
-                    // Files that include each other twice over would otherwise take very long.
-                    if self.config.included_files.len() == MAX_INCLUDED_FILES {
-                        self.config.is_incomplete = true;
-                        return;
-                    }
-                    self.config.included_files.push(included.clone());
-                    self.read(&included, is_conditional || section != "include", depth + 1);
-                }
-                _ => {}
-            }
-        }
     }
 }
 

@@ -37,7 +37,6 @@ pub(crate) use resolve::is_foreign_share;
 pub use resolve::{overlap, real_path};
 use writegate_text::outcome::Refusal;
 
-use crate::config::Config;
 use crate::places::Places;
 
 pub struct Guard {
@@ -75,10 +74,6 @@ impl Guard {
         let parsed = spelling::parse(&spelled, &self.places.home, cfg!(windows))?;
         let path = if cfg!(windows) { scope.base.join(parsed) } else { scope.base.join(name) };
         if path.is_absolute() { Ok(path) } else { Err(refusals::outside(name, scope, false)) }
-    }
-
-    pub fn pass<'a>(&'a self, scope: &'a Scope, config: &'a Config) -> Pass<'a> {
-        Pass::new(self, scope, config)
     }
 }
 

@@ -46,15 +46,15 @@ pub struct Pass<'a> {
     handles: PathCache<Arc<Dir>>,
 }
 
-impl<'a> Pass<'a> {
-    pub(super) fn new(guard: &'a Guard, scope: &'a Scope, config: &'a Config) -> Self {
-        let Guard { places, built_in, history } = guard;
+impl Guard {
+    pub fn pass<'a>(&'a self, scope: &'a Scope, config: &'a Config) -> Pass<'a> {
+        let Self { places, built_in, history } = self;
         let disk = Disk::default();
         let roots =
             scope.folders.iter().chain(&config.fs_allowed_roots).map(|root| real_path_on(root, &disk)).collect();
         let linked_config =
             places.config_file.is_symlink().then(|| OwnFile::new(real_path_on(&places.config_file, &disk)));
-        Self {
+        Pass {
             scope,
             config,
             home: &places.home,
@@ -72,7 +72,9 @@ impl<'a> Pass<'a> {
             handles: PathCache::default(),
         }
     }
+}
 
+impl Pass<'_> {
     /// A file whose text is to be read or written. Every link is followed.
     pub fn check(&self, requested: &Path) -> Result<CheckedPath, Refusal> {
         let path = self.admit(requested, resolve)?;
