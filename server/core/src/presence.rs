@@ -58,8 +58,8 @@ impl Presence {
     }
 }
 
-/// The processes that are alive. It removes the files of the others.
-pub(crate) fn living(places: &Places) -> Vec<ProcessId> {
+/// What each living process has announced, if it reviews anything. The files of dead processes are removed.
+pub(crate) fn announcements<T: DeserializeOwned>(places: &Places) -> Vec<(ProcessId, T)> {
     if own_folder(&places.run).is_err() {
         return Vec::new();
     }
@@ -70,7 +70,8 @@ pub(crate) fn living(places: &Places) -> Vec<ProcessId> {
         }
         !alive.contains(id)
     });
-    alive.into_iter().collect()
+    let read = |id: &ProcessId| serde_json::from_slice(&fs::read(announcement_file(&places.run, id)).ok()?).ok();
+    alive.into_iter().filter_map(|id| read(&id).map(|announcement| (id, announcement))).collect()
 }
 
 pub fn is_alive(places: &Places, id: &ProcessId) -> bool {
@@ -86,11 +87,6 @@ pub fn wait_until_gone(places: &Places, id: &ProcessId) -> io::Result<()> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         file => file?.lock_shared(),
     }
-}
-
-/// `None` if the process reviews nothing.
-pub(crate) fn announcement<T: DeserializeOwned>(places: &Places, id: &ProcessId) -> Option<T> {
-    serde_json::from_slice(&fs::read(announcement_file(&places.run, id)).ok()?).ok()
 }
 
 fn announcement_file(run: &Path, id: &str) -> PathBuf {

@@ -45,15 +45,9 @@ pub struct Roster {
 impl Roster {
     /// The files of dead processes are removed on the way.
     pub fn read(places: &Places) -> Self {
-        let mut roster = Self::default();
-        for process in presence::living(places) {
-            match presence::announcement::<Announcement>(places, &process) {
-                Some(about) if about.protocol == SOCKET_VERSION => roster.reviewers.push(Running { process, about }),
-                Some(about) => roster.incompatible.push(about.folders),
-                None => {}
-            }
-        }
-        roster
+        let running = presence::announcements(places).into_iter().map(|(process, about)| Running { process, about });
+        let (reviewers, others): (_, Vec<_>) = running.partition(|it| it.about.protocol == SOCKET_VERSION);
+        Self { reviewers, incompatible: others.into_iter().map(|it| it.about.folders).collect() }
     }
 
     /// Those with a folder above or below one of these, and for a worktree those on its repository.
@@ -116,11 +110,9 @@ impl Roster {
     }
 
     fn deepest(&self, path: &Path, counts: impl Fn(&PathBuf) -> bool) -> Option<&Running> {
-        let depth = |reviewer: &Running| {
-            let holding = reviewer.about.folders.iter().filter(|folder| path.starts_with(folder) && counts(folder));
-            holding.map(|folder| folder.components().count()).max()
-        };
-        self.reviewers.iter().filter(|it| depth(it).is_some()).min_by_key(|it| Reverse(depth(it)))
+        let folders = self.reviewers.iter().flat_map(|it| it.about.folders.iter().map(move |folder| (it, folder)));
+        let holding = folders.filter(|(_, folder)| path.starts_with(folder) && counts(folder));
+        holding.min_by_key(|(_, folder)| Reverse(folder.components().count())).map(|(reviewer, _)| reviewer)
     }
 }
 
