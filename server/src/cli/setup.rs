@@ -56,7 +56,7 @@ pub fn run(args: Args, context: &Context) -> Result {
         (true, true) => (Plan::remove_all(agent, &machine)?, format!("Take writegate out of {title} everywhere?")),
     };
     if !args.print {
-        plan.changes.check_writable()?;
+        plan.changes.iter().try_for_each(|change| change.file.check_writable())?;
     }
 
     let mut shown: String = plan.changes.iter().map(|change| show(change, &machine)).collect();

@@ -119,18 +119,11 @@ impl<'a> Changes<'a> {
         self.take_out(key, &[Target { files, ..Target::default() }], Denials::Keep)
     }
 
-    pub fn check_writable(&self) -> Result<(), Error> {
-        self.iter().try_for_each(|change| change.file.check_writable())
-    }
-
-    fn check_unchanged(&self) -> Result<(), Error> {
-        self.iter().try_for_each(|change| change.file.check_unchanged())
-    }
-
     /// Makes the changes, unless a file is no longer as it was read.
     pub fn apply(&self) -> Result<(), Error> {
+        let check_unchanged = || self.iter().try_for_each(|change| change.file.check_unchanged());
         self.receipts_file.check_unchanged()?;
-        self.check_unchanged()?;
+        check_unchanged()?;
         let stage = |change: &Change| {
             let is_private = !self.machine.has_project() || !change.path().starts_with(self.machine.top());
             let staged = change.new_text().map(|text| change.file.stage(text, is_private));
@@ -147,7 +140,7 @@ impl<'a> Changes<'a> {
             meanwhile.entry(key.clone()).or_default().extend(receipts.clone());
         }
         receipt::save(&self.machine.places, meanwhile)?;
-        self.check_unchanged()?;
+        check_unchanged()?;
         for (Change { file, deleted_up_to, .. }, staged) in self.iter().zip(staged) {
             let done = match staged {
                 Some(staged) => staged.persist(&file.target).map(drop).map_err(Into::into),

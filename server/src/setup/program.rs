@@ -8,10 +8,12 @@ use std::{env, fs, io};
 
 use writegate_core::places::{Places, create_private_folder};
 
+const FILE_NAME: &str = if cfg!(windows) { "writegate.exe" } else { "writegate" };
+
 pub fn for_agents(places: &Places) -> io::Result<PathBuf> {
     let running = running()?;
     for folder in env::split_paths(&env::var_os("PATH").unwrap_or_default()) {
-        let candidate = folder.join(file_name());
+        let candidate = folder.join(FILE_NAME);
         if is_lasting(&folder) && candidate.exists() && dunce::canonicalize(&candidate)? == running {
             return Ok(candidate);
         }
@@ -30,7 +32,7 @@ fn is_lasting(folder: &Path) -> bool {
 }
 
 pub fn copy_path(places: &Places) -> PathBuf {
-    places.state.join("bin").join(file_name())
+    places.state.join("bin").join(FILE_NAME)
 }
 
 /// Whether the path leads to this program, or to a copy of it that `make_copy` made.
@@ -78,8 +80,4 @@ pub fn make_copy(places: &Places) -> io::Result<()> {
 
 fn running() -> io::Result<PathBuf> {
     dunce::canonicalize(env::current_exe()?)
-}
-
-fn file_name() -> String {
-    format!("writegate{}", env::consts::EXE_SUFFIX)
 }
