@@ -104,16 +104,6 @@ impl Permit {
     }
 }
 
-impl std::fmt::Display for Approver {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            Self::Person(ReviewerKind::Editor | ReviewerKind::PlainEditor) => write!(f, "the user, in the editor"),
-            Self::Person(ReviewerKind::Terminal) => write!(f, "the user, at the terminal"),
-            Self::Policy(allowance) => allowance.fmt(f),
-        }
-    }
-}
-
 /// The file keeps its own BOM and line ends, whatever the editor made of the draft's.
 pub fn without_form(text: Arc<String>) -> Arc<String> {
     if !text.starts_with('\u{feff}') && !text.contains('\r') {

@@ -17,9 +17,9 @@ use crate::buffers::{OpenBuffers, Updates};
 use crate::change::{Cancellation, ChangeSet, Content, Fate, FileChange, Kind, Resolution, Writer};
 use crate::guard::Pass;
 use crate::host::Host;
-use crate::ids::GrantId;
 use crate::ledger::{self, Entry, Excerpt, Extras, Part, Record, Revision, WriteLock};
 use crate::policy::Allowance;
+use crate::review::ReviewerKind;
 use crate::snapshot::Context;
 use crate::store::{self, Overtaken, WriteError};
 
@@ -60,7 +60,7 @@ pub struct Applier<'a> {
 /// An approved set while it is being written.
 struct Attempt<'a> {
     approved: ChangeSet,
-    by: Decider,
+    by: Decider<'a>,
     permit: Permit,
     revision: Revision,
     /// True if it has waited in the ledger, and false if it was allowed on arrival.
@@ -69,13 +69,11 @@ struct Attempt<'a> {
     host: &'a Host,
 }
 
-/// Who approved it, as its entry says.
-struct Decider {
-    description: Option<String>,
-    has_persons_yes: bool,
-    grant: Option<GrantId>,
-    /// Whether a person has just seen it.
-    is_reviewer: bool,
+/// Who approved it.
+enum Decider<'a> {
+    Now(Approver),
+    /// Whoever approved this write, which was then handed to an agent.
+    Earlier(&'a Record),
 }
 
 impl<'a> Applier<'a> {
@@ -85,62 +83,56 @@ impl<'a> Applier<'a> {
 
     /// `revision` is that of the review which was approved.
     pub fn apply(&mut self, approval: Approval, revision: Revision) -> Applied {
-        self.apply_or_hand_back(approval, revision, |_, _, _| false)
+        self.apply_or_hand_back(approval, revision, |_, _| false)
     }
 
-    /// If the file at some position can't be written, `hands_back` says whether to show the set again or to end it.
+    /// If a file can't be written, `hands_back` says whether to show the set again or to end it.
     pub(crate) fn apply_or_hand_back(
         &mut self,
         approval: Approval,
         revision: Revision,
-        hands_back: impl FnOnce(&ChangeSet, usize, &Resolution) -> bool,
+        hands_back: impl FnOnce(&ChangeSet, &Clash) -> bool,
     ) -> Applied {
         let (mut approved, by, permit) = approval.redeem();
         let (user_edits, has_waited) = (note_user_edits(&mut approved), revision != Revision::UNSAVED);
-        let attempt = Attempt { approved, by: by.into(), permit, revision, has_waited, user_edits, host: self.host };
+        let by = Decider::Now(by);
+        let mut attempt = Attempt { approved, by, permit, revision, has_waited, user_edits, host: self.host };
         if attempt.approved.accepted().next().is_none() {
             return attempt.end(Resolution::Rejected);
         }
-        match self.take_turn(&attempt.approved) {
-            Ok(()) => self.carry_out(attempt, hands_back),
-            Err(refusal) => attempt.end(refusal),
+        if let Err(refusal) = self.take_turn(&attempt.approved) {
+            return attempt.end(refusal);
+        }
+        match self.carry_out(&mut attempt) {
+            Ok(applied) => applied,
+            // It can go back to the person only while the ledger still has it as waiting.
+            Err(clash) if attempt.revision == revision && hands_back(&attempt.approved, &clash) => {
+                Applied::ShowAgain(attempt.approved.into(), revision)
+            }
+            Err(clash) => attempt.end(clash),
         }
     }
 
     /// Finishes the write that `record` has as handed to an agent. It is written exactly as it is, or not at all.
     pub(super) fn write_for_agent(&mut self, approved: ChangeSet, record: &Record) -> Applied {
-        let Record { decided_by: description, has_persons_yes, grant, revision, .. } = record.clone();
-        let by = Decider { description, has_persons_yes, grant, is_reviewer: false };
-        let (permit, user_edits) = (Permit::for_recovery(), Vec::new());
-        let attempt = Attempt { approved, by, permit, revision, has_waited: false, user_edits, host: self.host };
+        let (by, permit, revision) = (Decider::Earlier(record), Permit::for_recovery(), record.revision);
+        let mut attempt =
+            Attempt { approved, by, permit, revision, has_waited: false, user_edits: Vec::new(), host: self.host };
         match self.take_lock(&attempt.approved) {
-            Ok(()) => self.carry_out(attempt, |_, _, _| false),
+            Ok(()) => self.carry_out(&mut attempt).unwrap_or_else(|clash| attempt.end(clash)),
             Err(refusal) => attempt.end(refusal),
         }
     }
 
-    fn carry_out(
-        &self,
-        mut attempt: Attempt,
-        hands_back: impl FnOnce(&ChangeSet, usize, &Resolution) -> bool,
-    ) -> Applied {
-        let reviewed = attempt.revision;
+    fn carry_out(&self, attempt: &mut Attempt) -> Result<Applied, Clash> {
         for _ in 0..MAX_ATTEMPTS {
-            match self.try_once(&mut attempt) {
-                Ok(Some(applied)) => return applied,
-                Ok(None) => self.editors.forget(),
-                // It can go back to the person only while the ledger still has it as waiting.
-                Err(clash) => {
-                    if attempt.revision == reviewed && hands_back(&attempt.approved, clash.position, &clash.resolution)
-                    {
-                        return Applied::ShowAgain(attempt.approved.into(), attempt.revision);
-                    }
-                    return attempt.end(clash);
-                }
+            match self.try_once(attempt)? {
+                Some(applied) => return Ok(applied),
+                None => self.editors.forget(),
             }
         }
         let name = &attempt.approved.files[0].facts.place.name;
-        attempt.end(Refusal::io(format!("write {name}"), "another program keeps changing it"))
+        Err(Refusal::io(format!("write {name}"), "another program keeps changing it").into())
     }
 
     /// Takes the lock, once no agent is about to write one of the set's files.
@@ -176,10 +168,10 @@ impl<'a> Applier<'a> {
             }
             recheck => recheck?,
         };
-        if can_start_over && recheck.differs_from(&attempt.approved) {
-            return Ok(Some(Applied::Outdated));
-        }
-        if attempt.has_waited && !attempt.by.is_reviewer && recheck.has_sensitive_path(&pass) {
+        let is_by_policy = matches!(attempt.by, Decider::Now(Approver::Policy(_)));
+        if (can_start_over && recheck.differs_from(&attempt.approved))
+            || (attempt.has_waited && is_by_policy && recheck.has_sensitive_path(&pass))
+        {
             return Ok(Some(Applied::Outdated));
         }
         if !recheck.unseen.is_empty() {
@@ -278,21 +270,21 @@ fn replace_old_bytes(set: &mut ChangeSet, entry: &mut Entry, path: &Path, bytes:
     }
 }
 
-impl From<Approver> for Decider {
-    fn from(by: Approver) -> Self {
-        let grant = if let Approver::Policy(Allowance::Grant { id, .. }) = &by { Some(id.clone()) } else { None };
-        let is_reviewer = matches!(by, Approver::Person(_));
-        Self { description: Some(by.to_string()), has_persons_yes: is_reviewer || grant.is_some(), grant, is_reviewer }
-    }
-}
-
 impl Attempt<'_> {
     /// Notes who decided it, and when.
     fn decided(&self, mut entry: Entry) -> Entry {
         entry.record.origin.time = Timestamp::now();
-        entry.record.decided_by.clone_from(&self.by.description);
-        entry.record.has_persons_yes = self.by.has_persons_yes;
-        entry.record.grant.clone_from(&self.by.grant);
+        (entry.record.decided_by, entry.record.has_persons_yes, entry.record.grant) = match &self.by {
+            Decider::Now(Approver::Person(reviewer)) => {
+                let place = if *reviewer == ReviewerKind::Terminal { "at the terminal" } else { "in the editor" };
+                (Some(format!("the user, {place}")), true, None)
+            }
+            Decider::Now(Approver::Policy(by)) => {
+                let grant = if let Allowance::Grant { id, .. } = by { Some(id.clone()) } else { None };
+                (Some(by.to_string()), grant.is_some(), grant)
+            }
+            Decider::Earlier(record) => (record.decided_by.clone(), record.has_persons_yes, record.grant.clone()),
+        };
         entry
     }
 

@@ -58,7 +58,7 @@ pub(super) fn save_ending(host: &Host, entry: &mut Entry, resolution: Resolution
     Ok(())
 }
 
-pub(super) fn warn_if_failed(result: Result<(), Refusal>) {
+pub fn warn_if_failed(result: Result<(), Refusal>) {
     if let Err(refusal) = result {
         tracing::warn!("{}", refusal.cause);
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 pub use second_look::undecide;
 use writegate_text::outcome::Refusal;
 
-use crate::apply::{Applied, Applier};
+use crate::apply::{Applied, Applier, warn_if_failed};
 use crate::approval::Approval;
 use crate::buffers::OpenBuffers;
 use crate::change::{ChangeSet, Fate, FileChange, Resolution};
@@ -55,14 +55,13 @@ impl Decided {
 
         let mut obstacle = None;
         let approval = Approval::by_person(set.clone(), answers.clone(), reviewer);
-        let mut applied =
-            Applier::new(host, editors).apply_or_hand_back(approval, revision, |set, position, failure| {
-                // A person who accepts again despite the same obstacle wants the review to end, and the agent to hear
-                // why.
-                obstacle = second_look::obstacle(set, position, failure, self.can_mend_sets)
-                    .filter(|found| Some(found) != self.earlier_obstacle.as_ref());
-                obstacle.is_some()
-            });
+        let mut applied = Applier::new(host, editors).apply_or_hand_back(approval, revision, |set, clash| {
+            // A person who accepts again despite the same obstacle wants the review to end, and the agent to hear
+            // why.
+            obstacle = second_look::obstacle(set, clash, self.can_mend_sets)
+                .filter(|found| Some(found) != self.earlier_obstacle.as_ref());
+            obstacle.is_some()
+        });
 
         if let Applied::ShowAgain(again, reached) = &mut applied {
             if obstacle.is_some() {
@@ -83,9 +82,7 @@ impl Decided {
         // If another process decided first, the grant or the rejection that came with this answer is dropped too.
         if let Some(rest) = rest.filter(|_| !matches!(consequences.applied, Applied::Superseded)) {
             let folders = folders.into_iter().filter(|folder| anchor.starts_with(folder)).collect();
-            if let Err(refusal) = consequences.add_rest(host, &id, rest, folders) {
-                tracing::warn!("{}", refusal.cause);
-            }
+            warn_if_failed(consequences.add_rest(host, &id, rest, folders));
         }
         consequences
     }

@@ -3,25 +3,21 @@
 use writegate_text::notebook;
 use writegate_text::outcome::Reason;
 
+use crate::apply::Clash;
 use crate::change::{ChangeSet, Conflict, Fate, Resolution};
 use crate::review::{Answer, Decision, Obstacle};
 
 /// The reason to show the review again. `None` unless the person can mend this failure, by editing the draft or, with
 /// `can_mend_sets`, by leaving the file out.
-pub(super) fn obstacle(
-    set: &ChangeSet,
-    position: usize,
-    failure: &Resolution,
-    can_mend_sets: bool,
-) -> Option<Obstacle> {
-    let draft = set.files[position].typed.clone();
+pub(super) fn obstacle(set: &ChangeSet, clash: &Clash, can_mend_sets: bool) -> Option<Obstacle> {
+    let draft = set.files[clash.position].typed.clone();
     let can_leave_out = can_mend_sets && set.files.len() > 1;
-    let cause = match failure {
+    let cause = match &clash.resolution {
         Resolution::Refused(refusal) => match refusal.reason {
-            Reason::Encoding | Reason::NotText | Reason::TooLarge if draft.is_some() => refusal.cause.clone(),
-            Reason::Encoding | Reason::NotText | Reason::TooLarge | Reason::ReadOnly if can_leave_out => {
+            Reason::Encoding | Reason::NotText | Reason::TooLarge if draft.is_some() || can_leave_out => {
                 refusal.cause.clone()
             }
+            Reason::ReadOnly if can_leave_out => refusal.cause.clone(),
             _ => return None,
         },
         Resolution::Conflict { name, conflict } if can_leave_out => match conflict {
@@ -31,7 +27,7 @@ pub(super) fn obstacle(
         },
         _ => return None,
     };
-    Some(Obstacle { position, cause, draft })
+    Some(Obstacle { position: clash.position, cause, draft })
 }
 
 /// Makes the person's answers their drafts again.
