@@ -20,7 +20,7 @@ impl Tree<'_> {
             self.delete(index);
         }
         for (path, state) in folders {
-            self.remove_folder(path, state);
+            self.change_folder(path, Some(state), None);
         }
         Ok(())
     }
@@ -31,6 +31,8 @@ impl Tree<'_> {
             let cause = format!("The folder {name} can't be moved into itself, to {}.", to.target().name);
             return Err(Refusal::new(Reason::InvalidParameter, cause, "Choose a place outside it.").into());
         }
+        self.ensure_absent(to)?;
+        self.ensure_no_look_alike(to, Some(from))?;
         self.ensure_room(to)?;
         let folders = self.read_folder(folder)?;
         let destination = |tree: &Self, path: &Path| {
@@ -47,8 +49,8 @@ impl Tree<'_> {
         }
         for (path, state) in folders {
             let made = destination(self, &path)?.target().real.clone();
-            self.remove_folder(path, state.clone());
-            self.create_folder(made, state);
+            self.change_folder(path, Some(state.clone()), None);
+            self.change_folder(made, None, Some(state));
         }
         Ok(())
     }
@@ -61,21 +63,16 @@ impl Tree<'_> {
             if !self.folders.contains_key(folder)
                 && let Ok(Some(state)) = self.pass.check_entry(folder).and_then(|path| store::folder_state(&path))
             {
-                self.remove_folder(folder.to_owned(), state);
+                self.change_folder(folder.to_owned(), Some(state), None);
             }
         }
     }
 
-    /// Removing a folder cancels its pending creation.
-    pub(crate) fn remove_folder(&mut self, path: PathBuf, state: FolderState) {
-        let on_disk = self.folders.remove(&path).map_or(Some(state), |earlier| earlier.old_state().cloned());
-        self.folders.extend(FolderChange::between(path.clone(), on_disk, None).map(|change| (path, change)));
-    }
-
-    /// Creating a folder cancels its pending removal. The one on disk then gets this state.
-    pub(crate) fn create_folder(&mut self, path: PathBuf, state: FolderState) {
-        let on_disk = self.folders.remove(&path).and_then(|earlier| earlier.old_state().cloned());
-        self.folders.extend(FolderChange::between(path.clone(), on_disk, Some(state)).map(|change| (path, change)));
+    /// `None` stands for no folder. The change adds up with any earlier one, so removing a folder cancels its pending
+    /// creation, and creating one cancels its pending removal. The one on disk then gets the `new` state.
+    pub(crate) fn change_folder(&mut self, path: PathBuf, old: Option<FolderState>, new: Option<FolderState>) {
+        let on_disk = self.folders.remove(&path).map_or(old, |earlier| earlier.old_state().cloned());
+        self.folders.extend(FolderChange::between(path.clone(), on_disk, new).map(|change| (path, change)));
     }
 
     /// Whether this folder on disk is to go, along with all that is in it.

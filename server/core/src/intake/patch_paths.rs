@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use writegate_text::tools::{Proposal, ProposalKind, Step};
+use writegate_text::tools::{Proposal, ProposalKind};
 
 use crate::checkout::Checkout;
 use crate::guard::{Scope, is_no_workspace, real_path};
@@ -38,7 +38,8 @@ impl PathReading {
             others.push(reading(None, has_doubtful_prefix));
         }
         let usual = reading(top, false);
-        let changed: Vec<_> = proposal.steps.iter().filter_map(existing_path).collect();
+        let on_old_files = proposal.steps.iter().filter(|step| !step.must_be_new);
+        let changed: Vec<_> = on_old_files.map(|step| step.copy_from.as_ref().unwrap_or(&step.path)).collect();
         if others.is_empty() || changed.is_empty() || changed.iter().any(|path| usual.finds(path)) {
             return usual;
         }
@@ -62,9 +63,4 @@ impl PathReading {
 fn top_above(context: &Context, base: &Path) -> Option<PathBuf> {
     let top = Checkout::around(base)?.top;
     (top != real_path(base) && !is_no_workspace(&top, &context.host.places)).then_some(top)
-}
-
-/// The file that must be there before the step.
-fn existing_path(step: &Step) -> Option<&str> {
-    if step.must_be_new { None } else { Some(step.copy_from.as_ref().unwrap_or(&step.path)) }
 }

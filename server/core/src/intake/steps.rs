@@ -1,6 +1,6 @@
 //! Applies a call's steps to the tree, in order.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -35,12 +35,10 @@ pub fn from_proposal(context: &Context, proposal: &Proposal) -> Result<Proposed,
         guessed_at: Vec::new(),
         has_missed: false,
     };
-    let mut lifted = vec![None; proposal.steps.len()];
-    if matches!(proposal.kind, ProposalKind::UnifiedPatch { .. }) {
-        walk.lift_sources(&proposal.steps, &mut lifted)?;
-    }
+    let is_unified = matches!(proposal.kind, ProposalKind::UnifiedPatch { .. });
+    let lifted = if is_unified { walk.lift_sources(&proposal.steps)? } else { BTreeMap::new() };
     for (position, step) in proposal.steps.iter().enumerate() {
-        if let Err(stop) = walk.take(step, lifted[position]) {
+        if let Err(stop) = walk.take(step, lifted.get(&position).copied()) {
             // The size of the set so far depends on the guesses.
             let is_too_large = matches!(&stop.resolution, Resolution::Refused(it) if it.reason == Reason::TooLarge);
             let private_miss = walk.private_miss().filter(|_| is_too_large);
@@ -51,10 +49,8 @@ pub fn from_proposal(context: &Context, proposal: &Proposal) -> Result<Proposed,
         if walk.has_missed || walk.guessed_at.iter().any(|&index| walk.tree.files[index].keeps_its_content()) {
             return Err(miss);
         }
-        return match assess::into_set(walk.tree) {
-            Ok(set) => Ok(Proposed { set, private_miss: Some(miss) }),
-            Err(_) => Err(miss),
-        };
+        let Ok(set) = assess::into_set(walk.tree) else { return Err(miss) };
+        return Ok(Proposed { set, private_miss: Some(miss) });
     }
     let set = assess::into_set(walk.tree)?;
     let needs_confirm = |step: &Step| matches!(step.intent, Some(Intent::Overwrite { confirm: false, .. }));
@@ -79,9 +75,10 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    /// git's renames and deletes all start from the old tree, whatever order they are listed in.
-    fn lift_sources(&mut self, steps: &[Step], lifted: &mut [Option<usize>]) -> Result<(), Stop> {
-        let mut changed_earlier = HashSet::new();
+    /// git's renames and deletes all start from the old tree, whatever order they are listed in. Gives each lifted
+    /// file by the position of its step.
+    fn lift_sources(&mut self, steps: &[Step]) -> Result<BTreeMap<usize, usize>, Stop> {
+        let (mut lifted, mut changed_earlier) = (BTreeMap::new(), HashSet::new());
         for (position, step) in steps.iter().enumerate() {
             let is_first = step.must_be_new || changed_earlier.insert(&step.path);
             if !is_first || !(step.delete || step.move_to.is_some()) {
@@ -92,10 +89,10 @@ impl Walk<'_> {
             if let Lookup::File(index) = found {
                 self.tree.lift(index);
                 self.tree.remove_folders_above(&path);
-                lifted[position] = Some(index);
+                lifted.insert(position, index);
             }
         }
-        Ok(())
+        Ok(lifted)
     }
 
     fn take(&mut self, step: &Step, lifted: Option<usize>) -> Result<(), Stop> {
@@ -125,10 +122,6 @@ impl Walk<'_> {
         }
         let Some(to) = &step.move_to else { return self.tree.delete_folder(folder) };
         let to = self.entry(to)?;
-        if !to.target().real.starts_with(&folder.target().real) {
-            self.tree.ensure_absent(&to)?;
-            self.tree.ensure_no_look_alike(&to, Some(&folder.target().real))?;
-        }
         self.tree.move_folder(folder, &to)
     }
 

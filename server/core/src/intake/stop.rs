@@ -1,6 +1,5 @@
 //! Why a call ends before anyone is asked.
 
-use writegate_text::outcome::Refusal;
 use writegate_text::patch::Miss;
 
 use crate::change::{Conflict, Facts, Resolution};
@@ -31,15 +30,9 @@ impl Stop {
     }
 }
 
-impl From<Resolution> for Stop {
-    fn from(resolution: Resolution) -> Self {
-        Self { resolution, file: None, excerpt: None, is_private_miss: false }
-    }
-}
-
-impl From<Refusal> for Stop {
-    fn from(refusal: Refusal) -> Self {
-        Resolution::Refused(refusal).into()
+impl<T: Into<Resolution>> From<T> for Stop {
+    fn from(resolution: T) -> Self {
+        Self { resolution: resolution.into(), file: None, excerpt: None, is_private_miss: false }
     }
 }
 

@@ -56,10 +56,8 @@ fn take_back(tree: &mut Tree, standing: &Standing) -> Result<Vec<(usize, Stop)>,
     }
     if failures.is_empty() {
         for folder in standing.folders(&tree.pass)? {
-            let path = folder.path();
-            tree.named_folders.insert(path.clone());
-            folder.new_state().inspect(|&now| tree.remove_folder(path.clone(), now.clone()));
-            folder.old_state().inspect(|&old| tree.create_folder(path.clone(), old.clone()));
+            tree.named_folders.insert(folder.path().clone());
+            tree.change_folder(folder.path().clone(), folder.new_state().cloned(), folder.old_state().cloned());
         }
         for (index, file, tracked) in lifted {
             failures.extend(put_back(tree, file, tracked).err().map(|stop| (index, stop)));
