@@ -47,51 +47,40 @@ impl Context<'_> {
         stated: Option<Encoding>,
         known: Option<&Content>,
     ) -> Result<(Snapshot, Option<Stored>), Resolution> {
-        for _ in 1..READS_BEFORE_A_CLASH {
-            match self.read_once(path, stated, known) {
-                Err(Resolution::Conflict { conflict: Conflict::UnsavedText, .. }) => {}
-                read => return read,
+        for earlier_reads in 0..READS_BEFORE_A_CLASH {
+            if earlier_reads > 0 {
+                std::thread::sleep(TIME_TO_SAVE);
+                self.editors.forget();
             }
-            std::thread::sleep(TIME_TO_SAVE);
-            self.editors.forget();
-        }
-        self.read_once(path, stated, known)
-    }
+            let stored = store::read(path, self.config.max_file_size)?;
+            let opened = self.editors.opened(&path.target().real)?;
+            let encoding = stated.or(opened.encoding);
+            let on_disk = stored.as_ref().map(|stored| {
+                let known =
+                    known.filter(|known| known.kind() == stored.kind && *known.bytes() == stored.bytes).cloned();
+                stored.state(known.unwrap_or_else(|| Content::of(stored.kind, &stored.bytes, encoding)))
+            });
+            let state = self.after_earlier_calls(path, on_disk)?;
 
-    fn read_once(
-        &self,
-        path: &CheckedPath,
-        stated: Option<Encoding>,
-        known: Option<&Content>,
-    ) -> Result<(Snapshot, Option<Stored>), Resolution> {
-        let stored = store::read(path, self.config.max_file_size)?;
-        let opened = self.editors.opened(&path.target().real)?;
-        let encoding = stated.or(opened.encoding);
-        let on_disk = stored.as_ref().map(|stored| {
-            let known = known.filter(|known| known.kind() == stored.kind && *known.bytes() == stored.bytes).cloned();
-            stored.state(known.unwrap_or_else(|| Content::of(stored.kind, &stored.bytes, encoding)))
-        });
-        let state = self.after_earlier_calls(path, on_disk)?;
-
-        let saved = state.as_ref().map(|state| state.content.shown_text()).unwrap_or_default();
-        let mut unsaved =
-            opened.unsaved.filter(|_| state.as_ref().is_none_or(|state| state.content.kind() == Kind::File));
-        let mut base = saved.clone();
-        if let Some(Unsaved { buffer, .. }) = &unsaved
-            && state.as_ref().is_none_or(|state| state.content.text().is_some())
-        {
-            let name = path.target().name.clone();
-            let with_unsaved =
-                buffer.laid_over(&saved).ok_or(Resolution::Conflict { name, conflict: Conflict::UnsavedText })?;
-            if with_unsaved == saved {
-                unsaved = None;
-            } else if self.origin.takes_in_unsaved_text() {
-                base = with_unsaved;
+            let saved = state.as_ref().map(|state| state.content.shown_text()).unwrap_or_default();
+            let mut unsaved =
+                opened.unsaved.filter(|_| state.as_ref().is_none_or(|state| state.content.kind() == Kind::File));
+            let mut base = saved.clone();
+            if let Some(Unsaved { buffer, .. }) = &unsaved
+                && state.as_ref().is_none_or(|state| state.content.text().is_some())
+            {
+                let Some(with_unsaved) = buffer.laid_over(&saved) else { continue };
+                if with_unsaved == saved {
+                    unsaved = None;
+                } else if self.origin.takes_in_unsaved_text() {
+                    base = with_unsaved;
+                }
             }
+            let is_hard_linked = stored.as_ref().is_some_and(|stored| stored.is_hard_linked);
+            let is_read_only = stored.as_ref().is_some_and(|stored| stored.is_read_only);
+            return Ok((Snapshot { state, base, unsaved, is_hard_linked, is_read_only, encoding }, stored));
         }
-        let is_hard_linked = stored.as_ref().is_some_and(|stored| stored.is_hard_linked);
-        let is_read_only = stored.as_ref().is_some_and(|stored| stored.is_read_only);
-        Ok((Snapshot { state, base, unsaved, is_hard_linked, is_read_only, encoding }, stored))
+        Err(Resolution::Conflict { name: path.target().name.clone(), conflict: Conflict::UnsavedText })
     }
 
     /// An agent may ask for a whole batch of calls before it makes any. Each then starts from what those before it

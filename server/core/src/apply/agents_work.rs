@@ -8,7 +8,7 @@ use writegate_text::outcome::Refusal;
 use writegate_text::text;
 
 use super::paths::{PathChange, by_path};
-use super::progress::{self, Progress, holds, holds_by_hash};
+use super::progress::{self, Progress, holds};
 use crate::change::{Content, Kind, Mode, Origin, Version};
 use crate::guard::{CheckedPath, Pass};
 use crate::ledger::{Entry, Ledger};
@@ -100,8 +100,12 @@ fn compare_hashes<'a>(
         let now = store::read(&path, u64::MAX)?;
         let moved = new.as_ref().filter(|(file, _)| file.old.is_some() && file.old_place().path != path.target().real);
         let moved_mode = moved.and_then(|(file, _)| Some(file.new.as_ref()?.mode));
-        let has_mode = now.as_ref().zip(moved_mode).is_none_or(|(now, mode)| now.mode == mode);
-        let is_new = has_mode && holds_by_hash(now.as_ref(), new.as_ref().map(|(_, written)| written));
+        let is_new = match (&now, &new) {
+            (Some(now), Some((_, written))) => {
+                moved_mode.is_none_or(|mode| now.mode == mode) && written.has_content(now.kind, &now.bytes)
+            }
+            (now, new) => now.is_none() && new.is_none(),
+        };
         let progress = if is_new { AgentsResult::New } else { AgentsResult::Other };
         found.insert(real, AgentsPath { path, progress, now, moved_mode, approved: None });
     }

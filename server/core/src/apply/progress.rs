@@ -9,7 +9,7 @@ use writegate_text::text;
 use super::paths::PathChange;
 use crate::change::{Content, Kind, Version};
 use crate::host::Host;
-use crate::ledger::{Entry, WrittenFile};
+use crate::ledger::Entry;
 use crate::store::{self, Stored};
 
 /// How far the change of one path has got.
@@ -57,11 +57,6 @@ pub fn holds(now: Option<&Stored>, version: Option<&Version>) -> bool {
         }
         (now, version) => now.is_none() && version.is_none(),
     }
-}
-
-/// The same for a version of which only the hash has been read from history.
-pub fn holds_by_hash(now: Option<&Stored>, version: Option<&WrittenFile>) -> bool {
-    now.zip(version).map_or(now.is_none() && version.is_none(), |(now, it)| it.has_content(now.kind, &now.bytes))
 }
 
 /// Whether a change in place was cut short. `is_in_place` says that the whole file was to be written in place.

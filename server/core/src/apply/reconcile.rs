@@ -151,15 +151,15 @@ fn ensure_allowed(change: &FileChange, now: &Snapshot) -> Result<(), Clash> {
 
 fn revised(file: &ProposedFile, change: FileChange, now: &Snapshot, is_append: bool) -> ProposedFile {
     let (offered, is_merged) = (file.proposed(), now.base != file.base);
-    let mut facts = file.facts.clone();
+    let mut revised = ProposedFile { change, base: now.base.clone(), ..file.clone() };
+    let ProposedFile { change, facts, buffer, .. } = &mut revised;
     facts.result.is_merged |= is_merged;
     facts.operation = Some(if is_append && now.state.is_some() { Operation::Appended } else { change.operation() });
     facts.writing.unsaved_from = now.taken_in().map(|unsaved| unsaved.process.clone());
-    if change.changes_nothing() && now.taken_in().is_none() {
+    *buffer = now.taken_in().map(|unsaved| unsaved.buffer.text.clone());
+    if change.changes_nothing() && buffer.is_none() {
         facts.fate = Fate::Unchanged;
     }
-    let buffer = now.taken_in().map(|unsaved| unsaved.buffer.text.clone());
-    let mut revised = ProposedFile { change, facts, base: now.base.clone(), buffer, ..file.clone() };
     if is_merged || file.typed.is_some() {
         revised.update_diff();
         revised.agents_text.get_or_insert(offered);

@@ -23,14 +23,10 @@ pub(super) fn recover_write(host: &Host, record: &Record, timeout: Duration) -> 
     let Some(mut entry) = host.ledger()?.entry(record.id())?.filter(is_unfinished) else {
         return Ok(None);
     };
-    match settle_write(host, &entry) {
-        Ok(resolution) => save_ending(host, &mut entry, resolution)?,
-        Err(refusal) => {
-            // It is tried again with the next write.
-            tracing::warn!("the interrupted write {} is not settled: {}", record.id(), refusal.cause);
-            return Ok(None);
-        }
-    }
+    // If this fails, it is tried again with the next write.
+    let warn = |it: &Refusal| tracing::warn!("the interrupted write {} is not settled: {}", record.id(), it.cause);
+    let Ok(resolution) = settle_write(host, &entry).inspect_err(warn) else { return Ok(None) };
+    save_ending(host, &mut entry, resolution)?;
     Ok(Some(entry.record))
 }
 

@@ -54,17 +54,13 @@ pub fn around(
             if matches!(error.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::ExecutableFileBusy) =>
         {
             drop(old);
-            unlink().map(|()| None)
+            return unlink().map(|()| None);
         }
-        Err(error) => Err(error),
-        Ok(()) => {
-            let saved = read_if_changed(&old, &before.bytes);
-            close(old);
-            Ok(saved
-                .inspect_err(|error| tracing::warn!("a replaced file could not be read again: {error}"))
-                .unwrap_or(None))
-        }
+        unlinked => unlinked?,
     }
+    let saved = read_if_changed(&old, &before.bytes);
+    close(old);
+    Ok(saved.inspect_err(|error| tracing::warn!("a replaced file could not be read again: {error}")).unwrap_or(None))
 }
 
 fn read_if_changed(mut old: &File, expected: &[u8]) -> io::Result<Option<Vec<u8>>> {

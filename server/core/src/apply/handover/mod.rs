@@ -36,6 +36,7 @@ const RECHECK: Duration = Duration::from_millis(10);
 const MAX_LATER_ENTRIES: usize = 50;
 
 /// What an agent is allowed to write.
+#[derive(Default)]
 pub struct Handover {
     pub changes: Vec<FileChange>,
     pub is_private: bool,
@@ -51,12 +52,7 @@ impl Handover {
         pass: &Pass,
         change_at: impl Fn(usize, &Clearance) -> Result<Option<FileChange>, Refusal>,
     ) -> Result<Self, Refusal> {
-        let mut handover = Self {
-            changes: Vec::new(),
-            is_private: false,
-            is_hard_linked: false,
-            is_as_proposed: !entry.record.is_partial,
-        };
+        let mut handover = Self { is_as_proposed: !entry.record.is_partial, ..Self::default() };
         for (position, file) in entry.accepted() {
             let (facts, clearance) = (&file.facts, Clearance::ask(pass, &file.facts)?);
             handover.changes.extend(change_at(position, &clearance)?);
