@@ -18,11 +18,9 @@ pub trait OpenBuffers {
     /// Asks the editors afresh from now on, except those that did not answer.
     fn forget(&self);
 
-    /// Called under the write lock, so that the next write knows which of a buffer's text is saved.
-    fn note_write(&self, set: &ChangeSet) -> Updates;
-
-    /// The same for a write by an agent's own tool. A hook has no editor of its own, so it needs no texts.
-    fn note_agents_write(&self, entry: &Entry) -> Updates;
+    /// Called under the write lock, so that the next write knows which of a buffer's text is saved. `set` has the texts
+    /// for this process's own editor, so a hook, which has none, need not load them.
+    fn note_write(&self, entry: &Entry, set: Option<&ChangeSet>) -> Updates;
 }
 
 /// What the editors have of one file.
@@ -69,11 +67,7 @@ impl OpenBuffers for NoBuffers {
 
     fn forget(&self) {}
 
-    fn note_write(&self, _: &ChangeSet) -> Updates {
-        Updates::default()
-    }
-
-    fn note_agents_write(&self, _: &Entry) -> Updates {
+    fn note_write(&self, _: &Entry, _: Option<&ChangeSet>) -> Updates {
         Updates::default()
     }
 }

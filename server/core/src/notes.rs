@@ -13,7 +13,6 @@ use crate::clearance::has_other_names;
 use crate::config::relative_glob;
 use crate::guard::{Scope, is_no_workspace, real_path};
 use crate::host::Host;
-use crate::ledger::attendance;
 use crate::roster::Roster;
 use crate::snapshot::Context;
 use crate::{apply, intake};
@@ -74,7 +73,8 @@ impl NoteFolders {
         } else {
             self.temporary().into_iter().find(|it| is_scratch(host, &real, it) && passes(host, it, path, false))?
         };
-        (!is_in_a_workspace(host, &real)).then_some(folder)
+        let is_in_a_workspace = Roster::read(&host.places).expects_reviewer(&host.places, &[real]);
+        (!is_in_a_workspace).then_some(folder)
     }
 
     fn is_note(&self, own: &Path, real: &Path) -> bool {
@@ -114,9 +114,4 @@ fn passes(host: &Host, folder: &Path, path: &Path, may_be_sensitive: bool) -> bo
         && !is_in_allowed_root
         && !has_other_names(&checked)
         && (may_be_sensitive || pass.sensitivity(&checked).is_none())
-}
-
-fn is_in_a_workspace(host: &Host, real: &Path) -> bool {
-    Roster::read(&host.places).reviewers.iter().any(|reviewer| reviewer.depth(real).is_some())
-        || attendance::is_reviewer_expected(&host.places, &[real.to_owned()])
 }

@@ -10,6 +10,7 @@ use crate::change::{Caller, Way};
 use crate::checkout::worktree_around;
 use crate::guard::{is_no_workspace, overlap, real_path};
 use crate::ids::ProcessId;
+use crate::ledger::attendance;
 use crate::places::Places;
 use crate::presence;
 use crate::review::ReviewerKind;
@@ -66,6 +67,12 @@ impl Roster {
         let top = worktree_around(folder)?.top;
         let mut folders = self.reviewers.iter().flat_map(|reviewer| &reviewer.about.folders);
         (!folders.any(|folder| folder.starts_with(&top))).then_some(top)
+    }
+
+    /// Whether a review that nobody can take now is to wait: a reviewer runs but does not answer, or was there lately.
+    pub fn expects_reviewer(&self, places: &Places, paths: &[PathBuf]) -> bool {
+        self.reviewers.iter().any(|it| paths.iter().any(|path| it.depth(path).is_some()))
+            || attendance::is_reviewer_expected(places, paths)
     }
 
     pub(crate) fn has_incompatible_near(&self, folders: &[PathBuf]) -> bool {

@@ -23,6 +23,6 @@ impl Broker {
         }
         // A script with no terminal would otherwise hang, with nothing to say why.
         let may_wait = origin.caller.way != Way::Command || has_timeout;
-        (may_wait && editors.is_reviewer_expected(&anchors)).then_some(Destination::Queue(None))
+        (may_wait && editors.roster.expects_reviewer(&self.host().places, &anchors)).then_some(Destination::Queue(None))
     }
 }

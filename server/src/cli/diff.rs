@@ -14,10 +14,9 @@ use writegate_core::report;
 use writegate_core::standing::Obstacle;
 use writegate_core::target::{self, Subject, Target, Unsure};
 use writegate_core::unread::Unread;
-use writegate_text::text::{self, GitFile, git_patch, printable};
+use writegate_text::text::{self, GitFile, counted, git_patch, printable};
 
 use super::{Context, Result, output};
-use crate::terminal::counted;
 
 #[derive(Debug, clap::Args)]
 #[command(

@@ -47,6 +47,7 @@ struct Settings {
     max_file_size: u64,
     history_max_days: u32,
     history_max_size: u64,
+    follow_agent_mode: bool,
 }
 
 pub async fn run(context: &Context) -> Result {
@@ -68,6 +69,7 @@ async fn examine(context: &Context, machine: &Machine) -> Result<Report> {
         max_file_size: config.max_file_size,
         history_max_days: config.history_max_days,
         history_max_size: config.history_max_size,
+        follow_agent_mode: config.follow_agent_mode,
     });
     problems.extend(own_files(&context.host));
 
@@ -169,7 +171,7 @@ fn examine_reviewers(host: &Host, caller: Caller) -> (Option<Running>, bool, Vec
             ));
         }
     }
-    (editors.reviewer(&anchors, None).cloned(), editors.is_reviewer_expected(&anchors), findings)
+    (editors.reviewer(&anchors, None).cloned(), editors.roster.expects_reviewer(&host.places, &anchors), findings)
 }
 
 /// Ctrl-Z stops an editor, but not the server that it started.

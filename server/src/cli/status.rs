@@ -13,11 +13,10 @@ use writegate_core::review::WorkspaceStatus;
 use writegate_core::roster::{Announcement, Roster};
 use writegate_core::unread::{Unread, UnreadFile};
 use writegate_text::outcome::Operation;
-use writegate_text::text::printable;
+use writegate_text::text::{counted, printable};
 
 use super::output::{self, BOLD, DIM, local_time};
 use super::{Context, Result};
-use crate::terminal::counted;
 
 /// The first line says how many there are in all.
 const MAX_LISTED: usize = 20;

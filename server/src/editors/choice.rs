@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use writegate_core::change::ChangeSet;
-use writegate_core::ledger::attendance;
 use writegate_core::review::ReviewerKind;
 use writegate_core::roster::Running;
 
@@ -15,12 +14,6 @@ impl Editors<'_> {
     /// The best reviewer for the first of the anchors that has any. Without a set, no call is tied to any of them.
     pub fn reviewer(&self, anchors: &[PathBuf], set: Option<&ChangeSet>) -> Option<&Running> {
         anchors.iter().find_map(|anchor| self.best_for(anchor, set))
-    }
-
-    /// Whether a review that nobody can take now is to wait: a reviewer was there lately, or runs but does not answer.
-    pub fn is_reviewer_expected(&self, anchors: &[PathBuf]) -> bool {
-        attendance::is_reviewer_expected(&self.host.places, anchors)
-            || self.roster.reviewers.iter().any(|it| anchors.iter().any(|anchor| it.depth(anchor).is_some()))
     }
 
     fn best_for(&self, anchor: &Path, set: Option<&ChangeSet>) -> Option<&Running> {

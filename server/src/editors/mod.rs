@@ -147,16 +147,12 @@ impl OpenBuffers for Editors<'_> {
         Ok(Opened { encoding, unsaved })
     }
 
-    fn note_write(&self, set: &ChangeSet) -> Updates {
-        let files = || set.accepted().map(|(position, file)| (position, &file.facts));
-        let own_updates = self.own.as_ref().zip(self.own_process.as_ref()).map(|(own, process)| {
-            let texts = |position: usize| Some((set.files[position].proposed(), set.files[position].buffer.clone()));
-            update_buffers(own.clone(), process, &set.origin, files(), true, texts)
-        });
-        self.tell_others_of_write(&set.origin.id, files().map(|(_, facts)| facts), own_updates.unwrap_or_default())
-    }
-
-    fn note_agents_write(&self, entry: &Entry) -> Updates {
-        self.tell_others_of_write(entry.record.id(), entry.accepted().map(|(_, file)| &file.facts), Updates::default())
+    fn note_write(&self, entry: &Entry, set: Option<&ChangeSet>) -> Updates {
+        let (Some(own), Some(process), Some(set)) = (&self.own, &self.own_process, set) else {
+            return self.tell_others_of_write(entry, Updates::default());
+        };
+        let files = set.accepted().map(|(position, file)| (position, &file.facts));
+        let texts = |position: usize| Some((set.files[position].proposed(), set.files[position].buffer.clone()));
+        self.tell_others_of_write(entry, update_buffers(own.clone(), process, &set.origin, files, true, texts))
     }
 }

@@ -10,7 +10,8 @@ use futures::future::join_all;
 use tokio::runtime::Handle;
 use writegate_core::buffers::{Problems, Updates};
 use writegate_core::change::{Facts, Origin};
-use writegate_core::ids::{ProcessId, ReviewId};
+use writegate_core::ids::ProcessId;
+use writegate_core::ledger::Entry;
 use writegate_core::review::{ReviewerKind, Written};
 use writegate_text::outcome::Operation;
 
@@ -25,13 +26,9 @@ const MAX_CLOSED_FILES: usize = 20;
 
 impl Editors<'_> {
     /// What it gives goes on once the write lock is released.
-    pub(super) fn tell_others_of_write<'a>(
-        &self,
-        id: &ReviewId,
-        files: impl Iterator<Item = &'a Facts>,
-        own_updates: Updates,
-    ) -> Updates {
-        let paths: Vec<_> = files.flat_map(Facts::places).map(|place| place.path.as_path()).collect();
+    pub(super) fn tell_others_of_write(&self, entry: &Entry, own_updates: Updates) -> Updates {
+        let places = entry.accepted().flat_map(|(_, file)| file.facts.places());
+        let paths: Vec<_> = places.map(|place| place.path.as_path()).collect();
         let told = self.others_concerned(&paths);
         let editors = told.iter().filter(|it| it.about.kind != ReviewerKind::Terminal && self.own.is_none());
         let editors =
@@ -46,7 +43,7 @@ impl Editors<'_> {
             let has_one_open =
                 reviewer.about.kind != ReviewerKind::Terminal && self.view(&reviewer.process).is_some_and(has_one);
             let checks_closed_files = checker.as_ref() == Some(&reviewer.process);
-            let request = Request::Wrote { id: id.clone(), checks_closed_files };
+            let request = Request::Wrote { id: entry.record.id().clone(), checks_closed_files };
             if has_one_open || checks_closed_files {
                 // After any other reply, no problems follow.
                 if let Ok((Reply::Noted, connection)) = self.ask(&reviewer.process, &request) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use serde_with_macros::skip_serializing_none;
+use serde_with::skip_serializing_none;
 use tower_lsp::lsp_types::{Url, WorkspaceEdit};
 use writegate_core::review::LineComment;
 use writegate_text::outcome::{Cleanup, Note, Operation, Status, Warning};

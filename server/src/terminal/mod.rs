@@ -21,7 +21,7 @@ mod style;
 mod unread;
 mod waiting;
 
-pub use style::{BOLD, DIM, counted};
+pub use style::{BOLD, DIM};
 
 use std::io::{self, IsTerminal};
 use std::sync::{Arc, LazyLock, mpsc};

@@ -2,13 +2,14 @@
 
 use writegate_core::review::Settled;
 use writegate_text::outcome::Status;
+use writegate_text::text::counted;
 
 use super::console::{Console, KEY_REPEAT};
 use super::deciding::{self, Ending};
 use super::file_view::FileView;
 use super::inbox::{Mode, Stop, Wake};
 use super::keys::Key;
-use super::style::{ADDED, DIM, INFO, REMOVED, WARNING, counted, styled};
+use super::style::{ADDED, DIM, INFO, REMOVED, WARNING, styled};
 use super::unread::UnreadReader;
 use super::{set_view, waiting};
 use crate::reviewer::OpenReview;

@@ -44,11 +44,6 @@ pub fn offer(question: &str, choices: &[(char, &str)], columns: usize) -> String
     prompt
 }
 
-/// "1 review", "2 reviews"
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// Anyone's text, made safe and broken between words.
 pub fn paragraph(style: Style, text: &str, columns: usize) -> Vec<Row> {
     let finish = |row: &str| Row { text: styled(style, row.trim_end()), ends_item: false };

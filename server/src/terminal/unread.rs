@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use tokio::runtime::Handle;
 use writegate_core::unread::{UnreadFile, UnreadHunk};
 use writegate_text::outcome::{Refusal, Status};
-use writegate_text::text;
+use writegate_text::text::{self, counted};
 
 use super::console::{Console, KEY_REPEAT, WORD_GAP};
 use super::diff::{CONTEXT, Diff, Remark, changed_context};
@@ -13,7 +13,7 @@ use super::inbox::Stop;
 use super::keys::Key;
 use super::line_input::read_line;
 use super::pager::Pager;
-use super::style::{ADDED, BOLD, DIM, INFO, REMOVED, WARNING, counted, offer, paragraph, styled};
+use super::style::{ADDED, BOLD, DIM, INFO, REMOVED, WARNING, offer, paragraph, styled};
 use crate::broker::UnreadChanges;
 
 const HELP: &str = "\

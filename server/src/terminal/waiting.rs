@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use writegate_text::text::printable;
+use writegate_text::text::{counted, printable};
 
 use super::console::Console;
 use super::inbox::{Inbox, Stop};
 use super::line_input::read_line;
-use super::style::{DIM, INFO, WARNING, counted, paragraph, shortened, styled};
+use super::style::{DIM, INFO, WARNING, paragraph, shortened, styled};
 use crate::reviewer::OpenReview;
 
 /// The most lines that notices of files, and grants, may each take from the diff.

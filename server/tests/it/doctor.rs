@@ -45,6 +45,17 @@ fn it_says_whether_a_write_would_wait_for_a_reviewer() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_write_would_wait_for_a_suspended_reviewer_however_long_ago_it_was_used() {
+    let sandbox = Sandbox::new();
+    let mut editor = Editor::start(&sandbox);
+    editor.sync();
+    std::fs::remove_dir_all(sandbox.state.join("reviewed")).unwrap();
+    crate::support::signal(editor.process.id(), rustix::process::Signal::STOP);
+    assert_problems(&problems(&sandbox, &[]), &["is suspended", "wait until one does", "No agent"]);
+}
+
+#[test]
 fn a_working_machine_shows_its_config_editor_and_agents() {
     let sandbox = Sandbox::with_config("auto_approve = ['docs/**']");
     let editor = Editor::start(&sandbox);
@@ -58,6 +69,7 @@ fn a_working_machine_shows_its_config_editor_and_agents() {
         report["reviewer"].is_object() && report["other_reviewers"][0].is_object()
     });
     assert_eq!(report["config"]["auto_approve"], json!(["docs/**"]));
+    assert_eq!(report["config"]["follow_agent_mode"], false);
     assert_eq!(report["reviewer"]["pid"], editor.process.id());
     assert_eq!(report["other_reviewers"][0]["pid"], elsewhere.process.id());
     let agent = |it: &Value| json!([it["agent"], it["scope"], it["way"], it["fails_closed"]]);

@@ -1,7 +1,7 @@
 //! What every call returns, and the fixed vocabulary that it uses.
 
 use serde::{Deserialize, Serialize};
-use serde_with_macros::skip_serializing_none;
+use serde_with::skip_serializing_none;
 use strum::{Display, EnumIter, EnumString};
 
 pub const UNWRITTEN: &str = "Nothing was written.";

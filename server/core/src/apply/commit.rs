@@ -223,8 +223,11 @@ impl<'a> Applier<'a> {
                 return Ok(Some(Applied::Outdated));
             }
         }
-        let updates =
-            if entry.record.is_written() { self.editors.note_write(&recheck.set) } else { Updates::default() };
+        let updates = if entry.record.is_written() {
+            self.editors.note_write(&entry, Some(&recheck.set))
+        } else {
+            Updates::default()
+        };
         Ok(Some(Applied::Settled(Box::new(Settled { updates, ..entry.into() }))))
     }
 

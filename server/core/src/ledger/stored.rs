@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_with::apply;
 use writegate_text::outcome::{Cleanup, Note, Operation, Warning};
 
 use super::error::Error;
@@ -176,53 +177,42 @@ struct StoredAccess {
     rule: Option<String>,
 }
 
+#[apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "ContentNotes", default = "ContentNotes::default")]
 struct StoredNotes {
-    #[serde(skip_serializing_if = "is_default")]
     warnings: Vec<Warning>,
-    #[serde(skip_serializing_if = "is_default")]
     cleanups: Vec<Note<Cleanup>>,
-    #[serde(skip_serializing_if = "is_default")]
     remarks: Vec<String>,
 }
 
+#[apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Writing", default = "Writing::default")]
 struct StoredWriting {
-    #[serde(skip_serializing_if = "is_default")]
     stated_encoding: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
     has_own_line_ends: bool,
-    #[serde(skip_serializing_if = "is_default")]
     is_at_tail: bool,
-    #[serde(skip_serializing_if = "is_default")]
     missing_folders: usize,
-    #[serde(skip_serializing_if = "is_default")]
     unsaved_from: Option<ProcessId>,
 }
 
+#[apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "PersonsWork", default = "PersonsWork::default")]
 struct StoredWork {
-    #[serde(skip_serializing_if = "is_default")]
     is_edited: bool,
-    #[serde(skip_serializing_if = "is_default")]
     comment: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
     line_comments: Vec<LineComment>,
-    #[serde(skip_serializing_if = "is_default")]
     is_left_out: bool,
 }
 
+#[apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "WriteResult", default = "WriteResult::default")]
 struct StoredResult {
-    #[serde(skip_serializing_if = "is_default")]
     is_merged: bool,
-    #[serde(skip_serializing_if = "is_default")]
     is_unsure: bool,
-    #[serde(skip_serializing_if = "is_default")]
     not_kept: Option<NotKept>,
 }
 

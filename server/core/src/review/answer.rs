@@ -56,12 +56,6 @@ pub struct LineComment {
     pub text: String,
 }
 
-impl From<Decision> for Answer {
-    fn from(decision: Decision) -> Self {
-        Self { decision, draft: Draft::default() }
-    }
-}
-
 impl Draft {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()

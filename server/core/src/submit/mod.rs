@@ -21,7 +21,7 @@ use crate::intake::{self, Proposed, Stop};
 use crate::ledger::{self, Entry, Revision};
 use crate::policy::{self, Doubt, PolicyInputs, Verdict};
 use crate::report;
-use crate::review::Decision;
+use crate::review::{Answer, Decision, Draft};
 use crate::roster::Roster;
 use crate::snapshot::Context;
 
@@ -83,7 +83,8 @@ impl Submission<'_> {
                 return Ok(self.end(&set, Resolution::Cancelled(Cancellation::Withdrawn)));
             }
             let approval = if let Work::Undo(Undo::Hunks(_, reviewer)) = self.work {
-                let answers = (0..set.files.len()).map(|position| (position, Decision::Accepted.into())).collect();
+                let yes = Answer { decision: Decision::Accepted, draft: Draft::default() };
+                let answers = (0..set.files.len()).map(|position| (position, yes.clone())).collect();
                 Approval::by_person(set, answers, *reviewer)
             } else {
                 match self.decide_set(&mut set, &own_workspace) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use writegate_core::review::Notices;
 use writegate_core::unread::{UnreadFile, UnreadHunk};
 use writegate_text::outcome::{Operation, Warning};
-use writegate_text::text::{self, changed_lines, printable};
+use writegate_text::text::{self, changed_lines, counted, printable};
 
 use super::editor_quirks::{EditorKind, EditorQuirks};
 use crate::reviewer::{FileInReview, OpenReview, Version};
@@ -133,9 +133,8 @@ impl Page {
 /// "+3 -1, 2 warnings", of what Accept would write.
 pub fn size(proposal: &OpenReview) -> String {
     match proposal.kept().map(|file| file.review.warnings.len()).sum() {
-        0usize => proposal.counts(),
-        1 => format!("{}, 1 warning", proposal.counts()),
-        warnings => format!("{}, {warnings} warnings", proposal.counts()),
+        0 => proposal.counts(),
+        warnings => format!("{}, {}", proposal.counts(), counted(warnings, "warning")),
     }
 }
 

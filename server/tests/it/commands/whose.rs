@@ -155,6 +155,14 @@ fn an_interrupted_command_is_unsure_and_a_person_can_undo_it() {
 }
 
 #[test]
+fn status_says_that_a_file_which_it_can_only_name_may_be_yours() {
+    let sandbox = repository("max_file_size = 10", &[]);
+    Turn::new(&sandbox).start("echo far too long to be kept > large");
+    let status = super::say(&sandbox, &["status"]);
+    assert!(status.lines().any(|line| line.contains("large") && line.ends_with("This may be yours.")), "{status}");
+}
+
+#[test]
 fn what_was_seen_early_becomes_sure_when_the_end_is_heard() {
     let sandbox = repository("", &[]);
     let turn = Turn::new(&sandbox);

@@ -49,6 +49,11 @@ fn newlines(text: &str) -> usize {
     memchr::memchr_iter(b'\n', text.as_bytes()).count()
 }
 
+/// "1 line", "2 lines".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// "a, b and 3 more": the first `limit` names, and a count of the rest. `None` if there are none.
 pub fn list_names<'a>(names: impl IntoIterator<Item = &'a str>, limit: usize) -> Option<String> {
     let all = Vec::from_iter(names);

@@ -65,7 +65,7 @@ pub fn confirm(host: &Host, editors: &dyn OpenBuffers, id: &ReviewId, when: When
         }
         finish(host, &mut entry, Resolution::Written);
         // An editor reads the write from the ledger, so it is told last.
-        let updates = if has_other_changes { Updates::default() } else { editors.note_agents_write(&entry) };
+        let updates = if has_other_changes { Updates::default() } else { editors.note_write(&entry, None) };
         return Ok(Some(Settled { updates, ..entry.into() }));
     } else if when == When::Meanwhile {
         return Ok(None);

@@ -14,6 +14,7 @@ use tower_lsp::lsp_types::{Command, Diagnostic, MessageType, PublishDiagnosticsP
 use writegate_core::guard::real_path;
 use writegate_core::review::Written;
 use writegate_core::unread::{UnreadFile, UnreadHunk};
+use writegate_text::text::counted;
 
 use super::buffer::{BufferEditor, REVERT};
 use super::page::Page;
@@ -193,7 +194,7 @@ impl UnreadView {
                 let is_on_page = self.page.lock().await.cursor.is_some();
                 // An undo is announced as the write that it is.
                 if command == UnreadCommand::Keep && !is_on_page {
-                    self.editor.channel.tell(MessageType::INFO, &format!("Kept {}.", changes(ids.len())));
+                    self.editor.channel.tell(MessageType::INFO, &format!("Kept {}.", counted(ids.len(), "change")));
                 }
                 Ok(is_on_page.then_some(Redraw::WhatIsLeft))
             }
@@ -236,7 +237,7 @@ impl UnreadView {
         }
         let (unlisted, quirks, folder) =
             (in_all - hunks_of(&files).count(), self.editor.quirks, page.presenter.folder());
-        let title = format!("{} listed", changes(in_all - unlisted));
+        let title = format!("{} listed", counted(in_all - unlisted, "change"));
         let rendering = blocking(move || (Page::of_unread(&files, unlisted, quirks, folder.as_ref()), files));
         let text;
         (text, page.files) = rendering.await;
@@ -249,10 +250,6 @@ impl UnreadView {
 pub enum Redraw {
     All,
     WhatIsLeft,
-}
-
-fn changes(count: usize) -> String {
-    if count == 1 { "1 change".to_owned() } else { format!("{count} changes") }
 }
 
 fn hunks_of(files: &[UnreadFile]) -> impl Iterator<Item = (&UnreadFile, &UnreadHunk)> {

@@ -1,9 +1,8 @@
 //! Warns of text that is far shorter than announced, or than it was.
 
-use super::messages::lines;
 use crate::content::evidence::change::Change;
 use crate::outcome::{Warning, WarningCode};
-use crate::text;
+use crate::text::{self, counted};
 
 const SIZEABLE_LINES: usize = 30;
 const SIZEABLE_BYTES: usize = 4096;
@@ -16,7 +15,10 @@ pub fn truncation(text: &str, line_count: Option<usize>) -> Option<Warning> {
     let is_far_fewer = missing >= 10 && missing > line_count / 5 || missing >= 7 && missing > sent;
     is_far_fewer.then(|| Warning {
         code: WarningCode::Truncated,
-        message: format!("The text may be cut off: it has {}, but line_count says {line_count}.", lines(sent)),
+        message: format!(
+            "The text may be cut off: it has {}, but line_count says {line_count}.",
+            counted(sent, "line")
+        ),
         line: (sent > 0).then_some(sent),
     })
 }
@@ -26,7 +28,7 @@ pub fn large_deletion(change: &Change) -> Option<Warning> {
     let &Change { old, new, hunks, .. } = change;
     let warning = |message, line| Some(Warning { code: WarningCode::LargeDeletion, message, line });
     if new.trim_start().is_empty() && !old.trim_start().is_empty() {
-        return warning(format!("This empties the file, which has {}.", lines(text::line_count(old))), None);
+        return warning(format!("This empties the file, which has {}.", counted(text::line_count(old), "line")), None);
     }
     if is_lfs_pointer(old) && !is_lfs_pointer(new) {
         let message = "The file is a Git LFS pointer. Its real content is not checked out, and this text replaces it.";

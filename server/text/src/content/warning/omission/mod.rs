@@ -22,10 +22,11 @@ use remark::{Form, Remark};
 use shape::{Pairing, Shape};
 use wording::{BRIEF, Wording};
 
-use super::messages::{capped, lines};
+use super::messages::capped;
 use crate::content::evidence::change::Change;
 use crate::content::evidence::kind::FileType;
 use crate::outcome::{Warning, WarningCode};
+use crate::text::counted;
 
 /// A count of lost lines, which blank ones usually bring to a dozen.
 const MUCH: usize = 7;
@@ -38,7 +39,7 @@ pub fn find(change: &Change, notices: &[usize]) -> Vec<Warning> {
     findings.extend(notices.iter().map(|&line| (line, None)));
     capped(findings.into_iter(), |(line, gone)| {
         let message = match gone {
-            Some(gone) => format!("This looks like a placeholder, where the write deletes {}.", lines(gone)),
+            Some(gone) => format!("This looks like a placeholder, where the write deletes {}.", counted(gone, "line")),
             None => {
                 "This looks like a reading tool's notice that it cut the text short, so text may be lost.".to_owned()
             }
