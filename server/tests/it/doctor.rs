@@ -47,11 +47,12 @@ fn it_says_whether_a_write_would_wait_for_a_reviewer() {
 #[test]
 #[cfg(unix)]
 fn a_write_would_wait_for_a_suspended_reviewer_however_long_ago_it_was_used() {
+    use rustix::process::{Pid, Signal, kill_process};
     let sandbox = Sandbox::new();
     let mut editor = Editor::start(&sandbox);
     editor.sync();
-    std::fs::remove_dir_all(sandbox.state.join("reviewed")).unwrap();
-    crate::support::signal(editor.process.id(), rustix::process::Signal::STOP);
+    fs::remove_dir_all(sandbox.state.join("reviewed")).unwrap();
+    kill_process(Pid::from_child(&editor.process), Signal::STOP).unwrap();
     assert_problems(&problems(&sandbox, &[]), &["is suspended", "wait until one does", "No agent"]);
 }
 
