@@ -12,7 +12,6 @@ import { DraftSaver } from "./draft-saver";
 import { HistoryView } from "./history-view";
 import { keepDraftLanguages } from "./languages";
 import * as methods from "./methods";
-import { registerNavigation } from "./navigation";
 import { registerNotes } from "./notes";
 import { OpenFiles } from "./open-files";
 import { registerPendingView } from "./pending-view";
@@ -27,8 +26,7 @@ import { setUpAgent } from "./setup";
 import { Stage } from "./stage";
 import { watchSaves } from "./stale-buffer";
 import { registerStatusBar } from "./status-bar";
-import { Steps } from "./steps";
-import { registerTaskDiff } from "./task-diff";
+import { tabSteps } from "./tabs";
 import { registerUnread } from "./unread";
 
 export interface Api {
@@ -60,13 +58,12 @@ export function activate(context: vscode.ExtensionContext): Api {
         : [],
   });
   const { client } = server;
-  const steps = new Steps();
   const saver = new DraftSaver(server, context);
   const proposals = new Proposals(saver);
   const stage = new Stage(proposals);
-  const problems = new ProblemCheck(steps);
+  const problems = new ProblemCheck();
   const openFiles = new OpenFiles(server);
-  const queue = new Queue(proposals, stage, steps, saver, problems, openFiles);
+  const queue = new Queue(proposals, stage, saver, problems, openFiles);
   const presence = new Presence(server);
   const comments = new Comments(proposals);
   const history = new HistoryView(server, queue);
@@ -97,12 +94,10 @@ export function activate(context: vscode.ExtensionContext): Api {
     history.register(),
     registerDecisions(queue, server, comments),
     registerReviewCommands(queue, server),
-    registerNavigation(queue),
     registerNotes(proposals, stage),
     comments.register(),
     registerStatusBar(proposals, stage),
     registerPendingView(proposals),
-    registerTaskDiff(server),
     registerUnread(server, proposals, stage, context.workspaceState),
     watchBufferState(client),
     watchSaves(),
@@ -137,7 +132,7 @@ export function activate(context: vscode.ExtensionContext): Api {
     vscode.commands.registerCommand("writegate.callTool", callTool),
     // For tests and macros, which would otherwise have to guess how long the screen takes to settle.
     vscode.commands.registerCommand("writegate.whenDecidable", async () => {
-      await steps.run(eventsDelivered);
+      await tabSteps.run(eventsDelivered);
       await stage.awaitGlance();
     }),
     vscode.commands.registerCommand("writegate.setUpAgent", () => setUpAgent(server)),

@@ -1,16 +1,18 @@
 /** Lists past proposals by task, shows the diff and the person's draft of each, and offers Undo. */
 
 import * as vscode from "vscode";
-import { fileName, folderOf, nameOf as nameOfUri } from "./documents";
+import { fileName, folderOf, nameOf as nameOfUri, virtualUri } from "./documents";
 import { pageUri } from "./languages";
 import { groupByTask, List, type Row } from "./lists";
 import { count, hint, inert, reportError, warn } from "./messages";
-import { history, historyEntry, undo } from "./methods";
-import type { HistoryEntry, HistoryRow } from "./protocol";
+import { history, historyEntry, taskDiff, undo } from "./methods";
+import type { HistoryEntry, HistoryRow, TaskDiff } from "./protocol";
 import type { Queue } from "./queue";
 import type { Server } from "./server";
+import { MAX_FILES_IN_DIFF, openChanges } from "./tabs";
 
 const SCHEME = "writegate-history";
+const TASK_SCHEME = "writegate-task";
 /** The name under which the server proposes an undo that this window asks for. */
 const UNDO_CALLER = "Undo";
 const MAX_ROWS = 1000;
@@ -18,9 +20,12 @@ const REFRESH_DELAY_MS = 100;
 const ICONS: Record<string, string> = { written: "check", rejected: "close", conflict: "warning" };
 
 /** A row of the list, with the writes that its buttons act on. */
-export interface WritesRow extends Row {
+interface WritesRow extends Row {
   writes: [HistoryRow, ...HistoryRow[]];
 }
+
+/** The query of a page in a task's diff. A task can grow, so each opening has pages of its own. */
+type TaskPage = [task: string, opening: number, uri: string, side: "before" | "after"];
 
 function nameOf({ uri, path }: HistoryRow): string {
   return uri ? nameOfUri(vscode.Uri.parse(uri)) : path;
@@ -71,6 +76,7 @@ export class HistoryView {
   private readonly pageChanged = new vscode.EventEmitter<vscode.Uri>();
   private readonly undoing = new Set<string>();
   private timer: NodeJS.Timeout | undefined;
+  private lastTask: { opening: number; diff: Promise<TaskDiff> } | undefined;
 
   constructor(
     private readonly server: Server,
@@ -88,6 +94,13 @@ export class HistoryView {
         provideTextDocumentContent: async ({ query: id, fragment }) =>
           (await this.server.request(historyEntry, { id }))[fragment as "before" | "after" | "typed" | "comment"] ?? "",
       }),
+      vscode.workspace.registerTextDocumentContentProvider(TASK_SCHEME, {
+        provideTextDocumentContent: async ({ query }) => {
+          const [task, opening, uri, side] = JSON.parse(query) as TaskPage;
+          return (await this.loadTask(task, opening)).files.find((file) => file.uri === uri)?.[side] ?? "";
+        },
+      }),
+      command("writegate.showTask", (row: WritesRow) => this.showTask(row)),
       command("writegate.showEntry", (row: HistoryRow) => this.showEntry(row)),
       command("writegate.openDraft", (row?: { id: string }) => this.openDraft(row?.id)),
       command("writegate.undo", (row?: WritesRow) => row && this.undo({ id: row.writes[0].id }, row.writes)),
@@ -122,6 +135,34 @@ export class HistoryView {
     }
     const title = `${fileName(row.path)} (${row.description}, from ${row.caller})`;
     await vscode.commands.executeCommand("vscode.diff", this.page(row, "before"), this.page(row, "after"), title);
+  }
+
+  /** One request serves all the pages of a diff, also when VS Code restores it after a reload. */
+  private loadTask(task: string, opening: number): Promise<TaskDiff> {
+    if (this.lastTask?.opening !== opening) this.lastTask = { opening, diff: this.server.request(taskDiff, { task }) };
+    return this.lastTask.diff;
+  }
+
+  /** Shows all that a task wrote as one multi-file diff. */
+  private async showTask({ writes: [{ task, task_title }] }: WritesRow): Promise<void> {
+    const opening = Date.now();
+    const { files, notes } = await this.loadTask(task, opening);
+    if (files.length > MAX_FILES_IN_DIFF)
+      notes.push(`These are the first ${MAX_FILES_IN_DIFF} of ${files.length} files.`);
+    if (notes.length > 0) void warn(notes.join(" "));
+    if (files.length === 0) {
+      hint("That task left no change to show.");
+      return;
+    }
+    const page = (name: string, ...query: TaskPage): vscode.Uri => pageUri(TASK_SCHEME, name, JSON.stringify(query));
+    const resources = files.slice(0, MAX_FILES_IN_DIFF).map(({ uri, from, before, after }) => {
+      const name = nameOfUri(vscode.Uri.parse(uri));
+      return {
+        originalUri: before === undefined ? undefined : page(from ?? name, task, opening, uri, "before"),
+        modifiedUri: after === undefined ? undefined : page(name, task, opening, uri, "after"),
+      };
+    });
+    await openChanges(virtualUri(`${TASK_SCHEME}-all`, "all", String(opening)), `Task: ${task_title}`, resources);
   }
 
   /** With no `id`, the person picks from all that have a draft, by the file's name. */

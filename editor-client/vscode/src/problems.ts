@@ -7,8 +7,7 @@ import { findDocument, isByHand, textOf } from "./documents";
 import type { Draft } from "./draft";
 import { realLanguageOf } from "./languages";
 import type { DidWriteParams, DidWriteResult, LineError } from "./protocol";
-import type { Steps } from "./steps";
-import { closeTabs, reviewUriIn, tabsOf } from "./tabs";
+import { closeTabs, reviewUriIn, tabsOf, tabSteps } from "./tabs";
 
 /** The server asks about no more closed files of a set than this. */
 const MAX_CLOSED_FILES = 20;
@@ -38,8 +37,6 @@ export class ProblemCheck {
   private readonly before = new Map<string, Errors>();
   /** The tabs that were opened only so that checkers look at their files, by URI. */
   private readonly borrowedTabs = new Map<string, NodeJS.Timeout>();
-
-  constructor(private readonly steps: Steps) {}
 
   register(): vscode.Disposable {
     return vscode.Disposable.from(
@@ -118,7 +115,7 @@ export class ProblemCheck {
 
   /** Most checkers look only at files that have a tab, so this one gets a tab behind the others for a moment. */
   private async borrowTab(uri: vscode.Uri): Promise<void> {
-    await this.steps.run(async () => {
+    await tabSteps.run(async () => {
       const { all, activeTabGroup } = vscode.window.tabGroups;
       const own = [activeTabGroup, ...all].find(({ activeTab }) => activeTab && !reviewUriIn(activeTab));
       const behind = { viewColumn: own?.viewColumn, background: true, preserveFocus: true, preview: false };
@@ -131,6 +128,6 @@ export class ProblemCheck {
   private returnTab(uri: vscode.Uri): void {
     clearTimeout(this.borrowedTabs.get(uri.toString()));
     if (!this.borrowedTabs.delete(uri.toString())) return;
-    this.steps.start(() => closeTabs(tabsOf(uri).filter(({ isDirty }) => !isDirty)));
+    tabSteps.start(() => closeTabs(tabsOf(uri).filter(({ isDirty }) => !isDirty)));
   }
 }

@@ -18,12 +18,8 @@ const KINDS = {
   renamed: "renamed by",
 };
 
-export function proposalIdOf(review: Review): string {
-  return review.set?.id ?? review.id;
-}
-
 /** `arriving` is a set whose files are not all here yet. `closed` is the server's doing, and the rest the person's. */
-export type State = "arriving" | "pending" | "accepted" | "rejected" | "later" | "closed";
+type State = "arriving" | "pending" | "accepted" | "rejected" | "later" | "closed";
 
 export class Proposal {
   readonly id: string;
@@ -41,8 +37,8 @@ export class Proposal {
   /** The server's words on how it ended. */
   ending: string | undefined;
 
-  constructor(review: Review, edits: TextEdit[], respond: Respond) {
-    this.id = proposalIdOf(review);
+  constructor(id: string, review: Review, edits: TextEdit[], respond: Respond) {
+    this.id = id;
     this.first = this.add(review, edits, respond);
   }
 

@@ -15,7 +15,7 @@ export class Proposals {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
   private redraw: NodeJS.Timeout | undefined;
-  private readonly byKey = new Map<string, Proposal>();
+  readonly byKey = new Map<string, Proposal>();
 
   constructor(private readonly saver: DraftSaver) {}
 
@@ -32,14 +32,6 @@ export class Proposals {
   get parked(): PendingReview[] {
     const open = new Set(this.all.filter(({ hasEnded }) => !hasEnded).map(({ id }) => id));
     return this.status.pending.filter(({ id, is_shown_here }) => !is_shown_here && !open.has(id));
-  }
-
-  add(proposal: Proposal): void {
-    this.byKey.set(proposal.key, proposal);
-  }
-
-  remove(proposal: Proposal): void {
-    this.byKey.delete(proposal.key);
   }
 
   /** The proposal with the server's `id`, unless it has ended. */

@@ -8,11 +8,11 @@ import { carryOverLateTyping, noteCursors } from "./late-typing";
 import { hint, reportError, warn, warnWithCommand } from "./messages";
 import type { OpenFiles } from "./open-files";
 import type { ProblemCheck } from "./problems";
-import { Proposal, proposalIdOf } from "./proposal";
+import { Proposal } from "./proposal";
 import type { Proposals } from "./proposals";
 import type { CloseReviewParams, DidSettleParams, Review, ReviewAnswer, WorkspaceStatus } from "./protocol";
 import type { Spot, Stage } from "./stage";
-import type { Steps } from "./steps";
+import { tabSteps } from "./tabs";
 
 /** The files of a set are sent together. If no more come for this long, the rest need no second look. */
 const SET_GAP_MS = 3000;
@@ -31,7 +31,6 @@ export class Queue {
   constructor(
     readonly proposals: Proposals,
     readonly stage: Stage,
-    private readonly steps: Steps,
     readonly saver: DraftSaver,
     private readonly problems: ProblemCheck,
     private readonly openFiles: OpenFiles,
@@ -48,11 +47,12 @@ export class Queue {
   add(review: Review, edits: TextEdit[], respond: Respond): void {
     const hasUnsentWork = this.saver.restoreUnsentWork(review);
     if (this.reattach(review, edits, respond)) return;
-    const known = this.proposals.find(proposalIdOf(review));
+    const id = review.set?.id ?? review.id;
+    const known = this.proposals.find(id);
     const draft =
-      known?.state === "arriving" ? known.add(review, edits, respond) : new Proposal(review, edits, respond).first;
+      known?.state === "arriving" ? known.add(review, edits, respond) : new Proposal(id, review, edits, respond).first;
     const { proposal } = draft;
-    this.proposals.add(proposal);
+    this.proposals.byKey.set(proposal.key, proposal);
     if (hasUnsentWork) this.saver.schedule(draft);
 
     const arrived = proposal.drafts.length;
@@ -163,12 +163,12 @@ export class Queue {
   /** Shows a proposal because the person asked for it. */
   async focus(proposal: Proposal, spot?: Spot): Promise<void> {
     this.isPaused = false;
-    await this.steps.run(() => this.stage.focus(proposal, spot));
+    await tabSteps.run(() => this.stage.focus(proposal, spot));
     this.update();
   }
 
   async showOverview(): Promise<void> {
-    await this.steps.run(() => this.stage.showOverview());
+    await tabSteps.run(() => this.stage.showOverview());
     this.update();
   }
 
@@ -176,14 +176,14 @@ export class Queue {
     void this.saver.flush();
     proposal.state = state;
     proposal.ending = ending;
-    this.stage.noteEnding();
+    this.stage.lastEnded = performance.now();
     this.update();
   }
 
   private update(): void {
     if (this.isUpdateQueued) return;
     this.isUpdateQueued = true;
-    this.steps.start(async () => {
+    tabSteps.start(async () => {
       this.isUpdateQueued = false;
       this.takeClosedTabs();
       await this.advance();
@@ -214,7 +214,7 @@ export class Queue {
     await this.stage.advance(ended, next);
     if (next) this.problems.wakeChecker(next.first);
     await carryOverLateTyping(ended, cursors);
-    for (const proposal of ended) this.proposals.remove(proposal);
+    for (const proposal of ended) this.proposals.byKey.delete(proposal.key);
   }
 
   private staysOnScreen(proposal: Proposal): boolean {

@@ -1,12 +1,14 @@
-/** The commands that open proposals and work on them, and decide nothing. */
+/** The commands that open proposals, move through them and work on them, and decide nothing. */
 
 import * as vscode from "vscode";
 import { changeText, nextEvent } from "./documents";
 import type { Draft } from "./draft";
 import { hint, inert } from "./messages";
 import { openReview, revokeGrant } from "./methods";
+import type { Proposal } from "./proposal";
 import type { Queue } from "./queue";
 import type { Server } from "./server";
+import type { Spot } from "./stage";
 import { MAX_FILES_IN_DIFF } from "./tabs";
 
 /** A review that has not come by then no longer takes the focus, since the person has moved on. */
@@ -55,6 +57,39 @@ export function registerReviewCommands(queue: Queue, server: Server): vscode.Dis
     await server.request(openReview, { id });
   }
 
+  async function goToChange(direction: 1 | -1): Promise<void> {
+    const proposal = stage.active ?? stage.visible;
+    if (!proposal) return;
+    // A file with no changed line, such as a renamed one, is a stop too.
+    const spots = proposal.drafts.flatMap((draft) => {
+      const lastLine = draft.text.split("\n").length;
+      const lines = draft.hunks.map(({ newStart }) => Math.min(newStart + 1, lastLine));
+      return (lines.length > 0 ? lines : [1]).map((line) => ({ draft, line }));
+    });
+    await goToNext(proposal, spots, direction);
+  }
+
+  async function goToWarning(): Promise<void> {
+    const proposal = [stage.visible, ...proposals.pending].find((other) => other?.warnings.length);
+    if (!proposal) {
+      hint("No proposal has a warning.");
+      return;
+    }
+    const spots = proposal.warnings.map(({ draft, line }) => ({ draft, line: line ?? draft.firstChangedLine }));
+    await goToNext(proposal, spots, 1);
+  }
+
+  /** The nearest spot beyond the cursor, starting over at the end. */
+  async function goToNext(proposal: Proposal, spots: Required<Spot>[], direction: 1 | -1): Promise<void> {
+    const order = (a: Required<Spot>, b: Required<Spot>): number =>
+      direction * (proposal.drafts.indexOf(a.draft) - proposal.drafts.indexOf(b.draft) || a.line - b.line);
+    const editor = vscode.window.activeTextEditor;
+    const draft = proposals.draftOf(editor?.document.uri);
+    const cursor = editor && draft && { draft, line: editor.selection.active.line + 1 };
+    spots.sort(order);
+    await queue.focus(proposal, spots.find((spot) => !cursor || order(spot, cursor) > 0) ?? spots[0]);
+  }
+
   /** The file that a menu, a link or the cursor points at. */
   function draftAt(target: unknown): Draft | undefined {
     if (typeof target === "string") return proposals.findDraft(target);
@@ -96,6 +131,9 @@ export function registerReviewCommands(queue: Queue, server: Server): vscode.Dis
     command("writegate.show", (target?: unknown, line?: number) => show(target, line)),
     command("writegate.showAll", () => showAll()),
     command("writegate.showWhole", (target?: unknown) => show(target)),
+    command("writegate.nextChange", () => goToChange(1)),
+    command("writegate.previousChange", () => goToChange(-1)),
+    command("writegate.showWarning", () => goToWarning()),
     command("writegate.leaveOut", (uri?: unknown) => toggleFile(uri)),
     command("writegate.chooseFiles", () => chooseFiles()),
     command("writegate.takeAsSent", (target?: unknown) => takeAsSent(target)),

@@ -24,7 +24,8 @@ export class Stage {
   private readonly opened = new Set<Proposal>();
   /** The set that is open as one diff. Only one is at a time. */
   private whole: Proposal | undefined;
-  private lastEnded = -Infinity;
+  /** When a proposal last ended, by `performance.now()`. */
+  lastEnded = -Infinity;
   private deafUntil = 0;
 
   constructor(private readonly proposals: Proposals) {}
@@ -67,12 +68,8 @@ export class Stage {
     return ![...this.opened, ...this.overview].some(({ isPending }) => isPending);
   }
 
-  noteEnding(): void {
-    this.lastEnded = performance.now();
-  }
-
   /** Starts a moment in which decisions are ignored, since what is under the pointer has just changed. */
-  noteSwap(): void {
+  private noteSwap(): void {
     this.deafUntil = performance.now() + GLANCE_MS;
   }
 
@@ -106,8 +103,8 @@ export class Stage {
       if (isInActiveGroup && !hasFocus) await clear();
       // Otherwise the focus leaves first. A key pressed in a tab as it closes would have VS Code ask whether to save it.
       if (next) {
-        const column = hasFocus ? vscode.ViewColumn.Active : tabs.aside();
-        await tabs.openDiff(next.first, { column, takesFocus: hasFocus });
+        const viewColumn = hasFocus ? vscode.ViewColumn.Active : tabs.aside();
+        await tabs.openDiff(next.first, { viewColumn, preserveFocus: !hasFocus });
         this.opened.add(next);
       } else if (hasFocus) {
         await vscode.commands.executeCommand("workbench.action.openPreviousRecentlyUsedEditor");
@@ -126,7 +123,7 @@ export class Stage {
     const wasOnShow = this.isOnShow(proposal) && proposal.isSeenWhole;
     if (!proposal.isSet || line !== undefined || proposal.drafts.indexOf(draft) >= tabs.MAX_FILES_IN_DIFF) {
       const [tab] = [proposal, ...others].flatMap((shown) => this.tabsOf(shown));
-      await tabs.openDiff(draft, { column: tab?.group.viewColumn ?? tabs.aside(), takesFocus: true, line });
+      await tabs.openDiff(draft, { viewColumn: tab?.group.viewColumn ?? tabs.aside(), preserveFocus: false }, line);
       await this.closeFiles(proposal, draft);
       await this.close(others);
     } else {
@@ -199,7 +196,7 @@ export class Stage {
   /** VS Code opens one for Open File, and by itself for unsaved text in a multi-file diff. */
   private async replacePlainTab({ isActive, group }: vscode.Tab, draft: Draft): Promise<void> {
     await markSaved(draft.uri);
-    if (isActive) await tabs.openDiff(draft, { column: group.viewColumn, takesFocus: group.isActive });
+    if (isActive) await tabs.openDiff(draft, { viewColumn: group.viewColumn, preserveFocus: !group.isActive });
     await tabs.closeTabs(tabs.tabsOf(draft.uri).filter(({ input }) => input instanceof vscode.TabInputText));
   }
 

@@ -5,6 +5,7 @@ import { sameUri, virtualUri } from "./documents";
 import type { Draft } from "./draft";
 import type { Proposal } from "./proposal";
 import { REVIEW_SCHEMES } from "./proposals";
+import { Steps } from "./steps";
 
 const OVERVIEW_SCHEME = "writegate-all";
 const OVERVIEW_TITLE = "All writegate proposals";
@@ -12,6 +13,9 @@ const SET_TITLE = "Proposal from ";
 
 /** A multi-file diff loads all of its files at once. Those beyond this many open one by one, from the list. */
 export const MAX_FILES_IN_DIFF = 500;
+
+/** Each change to tabs and focus for a proposal goes through this, so that two never overlap. */
+export const tabSteps = new Steps();
 
 export function allTabs(): vscode.Tab[] {
   return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
@@ -69,13 +73,6 @@ export async function saveActiveTab(uri: vscode.Uri): Promise<void> {
   if (isActiveTextTab(uri)) await vscode.commands.executeCommand("runCommands", { commands });
 }
 
-export interface Place {
-  column: vscode.ViewColumn;
-  takesFocus: boolean;
-  /** Counted from 1. */
-  line?: number;
-}
-
 /**
  * Where something can open without covering the editor that the person may be typing in. A column's number won't do:
  * it makes that group the active one even if the focus stays elsewhere, and then Ctrl+S would save the draft.
@@ -85,14 +82,11 @@ export function aside(): vscode.ViewColumn {
   return isEmpty ? vscode.ViewColumn.Active : vscode.ViewColumn.Beside;
 }
 
-export async function openDiff(draft: Draft, { column, takesFocus, line }: Place): Promise<void> {
-  const options: vscode.TextDocumentShowOptions = {
-    viewColumn: column,
-    // A preview tab would be replaced by the next file opened.
-    preview: false,
-    preserveFocus: !takesFocus,
-    selection: line === undefined ? undefined : new vscode.Range(line - 1, 0, line - 1, 0),
-  };
+/** `line` counts from 1. */
+export async function openDiff(draft: Draft, place: vscode.TextDocumentShowOptions, line?: number): Promise<void> {
+  const selection = line === undefined ? undefined : new vscode.Range(line - 1, 0, line - 1, 0);
+  // A preview tab would be replaced by the next file opened.
+  const options = { ...place, preview: false, selection };
   await vscode.commands.executeCommand("vscode.diff", draft.baseUri, draft.uri, draft.proposal.titleOf(draft), options);
   draft.proposal.seen.add(draft);
   placeHunkArrows(draft);
