@@ -83,8 +83,10 @@ jobs:
           cp "$(scripts/package-vsix "$PLATFORM")" release/
           scripts/package-npm "$PLATFORM"
           cp target/npm/writegate-"$PLATFORM"-*.tgz release/
-          # The launcher is the same for all.
-          if [[ $PLATFORM == linux-x64 ]]; then cp target/npm/writegate-[0-9]*.tgz release/; fi
+          # The launcher and the companion are the same for all.
+          if [[ $PLATFORM == linux-x64 ]]; then
+            cp target/npm/writegate-[0-9]*.tgz editor-client/vscode/writegate-companion.vsix release/
+          fi
           tar -czf "release/writegate-$PLATFORM.tar.gz" -C editor-client/vscode/bin .
       - uses: actions/upload-artifact@v6
         with:

@@ -1,4 +1,4 @@
-/** Runs changes to tabs and focus one at a time, since each depends on what the last one left on screen. */
+/** Runs steps one at a time, for work in which each depends on what the last one left on screen. */
 
 import { reportError } from "./messages";
 

@@ -242,6 +242,34 @@ export default function () {
     });
   }
 
+  it("moves a late edit past the keys that came first, unless they touch it or the file was reloaded", async () => {
+    await openAndType("late.txt", "one\r\ntwo\r\nthree\r\n", "two", "a");
+    const version = () => inEditor((vscode) => vscode.window.activeTextEditor.document.version);
+    const editLate = (version, offset, length, text) =>
+      inEditor(
+        (vscode, ...args) => {
+          const { uri } = vscode.window.activeTextEditor.document;
+          return vscode.commands.executeCommand("writegate.companion.editWhileTyping", uri, ...args);
+        },
+        version,
+        [{ offset, length, text }],
+      );
+    await until(async () => (await fileBuffer("late.txt"))[0].isDirty);
+    const before = await version();
+    await page.keyboard.type("b\nc");
+    await screen.eventually(() => screen.texts(`${project}/late.txt`), ["one\r\ntwoab\r\nc\r\nthree\r\n"]);
+    assert.equal(await editLate(before, 5, 4, "over the keys"), false);
+    assert.equal(await editLate(before, 11, 5, "3"), true);
+    assert.equal(await editLate(before, 11, 5, "3"), false);
+    await screen.eventually(() => screen.texts(`${project}/late.txt`), ["one\r\ntwoab\r\nc\r\n3\r\n"]);
+
+    const beforeReload = await version();
+    await command("workbench.action.files.revert");
+    await screen.typeAfter(screen.fileEditor("late.txt"), "three", "de");
+    await screen.eventually(() => screen.texts(`${project}/late.txt`), ["one\r\ntwo\r\nthreede\r\n"]);
+    assert.equal(await editLate(beforeReload, 0, 0, "zero\n"), false);
+  });
+
   it("goes on auto-saving after a save that came while keys kept the write out of the buffer", async () => {
     await configure({ "files.autoSave": "onWindowChange" });
     await openAndType("crossed.txt", lines(20), "line 20", " ");
