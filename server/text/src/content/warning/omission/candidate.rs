@@ -1,5 +1,6 @@
 //! Picks the new remarks of a gap that could be placeholders.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::gaps::Gap;
@@ -23,20 +24,15 @@ pub struct Candidate<'a> {
 
 pub fn all<'a>(gap: &'a Gap, kind: FileType) -> impl Iterator<Item = Candidate<'a>> {
     let mut next = 0;
-    std::iter::from_fn(move || {
-        while next < gap.new.len() {
-            let start = next;
+    let runs = std::iter::from_fn(move || {
+        let (start, first) = (next..gap.new.len()).find_map(|index| Some((index, remark_at(gap, index, kind)?)))?;
+        next = start + 1;
+        while remark_at(gap, next, kind).is_some_and(|remark| first.runs_on_to(&remark)) {
             next += 1;
-            let Some(first) = remark_at(gap, start, kind) else { continue };
-            while remark_at(gap, next, kind).is_some_and(|remark| first.runs_on_to(&remark)) {
-                next += 1;
-            }
-            if let Some(best) = most_telling(gap, start..next, kind) {
-                return Some(best);
-            }
         }
-        None
-    })
+        Some(start..next)
+    });
+    runs.filter_map(move |run| most_telling(gap, run, kind))
 }
 
 fn remark_at<'a>(gap: &'a Gap, index: usize, kind: FileType) -> Option<Remark<'a>> {
@@ -52,16 +48,10 @@ fn remark_at<'a>(gap: &'a Gap, index: usize, kind: FileType) -> Option<Remark<'a
 
 /// The first of the run's lines with the highest score.
 fn most_telling<'a>(gap: &'a Gap, run: Range<usize>, kind: FileType) -> Option<Candidate<'a>> {
-    let mut best: Option<Candidate> = None;
-    for index in run.clone() {
-        if run.len() > MAX_PLACEHOLDER_LINES && !opens_with_dots(gap.new[index].text) {
-            continue;
-        }
+    let may_tell = |&index: &usize| run.len() <= MAX_PLACEHOLDER_LINES || opens_with_dots(gap.new[index].text);
+    let candidates = run.clone().filter(may_tell).filter_map(|index| {
         let remark = remark_at(gap, index, kind)?;
-        let wording = Wording::of(&remark, run.len());
-        if best.as_ref().is_none_or(|best| wording.score > best.wording.score) {
-            best = Some(Candidate { remark, wording, index, run: run.clone() });
-        }
-    }
-    best
+        Some(Candidate { remark, wording: Wording::of(&remark, run.len()), index, run: run.clone() })
+    });
+    candidates.min_by_key(|candidate| Reverse(candidate.wording.score))
 }
