@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use serde::Serialize;
 use writegate_core::buffers::NoBuffers;
 use writegate_core::grants;
-use writegate_core::guard::overlap;
+use writegate_core::guard::{nest, overlap};
 use writegate_core::report;
 use writegate_core::review::WorkspaceStatus;
 use writegate_core::roster::{Announcement, Roster};
@@ -55,11 +55,7 @@ struct UnreadRow {
 pub fn run(args: Args, context: &Context) -> Result {
     let (host, folders) = (&context.host, context.own_workspace()?);
     // Outside any workspace, it speaks of them all.
-    let is_here = |theirs: &[PathBuf]| {
-        folders.is_empty()
-            || theirs == folders
-            || folders.iter().any(|own| theirs.iter().any(|other| own.starts_with(other) || other.starts_with(own)))
-    };
+    let is_here = |theirs: &[PathBuf]| folders.is_empty() || theirs == folders || nest(&folders, theirs);
     let (roster, mut pending) = (Roster::read(&host.places), Vec::new());
     if let Some(ledger) = host.existing_ledger()? {
         ledger.for_each_listing(|listing| {

@@ -7,6 +7,7 @@ use writegate_text::outcome::Refusal;
 
 use super::recovery;
 use crate::change::{Concern, Facts, Origin, Place};
+use crate::guard::nest;
 use crate::host::Host;
 use crate::ledger::{State, WriteLock};
 
@@ -33,7 +34,7 @@ pub fn lock(host: &Host, folders: Vec<PathBuf>) -> Result<WriteLock, Refusal> {
     let lock = WriteLock::acquire(&host.places, folders.clone(), host.peer_timeout)?;
     // A write that is under way where this lock is held has lost its process.
     let mut interrupted = host.ledger()?.unfinished(Timestamp::UNIX_EPOCH)?;
-    interrupted.retain(|record| matches!(record.state(), State::Applying { locked, .. } if lock.overlaps(locked)));
+    interrupted.retain(|record| matches!(record.state(), State::Applying { locked, .. } if nest(&folders, locked)));
     if interrupted.is_empty() {
         return Ok(lock);
     }

@@ -34,7 +34,7 @@ pub use ignore_files::{History, UnseenWrite};
 pub use pass::Pass;
 pub(crate) use refusals::{not_a_file, through_a_file};
 pub(crate) use resolve::is_foreign_share;
-pub use resolve::{overlap, real_path};
+pub use resolve::{nest, overlap, real_path};
 use writegate_text::outcome::Refusal;
 
 use crate::places::Places;

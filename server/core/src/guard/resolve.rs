@@ -77,9 +77,13 @@ pub fn real_path_on(path: &Path, disk: &Disk) -> PathBuf {
 
 /// Whether a path of one list holds, or is, a path of the other.
 pub fn overlap(some: &[PathBuf], others: &[PathBuf]) -> bool {
-    let others: Vec<_> = others.iter().map(|path| real_path(path)).collect();
-    let mut some = some.iter().map(|path| real_path(path));
-    some.any(|one| others.iter().any(|other| one.starts_with(other) || other.starts_with(&one)))
+    let real = |paths: &[PathBuf]| Vec::from_iter(paths.iter().map(|path| real_path(path)));
+    nest(&real(some), &real(others))
+}
+
+/// Like [`overlap`], for paths that are real already.
+pub fn nest(some: &[PathBuf], others: &[PathBuf]) -> bool {
+    some.iter().any(|one| others.iter().any(|other| one.starts_with(other) || other.starts_with(one)))
 }
 
 fn step(path: &mut PathBuf, component: Component) {

@@ -49,10 +49,6 @@ impl WriteLock {
         }
         Ok(Self { folders, _files: files })
     }
-
-    pub fn overlaps(&self, others: &[PathBuf]) -> bool {
-        self.folders.iter().any(|own| others.iter().any(|other| own.starts_with(other) || other.starts_with(own)))
-    }
 }
 
 /// For making the database or changing its format.
