@@ -27,18 +27,13 @@ pub struct Config {
 }
 
 /// A glob of `auto_approve`, as written.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, derive_more::Display)]
+#[display("auto_approve {glob:?} (config.toml line {line})")]
 pub struct Rule {
     pub glob: String,
     pub line: usize,
     is_absolute: bool,
     is_exception: bool,
-}
-
-impl std::fmt::Display for Rule {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "auto_approve {:?} (config.toml line {})", self.glob, self.line)
-    }
 }
 
 #[derive(Debug)]

@@ -67,14 +67,13 @@ pub struct FileState {
 }
 
 /// A `FileState` without its bytes.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Form {
     pub kind: Kind,
     pub mode: Mode,
     /// The name of its encoding, if it is text.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub encoding: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attributes: Option<Attributes>,
 }
 

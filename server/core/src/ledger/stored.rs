@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_with::apply;
+use serde_with::{apply, skip_serializing_none};
 use writegate_text::outcome::{Cleanup, Note, Operation, Warning};
 
 use super::error::Error;
@@ -48,6 +48,8 @@ stored_as!(Record, StoredRecord);
 stored_as!(FileRecord, StoredFileRecord);
 stored_as!(Grant, StoredGrant);
 
+#[skip_serializing_none]
+#[apply(bool => #[serde(default)], Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")])]
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Record")]
 struct StoredRecord {
@@ -55,23 +57,14 @@ struct StoredRecord {
     origin: Origin,
     state: State,
     headline: Headline,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     decided_by: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     grant: Option<GrantId>,
-    #[serde(default)]
     has_persons_yes: bool,
-    #[serde(default)]
     is_partial: bool,
-    #[serde(default)]
     is_checked: bool,
-    #[serde(default)]
     has_problems: bool,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     folders: Vec<FolderChange>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     anchors: Vec<PathBuf>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     message: Option<String>,
     #[serde(skip)]
     revision: Revision,
@@ -99,6 +92,8 @@ struct StoredOrigin {
     ends_with_caller: bool,
 }
 
+#[skip_serializing_none]
+#[apply(bool => #[serde(default)])]
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Caller")]
 pub(crate) struct StoredCaller {
@@ -106,15 +101,10 @@ pub(crate) struct StoredCaller {
     id: String,
     name: String,
     scope: Scope,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     widened_from: Option<Vec<PathBuf>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     task: Option<String>,
-    #[serde(default)]
     has_editors_workspace: bool,
-    #[serde(default)]
     is_guest: bool,
-    #[serde(default)]
     is_in_auto_mode: bool,
 }
 

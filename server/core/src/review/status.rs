@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 use writegate_text::outcome::Status;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -12,6 +13,7 @@ pub struct WorkspaceStatus {
     pub grants: Vec<ShownGrant>,
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
 pub struct PendingReview {
@@ -19,7 +21,6 @@ pub struct PendingReview {
     pub caller: String,
     pub task: String,
     pub task_title: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
     /// "kilo wants to modify src/a.rs"
     pub title: String,
@@ -30,21 +31,18 @@ pub struct PendingReview {
     pub time: Timestamp,
     pub is_shown_here: bool,
     /// The name of the other reviewer that holds it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub held_by: Option<String>,
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields, rename = "Grant"))]
 pub struct ShownGrant {
     pub id: String,
     /// `Accepting the rest of kilo's task "Round the totals"`
     pub description: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub task: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub glob: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "typescript", ts(as = "Option<String>"))]
     pub expires: Option<Timestamp>,
 }

@@ -5,7 +5,6 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io;
-use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -13,7 +12,9 @@ use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
 
 /// An open folder, and its real path. A method of `Dir` that goes by path on Windows needs a replacement below.
+#[derive(derive_more::Deref)]
 pub struct Folder {
+    #[deref(forward)]
     pub handle: Arc<Dir>,
     pub path: PathBuf,
 }
@@ -22,14 +23,6 @@ impl Folder {
     /// It does not follow a link.
     pub(crate) fn open_child(&self, name: &OsStr) -> io::Result<Self> {
         Ok(Self { handle: Arc::new(self.handle.open_dir_nofollow(name)?), path: self.path.join(name) })
-    }
-}
-
-impl Deref for Folder {
-    type Target = Dir;
-
-    fn deref(&self) -> &Dir {
-        &self.handle
     }
 }
 
