@@ -36,8 +36,8 @@ impl Broker {
                 self.run(IncomingCall::new(Work::Proposal(proposal), caller, repeat, limits)).await
             }
             Ok((_, Request::Await { review_id })) => {
-                let (broker, caller, limits) = (self.clone(), caller.clone(), limits.clone());
-                self.track(async move { broker.await_review(review_id, caller, limits).await }).await
+                let awaiting = self.clone().await_review(review_id, caller.clone(), limits.clone());
+                self.track(awaiting).await.unwrap_or_else(|failed| *failed)
             }
             Err(refusal) => refusal.into(),
         };

@@ -27,7 +27,7 @@ use bus::Bus;
 use mistakes::Mistakes;
 pub use review_loop::ReviewerSetup;
 use review_loop::{Event, LocalReviewer};
-pub use run_call::{Handed, IncomingCall};
+pub use run_call::IncomingCall;
 use socket_requests::serve;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};

@@ -40,13 +40,6 @@ enum Begun {
     Joined(ReviewId, WaiterId),
 }
 
-/// What has become of a call that an agent's own tool is to write.
-pub enum Handed {
-    /// It is approved, and the ledger awaits the agent's write. Without a handover, that is read from there.
-    ToAgent(Arc<Entry>, Option<Handover>),
-    Ended(Box<Outcome>),
-}
-
 /// A call's entry, once the call has stopped waiting.
 struct Finished {
     entry: Arc<Entry>,
@@ -59,39 +52,42 @@ impl Broker {
     /// For a call whose write writegate makes itself.
     pub async fn run(self: &Arc<Self>, call: IncomingCall) -> Outcome {
         let broker = self.clone();
-        self.track(async move {
+        let running = self.track(async move {
             let Finished { entry, caller, has_waited, .. } = broker.run_to_end(call).await?;
             Ok(broker.outcome_of(has_waited, entry, caller).await)
-        })
-        .await
+        });
+        running.await.unwrap_or_else(|failed| *failed)
     }
 
-    /// For an agent's own tool, which makes the write once it is approved.
-    pub async fn hand_over(self: &Arc<Self>, call: IncomingCall, writer: Writer) -> Handed {
+    /// For an agent's own tool. Gives the approved entry that awaits its write, or else how the call ended. Without a
+    /// handover, that is read from the ledger.
+    pub async fn hand_over(
+        self: &Arc<Self>,
+        call: IncomingCall,
+        writer: Writer,
+    ) -> Result<(Arc<Entry>, Option<Handover>), Box<Outcome>> {
         let (broker, call) = (self.clone(), IncomingCall { writer, ..call });
-        self.track(async move {
+        let running = self.track(async move {
             let Finished { entry, caller, has_waited, handover } = broker.run_to_end(call).await?;
             Ok(match entry.record.state() {
-                State::AwaitingAgent => Handed::ToAgent(entry, handover),
-                _ => broker.outcome_of(has_waited, entry, caller).await.into(),
+                State::AwaitingAgent => Ok((entry, handover)),
+                _ => Err(broker.outcome_of(has_waited, entry, caller).await.into()),
             })
-        })
-        .await
+        });
+        running.await?
     }
 
-    pub(super) async fn track<T: From<Outcome> + Send + 'static>(
+    pub(super) async fn track<T: Send + 'static>(
         &self,
         call: impl Future<Output = Result<T, Refusal>> + Send + 'static,
-    ) -> T {
-        match self.calls.spawn(small_task(call)).await {
-            Ok(result) => result.unwrap_or_else(|refusal| Outcome::from(refusal).into()),
-            Err(panic) => {
-                let cause = format!(
-                    "writegate failed with an internal error: {panic}. `writegate log` says whether the file changed."
-                );
-                Outcome { reason: Some(Reason::Internal), ..Outcome::new(Status::Refused, cause) }.into()
-            }
-        }
+    ) -> Result<T, Box<Outcome>> {
+        let result = self.calls.spawn(small_task(call)).await.map_err(|panic| {
+            let cause = format!(
+                "writegate failed with an internal error: {panic}. `writegate log` says whether the file changed."
+            );
+            Outcome { reason: Some(Reason::Internal), ..Outcome::new(Status::Refused, cause) }
+        })?;
+        result.map_err(|refusal| Box::new(refusal.into()))
     }
 
     async fn run_to_end(self: &Arc<Self>, mut call: IncomingCall) -> Result<Finished, Refusal> {
@@ -274,12 +270,6 @@ impl Broker {
     pub(super) async fn report(&self, entry: Arc<Entry>, caller: Caller) -> Outcome {
         let host = self.host().clone();
         blocking(move || report::outcome(&host, &entry, Some(Audience::Caller(&caller.scope)))).await
-    }
-}
-
-impl From<Outcome> for Handed {
-    fn from(outcome: Outcome) -> Self {
-        Self::Ended(outcome.into())
     }
 }
 

@@ -11,7 +11,7 @@ use writegate_core::host::Host;
 
 use super::{Context, Result, memory, output};
 use crate::broker::Broker;
-use crate::hook::{self, Agent, Input};
+use crate::hook::{self, Adapter, Input};
 
 /// A suspended writegate holds up a prompt or a command no longer than this.
 const WAIT_FOR_OTHER_PROCESSES: Duration = Duration::from_secs(10);
@@ -19,7 +19,7 @@ const WAIT_FOR_OTHER_PROCESSES: Duration = Duration::from_secs(10);
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// Whose form of event and reply to use
-    agent: Agent,
+    agent: &'static Adapter,
     /// The event, for an agent whose input does not name it
     event: Option<String>,
 }

@@ -17,7 +17,7 @@ use writegate_core::presence::random_id;
 use writegate_core::{checkout, commands};
 use writegate_text::outcome::Refusal;
 
-use super::adapters::Agent;
+use super::adapters::Adapter;
 use super::event::{Event, Moment, Project, Reply};
 use crate::broker::Broker;
 use crate::setup;
@@ -25,20 +25,20 @@ use crate::setup;
 /// Nothing here fails. With a history that can't be used, a write is refused later on, and all else must go ahead.
 pub struct Conversation<'a> {
     pub broker: &'a Arc<Broker>,
-    pub agent: Agent,
+    pub adapter: &'a Adapter,
     pub event: &'a Event,
     pub caller: Caller,
     is_ledger_broken: Cell<bool>,
 }
 
 impl<'a> Conversation<'a> {
-    pub fn of(broker: &'a Arc<Broker>, agent: Agent, event: &'a Event) -> Self {
+    pub fn of(broker: &'a Arc<Broker>, adapter: &'a Adapter, event: &'a Event) -> Self {
         let (Project::Stated(project) | Project::Guessed(project)) = &event.project;
         let scope = Scope { base: project.clone(), folders: Vec::new() };
-        let title = agent.adapter().title;
+        let title = adapter.agent.title();
         let id_of = |session| format!("{title} {session}");
         let caller = Caller::new(Way::Hook, id_of(&event.session), title, scope);
-        let mut conversation = Self { broker, agent, event, caller, is_ledger_broken: Cell::new(false) };
+        let mut conversation = Self { broker, adapter, event, caller, is_ledger_broken: Cell::new(false) };
         if let Some(parent) = &event.parent {
             conversation.join(id_of(parent));
         }
@@ -153,7 +153,7 @@ impl<'a> Conversation<'a> {
         if std::env::var_os("WRITEGATE_SET_UP").is_some() || self.link(Link::CheckedTask) == self.caller.task {
             return;
         }
-        if setup::is_older_set_up(&self.host().places, &self.agent.to_string(), &self.caller.scope.base) {
+        if setup::is_older_set_up(&self.host().places, self.adapter.agent, &self.caller.scope.base) {
             commands::note_not_recorded(self.host(), &self.caller);
         } else if let Some(task) = &self.caller.task {
             self.set_link(Link::CheckedTask, task);

@@ -24,7 +24,7 @@ use super::call::{Located, ToolCall};
 use super::conversation::Conversation;
 use super::event::{Event, Mode, Reply, Stage, WriteEvent};
 use super::rewrite;
-use crate::broker::{Broker, Handed, IncomingCall, WaitLimits};
+use crate::broker::{Broker, IncomingCall, WaitLimits};
 
 /// A day short of the time-out that set-up gives the hook, after which some agents would write unasked.
 const MAX_WAIT: Duration = Duration::from_hours(7 * 24);
@@ -42,9 +42,9 @@ pub struct Gate<'a> {
 
 impl<'a> Gate<'a> {
     pub fn new(conversation: &'a Conversation, write: &'a WriteEvent, cancel: CancellationToken) -> Self {
-        let Conversation { broker, agent, event, caller, .. } = conversation;
+        let Conversation { broker, adapter, event, caller, .. } = conversation;
         let limits = WaitLimits { timeout: Some(MAX_WAIT), cancel };
-        Self { conversation, broker, host: broker.host(), adapter: agent.adapter(), event, caller, write, limits }
+        Self { conversation, broker, host: broker.host(), adapter, event, caller, write, limits }
     }
 
     pub async fn answer(&self) -> Result<Reply, Refusal> {
@@ -63,7 +63,7 @@ impl<'a> Gate<'a> {
                 Ok(if self.write.is_redirected { Reply::Allow(self.write.call.clone()) } else { Reply::Pass })
             }
             (Stage::Before { .. }, Ok(located)) if self.is_against_plan_mode(&located) => {
-                let cause = format!("{} is in plan mode.", self.adapter.title);
+                let cause = format!("{} is in plan mode.", self.adapter.agent.title());
                 Err(Refusal::new(Reason::ReadOnly, cause, "Finish the plan, and make the change once the user agrees."))
             }
             (Stage::Before { batch }, Ok(located)) => self.before(located, batch).await,
@@ -95,7 +95,7 @@ impl<'a> Gate<'a> {
         let Some(program) = env::current_exe().ok().filter(|_| outcome.reason == Some(Reason::NoReviewer)) else {
             return summary;
         };
-        let (program, agent) = (program.display(), self.conversation.agent);
+        let (program, agent) = (program.display(), self.adapter.agent);
         format!("{summary} If they no longer use writegate, they can run `{program} setup {agent} --remove --all`.")
     }
 
@@ -151,8 +151,8 @@ impl<'a> Gate<'a> {
         let as_read = last_change();
         let incoming = IncomingCall::new(Work::Proposal(proposal), self.caller, None, &self.limits);
         let (entry, handed) = match self.broker.hand_over(incoming, writer).await {
-            Handed::ToAgent(entry, handed) => (entry, handed),
-            Handed::Ended(outcome) => return Ok(Reply::Deny(self.summary(&outcome))),
+            Ok(approved) => approved,
+            Err(outcome) => return Ok(Reply::Deny(self.summary(&outcome))),
         };
         // Nobody has spent time on a call that was allowed on arrival, so it ends if its agent has left.
         if handed.is_some() && self.limits.cancel.is_cancelled() {

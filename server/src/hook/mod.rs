@@ -17,7 +17,7 @@ mod turn;
 
 use std::sync::Arc;
 
-pub use adapters::Agent;
+pub use adapters::Adapter;
 use adapters::{Fields, Unreadable};
 use conversation::Conversation;
 use event::{Moment, Reply, Stage};
@@ -32,9 +32,8 @@ use crate::broker::Broker;
 use crate::setup;
 
 /// The reply to one run of a hook.
-pub async fn answer(agent: Agent, input: &Input, broker: &Arc<Broker>, cancel: CancellationToken) -> Value {
-    let adapter = agent.adapter();
-    let reply = match act(agent, input, broker, cancel).await {
+pub async fn answer(adapter: &Adapter, input: &Input, broker: &Arc<Broker>, cancel: CancellationToken) -> Value {
+    let reply = match act(adapter, input, broker, cancel).await {
         Ok(reply) => reply,
         // Once the tool has run, a refusal's "Nothing was written" may be false, and its advice would repeat the write.
         Err(Refusal { cause, .. }) if (adapter.is_after_call)(&input.value) => Reply::Tell(format!(
@@ -46,10 +45,15 @@ pub async fn answer(agent: Agent, input: &Input, broker: &Arc<Broker>, cancel: C
     (adapter.reply)(&input.value, reply)
 }
 
-async fn act(agent: Agent, input: &Input, broker: &Arc<Broker>, cancel: CancellationToken) -> Result<Reply, Refusal> {
-    let (adapter, host, fields) = (agent.adapter(), broker.host(), Fields::new(&input.value, ""));
+async fn act(
+    adapter: &Adapter,
+    input: &Input,
+    broker: &Arc<Broker>,
+    cancel: CancellationToken,
+) -> Result<Reply, Refusal> {
+    let (host, fields) = (broker.host(), Fields::new(&input.value, ""));
     let unreadable = |problem: &str| {
-        let cause = format!("writegate can't read this call from {}: it {problem}.", adapter.title);
+        let cause = format!("writegate can't read this call from {}: it {problem}.", adapter.agent.title());
         Refusal::new(Reason::MalformedCall, cause, "Correct the call, or ask the user to update writegate.")
     };
     let needs_whole_call =
@@ -64,14 +68,14 @@ async fn act(agent: Agent, input: &Input, broker: &Arc<Broker>, cancel: Cancella
         (Err(Unreadable(problem)), _) => return Err(unreadable(&problem)),
     };
 
-    let mut conversation = Conversation::of(broker, agent, &event);
+    let mut conversation = Conversation::of(broker, adapter, &event);
     let begins_work = match &event.moment {
         Moment::Write(write) => write.is_proposal(),
         moment => matches!(moment, Moment::Prompt(_) | Moment::SubAgentStart),
     };
     if begins_work {
         // It only serves `doctor`.
-        let _ = setup::note_call(&host.places, &agent.to_string(), &conversation.caller.scope.base);
+        let _ = setup::note_call(&host.places, adapter.agent, &conversation.caller.scope.base);
         let follows_mode = host.config().is_ok_and(|config| config.follow_agent_mode);
         conversation.caller.is_in_auto_mode = follows_mode && (adapter.accepts_edits)(&fields);
     }
@@ -82,7 +86,7 @@ async fn act(agent: Agent, input: &Input, broker: &Arc<Broker>, cancel: Cancella
 }
 
 /// Whether the input names a write tool.
-pub fn is_about_write(agent: Agent, input: &Input) -> bool {
+pub fn is_about_write(adapter: &Adapter, input: &Input) -> bool {
     let names_tool = ["tool_name", "toolName", "tool"].iter().any(|field| input.value[field].is_string());
-    names_tool && agent.adapter().may_be_write(&input.value)
+    names_tool && adapter.may_be_write(&input.value)
 }

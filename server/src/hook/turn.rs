@@ -81,9 +81,9 @@ fn greet(conversation: &Conversation, mut news: Vec<String>) -> Reply {
 
 /// Ends the reviews, and records the writes, of calls that the agent has left behind.
 async fn close_writes(conversation: &Conversation<'_>, is_over: impl Fn(&Record) -> bool) {
-    let Conversation { broker, caller, agent, .. } = conversation;
+    let Conversation { broker, caller, adapter, .. } = conversation;
     let close = async {
-        if agent.adapter().quirks.contains(&Quirk::LeavesHooksRunning) {
+        if adapter.quirks.contains(&Quirk::LeavesHooksRunning) {
             broker.withdraw_all_of(caller, &is_over).await?;
         }
         for record in handover::of_caller(conversation.host(), &caller.id)?.into_iter().filter(&is_over) {

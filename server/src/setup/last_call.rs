@@ -12,8 +12,8 @@ use writegate_core::presence::id_from;
 use super::agents::Agent;
 use super::machine::{Machine, checkout};
 
-/// `agent` is its name on the command line, and `folder` is where it works.
-pub fn note_call(places: &Places, agent: &str, folder: &Path) -> io::Result<()> {
+/// `folder` is where the agent works.
+pub fn note_call(places: &Places, agent: Agent, folder: &Path) -> io::Result<()> {
     let folder = checkout(folder, places).map_or_else(|| real_path(folder), |checkout| checkout.top);
     create_private_folder(&places.state)?;
     create_private_folder(&places.state.join("called"))?;
@@ -21,10 +21,10 @@ pub fn note_call(places: &Places, agent: &str, folder: &Path) -> io::Result<()> 
 }
 
 pub fn last_call(agent: Agent, machine: &Machine) -> Option<Timestamp> {
-    let marker = marker(&machine.places, &agent.to_string(), machine.top());
+    let marker = marker(&machine.places, agent, machine.top());
     fs::metadata(marker).and_then(|file| file.modified()).ok()?.try_into().ok()
 }
 
-fn marker(places: &Places, agent: &str, folder: &Path) -> PathBuf {
+fn marker(places: &Places, agent: Agent, folder: &Path) -> PathBuf {
     places.state.join("called").join(format!("{agent}-{}", id_from(&folder.to_string_lossy())))
 }

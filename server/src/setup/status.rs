@@ -101,12 +101,9 @@ impl Installed {
     }
 }
 
-/// Whether the agent has only an older set-up, which reports no commands. `agent` is its name on the command line.
-pub fn is_older_set_up(places: &Places, agent: &str, folder: &Path) -> bool {
-    let (Ok(agent), Ok(machine)) = (clap::ValueEnum::from_str(agent, false), Machine::new(places.clone(), folder))
-    else {
-        return false;
-    };
+/// Whether the agent has only an older set-up, which reports no commands.
+pub fn is_older_set_up(places: &Places, agent: Agent, folder: &Path) -> bool {
+    let Ok(machine) = Machine::new(places.clone(), folder) else { return false };
     let found = registrations(agent, &machine, &mut Vec::new());
     found.iter().any(|it| it.way != Way::Mcp) && !found.iter().any(|it| it.records_commands)
 }

@@ -10,9 +10,10 @@ use writegate_core::notes::NoteFolders;
 use super::claude_events::{accepts_edits, is_after_call, read_event, reply};
 use super::{Adapter, Fields, Quirk, Unreadable, path_variable};
 use crate::hook::event::{Event, Mode, Project};
+use crate::setup::Agent;
 
 pub const CLAUDE: Adapter = Adapter {
-    title: "Claude Code",
+    agent: Agent::Claude,
     tool_field: "tool_name",
     write_tools: &["Write", "Edit", "NotebookEdit"],
     quirks: &[Quirk::RefusesStaleFiles],

@@ -9,9 +9,10 @@ use super::claude_events::{self, is_after_call, read_event, reply};
 use super::{Adapter, Fields, Unreadable};
 use crate::hook::event::{Event, Moment, Project};
 use crate::hook::transcript;
+use crate::setup::Agent;
 
 pub const CODEX: Adapter = Adapter {
-    title: "Codex",
+    agent: Agent::Codex,
     tool_field: "tool_name",
     write_tools: &["apply_patch"],
     quirks: &[],

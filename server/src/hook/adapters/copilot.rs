@@ -11,11 +11,12 @@ use super::{Adapter, Fields, OtherTool, Quirk, Unreadable, path_variable, with_f
 use crate::hook::call::ToolCall;
 use crate::hook::event::{Event, Mode, Moment, Reply, Side, Stage};
 use crate::hook::transcript::{self, Transcript};
+use crate::setup::Agent;
 
 const CANCEL_MARK: &str = r#"{"type":"abort","#;
 
 pub const COPILOT: Adapter = Adapter {
-    title: "Copilot CLI",
+    agent: Agent::Copilot,
     tool_field: "toolName",
     write_tools: &["create", "edit", "str_replace", "str_replace_editor", "apply_patch"],
     quirks: &[Quirk::NeedsFolders, Quirk::WritesLate, Quirk::LeavesHooksRunning],

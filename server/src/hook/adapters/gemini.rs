@@ -14,11 +14,12 @@ use super::{Adapter, Fields, OtherTool, Quirk, Unreadable, path_variable};
 use crate::hook::call::ToolCall;
 use crate::hook::event::{Event, Moment, Reply, Side, Stage};
 use crate::hook::transcript::{self, Transcript};
+use crate::setup::Agent;
 
 const CANCEL_MARK: &str = r#""type":"info","content":"Request cancelled.""#;
 
 pub const GEMINI: Adapter = Adapter {
-    title: "Gemini CLI",
+    agent: Agent::Gemini,
     tool_field: "tool_name",
     write_tools: &["write_file", "replace"],
     quirks: &[Quirk::LeavesHooksRunning, Quirk::HidesSubAgents],

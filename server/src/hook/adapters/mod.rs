@@ -11,6 +11,7 @@ mod plugin;
 use std::env;
 use std::path::{Path, PathBuf};
 
+use clap::builder::PossibleValue;
 pub use fields::{Fields, Unreadable};
 use serde_json::Value;
 use writegate_core::notes::NoteFolders;
@@ -18,33 +19,22 @@ use writegate_core::presence::id_from;
 use writegate_text::tools::Tool;
 
 use crate::hook::event::{Event, Moment, Reply, Side};
+use crate::setup::Agent;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, clap::ValueEnum)]
-#[strum(serialize_all = "lowercase")]
-pub enum Agent {
-    Claude,
-    Codex,
-    Gemini,
-    Copilot,
-    Kilo,
-    Opencode,
-}
+/// `writegate hook` takes an adapter by its agent's name.
+impl clap::ValueEnum for &'static Adapter {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[&claude::CLAUDE, &codex::CODEX, &gemini::GEMINI, &copilot::COPILOT, &plugin::KILO, &plugin::OPENCODE]
+    }
 
-impl Agent {
-    pub fn adapter(self) -> &'static Adapter {
-        match self {
-            Self::Claude => &claude::CLAUDE,
-            Self::Codex => &codex::CODEX,
-            Self::Gemini => &gemini::GEMINI,
-            Self::Copilot => &copilot::COPILOT,
-            Self::Kilo => &plugin::KILO,
-            Self::Opencode => &plugin::OPENCODE,
-        }
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(<&str>::from(self.agent)))
     }
 }
 
+#[derive(Debug)]
 pub struct Adapter {
-    pub title: &'static str,
+    pub agent: Agent,
     /// The field of the input that has one of `write_tools` when the input is about a write.
     tool_field: &'static str,
     write_tools: &'static [&'static str],
@@ -68,7 +58,7 @@ impl Adapter {
 }
 
 /// How an agent differs from the others.
-#[derive(PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub enum Quirk {
     /// It won't write a whole file, or a cell, that has changed since the model read it.
     RefusesStaleFiles,

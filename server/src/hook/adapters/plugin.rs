@@ -9,9 +9,10 @@ use writegate_core::notes::NoteFolders;
 use super::{Adapter, Fields, OtherTool, Unreadable, path_variable};
 use crate::hook::call::ToolCall;
 use crate::hook::event::{Event, Moment, Reply, Side, Stage};
+use crate::setup::Agent;
 
 pub const KILO: Adapter = Adapter {
-    title: "Kilo Code",
+    agent: Agent::Kilo,
     tool_field: "event",
     write_tools: &["locate", "write"],
     quirks: &[],
@@ -21,7 +22,7 @@ pub const KILO: Adapter = Adapter {
     accepts_edits: |_| false,
     reply,
 };
-pub const OPENCODE: Adapter = Adapter { title: "opencode", notes: |home| notes(home, "opencode"), ..KILO };
+pub const OPENCODE: Adapter = Adapter { agent: Agent::Opencode, notes: |home| notes(home, "opencode"), ..KILO };
 
 fn notes(home: &Path, folder: &str) -> NoteFolders {
     let data = path_variable("XDG_DATA_HOME").unwrap_or_else(|| home.join(".local").join("share"));
