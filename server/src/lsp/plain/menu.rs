@@ -5,7 +5,7 @@ use writegate_core::review::{PendingReview, ShownGrant};
 use writegate_text::text::printable;
 
 use super::commands::Command;
-use super::page::size;
+use super::page::with_size;
 use crate::reviewer::{OpenReview, Version};
 
 const VERSIONS: [(Version, &str); 3] = [
@@ -27,7 +27,7 @@ impl Menu {
 
     /// For a review that is on show. `file_at_cursor` matters in a set.
     pub fn add_decisions(&mut self, proposal: &OpenReview, is_in_its_diff: bool, file_at_cursor: Option<usize>) {
-        let (id, subject) = (proposal.set.id.as_str(), format!("{} ({})", proposal.subject(), size(proposal)));
+        let (id, subject) = (proposal.set.id.as_str(), with_size(&proposal.subject(), proposal));
         // A menu starts at its first item, so that one decides nothing.
         if is_in_its_diff {
             self.add(&format!("Decide later: {subject}"), Command::Later, &[id]);
@@ -74,11 +74,8 @@ impl Menu {
     }
 
     pub fn add_show(&mut self, proposal: &OpenReview) {
-        self.add(
-            &format!("Show diff: {} ({})", proposal.subject(), size(proposal)),
-            Command::Show,
-            &[&proposal.set.id],
-        );
+        let title = format!("Show diff: {}", with_size(&proposal.subject(), proposal));
+        self.add(&title, Command::Show, &[&proposal.set.id]);
     }
 
     /// For a review that was left for later, or that another reviewer holds.

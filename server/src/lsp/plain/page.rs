@@ -32,7 +32,7 @@ impl Page {
         page.remark(&format!("writegate review {}. Nothing is written until you accept.", proposal.set.id));
         page.remark(&format!("Accept or reject with {}. Edits to this diff don't count.", quirks.code_actions()));
         page.pad();
-        page.remark(&format!("{} ({})", proposal.set.title(), size(proposal)));
+        page.remark(&with_size(&proposal.set.title(), proposal));
         if let Some(summary) = &proposal.set.summary {
             page.remark(&format!("Summary: {summary}"));
         }
@@ -130,11 +130,11 @@ impl Page {
     }
 }
 
-/// "+3 -1, 2 warnings", of what Accept would write.
-pub fn size(proposal: &OpenReview) -> String {
+/// "a.rs (+3 -1, 2 warnings)", of what Accept would write.
+pub fn with_size(subject: &str, proposal: &OpenReview) -> String {
     match proposal.kept().map(|file| file.review.warnings.len()).sum() {
-        0 => proposal.counts(),
-        warnings => format!("{}, {}", proposal.counts(), counted(warnings, "warning")),
+        0 => format!("{subject} ({})", proposal.counts()),
+        warnings => format!("{subject} ({}, {})", proposal.counts(), counted(warnings, "warning")),
     }
 }
 

@@ -13,7 +13,7 @@ use writegate_text::outcome::Status;
 use super::commands::Invocation;
 use super::editor_quirks::EditorQuirks;
 use super::menu::inert;
-use super::page::size;
+use super::page::with_size;
 use super::presenter::{Cursor, GONE, Presenter, REACTION_TIME};
 use crate::lsp::channel::Channel;
 use crate::reviewer::{FileInReview, OpenReview, ReviewQueue, ReviewerRequests, Showing, Update};
@@ -231,7 +231,7 @@ impl Session {
         let button = |title: &str| MessageActionItem { title: title.to_owned(), properties: Default::default() };
         let question = ShowMessageRequestParams {
             typ: if has_warnings { MessageType::WARNING } else { MessageType::INFO },
-            message: inert(&format!("{} ({}).", review.set.title(), size(review))),
+            message: inert(&format!("{}.", with_size(&review.set.title(), review))),
             actions: Some(["Later", "Reject", "Accept"].map(button).into()),
         };
         let (set, events) = (review.set.clone(), self.events.clone());
