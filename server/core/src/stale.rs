@@ -12,15 +12,15 @@ use crate::host::Host;
 use crate::review::Staleness;
 use crate::snapshot::Context;
 
-/// Says, by file id, how each file has changed since it was proposed. With `changed`, only those files are read.
-pub fn notices(
+/// Notes, by file id, how each file has changed since it was proposed. With `changed`, only those files are read.
+pub fn update(
+    notices: &mut BTreeMap<String, Staleness>,
     host: &Host,
     editors: &dyn OpenBuffers,
     set: &ChangeSet,
     changed: Option<&HashSet<PathBuf>>,
-) -> BTreeMap<String, Option<Staleness>> {
-    let mut notices = BTreeMap::new();
-    let Ok(config) = host.config() else { return notices };
+) {
+    let Ok(config) = host.config() else { return };
     let (origin, size_limit) = (&set.origin, config.max_file_size);
     let pass = host.guard.pass(&origin.caller.scope, &config);
     let context = Context { host, editors, config: &config, origin };
@@ -44,7 +44,9 @@ pub fn notices(
         if now.unsaved.is_none() && content == old.map(|old| &old.state.content) {
             now.base.clone_from(&file.base);
         }
-        notices.insert(origin.file_id(position), apply::staleness(file, &now, size_limit));
+        match apply::staleness(file, &now, size_limit) {
+            Some(notice) => notices.insert(origin.file_id(position), notice),
+            None => notices.remove(&origin.file_id(position)),
+        };
     }
-    notices
 }

@@ -284,12 +284,7 @@ pub(super) fn with_file_notices(
 ) -> Notices {
     // Only this process's own editor is asked, since another may be suspended.
     let editors = Editors::new(&local.bus.host, Roster::default(), &[], Some(local.reviewer.clone()));
-    for (id, notice) in stale::notices(&local.bus.host, &editors, set, changed) {
-        match notice {
-            Some(notice) => notices.of_files.insert(id, notice),
-            None => notices.of_files.remove(&id),
-        };
-    }
+    stale::update(&mut notices.of_files, &local.bus.host, &editors, set, changed);
     notices
 }
 
