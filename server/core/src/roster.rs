@@ -75,10 +75,6 @@ impl Roster {
             || attendance::is_reviewer_expected(places, paths)
     }
 
-    pub(crate) fn has_incompatible_near(&self, folders: &[PathBuf]) -> bool {
-        self.incompatible.iter().any(|theirs| overlap(theirs, folders))
-    }
-
     /// Fills in the workspace of a caller that named none. `target` gives the real path of its first file.
     pub(crate) fn settle_workspace(
         &self,

@@ -106,9 +106,7 @@ impl Bus {
         }
         entry.record.has_problems = !excerpts.is_empty();
         let record = entry.record.clone();
-        if let Err(refusal) = self.with_ledger(move |ledger| ledger.save_problems(&record, &excerpts)).await {
-            tracing::warn!("{}", refusal.cause);
-        }
+        apply::warn_if_failed(self.with_ledger(move |ledger| ledger.save_problems(&record, &excerpts)).await);
         entry.into()
     }
 

@@ -54,10 +54,5 @@ pub fn ancestors(process: u32) -> Vec<u32> {
     let listing = String::from_utf8_lossy(&output.stdout);
     let numbers: Vec<u32> = listing.split_whitespace().filter_map(|number| number.parse().ok()).collect();
     let mut parents: HashMap<_, _> = numbers.chunks_exact(2).map(|pair| (pair[0], pair[1])).collect();
-    let (mut ancestors, mut child) = (Vec::new(), process);
-    while let Some(parent) = parents.remove(&child) {
-        ancestors.push(parent);
-        child = parent;
-    }
-    ancestors
+    std::iter::successors(parents.remove(&process), |child| parents.remove(child)).collect()
 }

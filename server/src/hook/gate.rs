@@ -1,7 +1,7 @@
 //! Answers the hooks around one of an agent's own write tools.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 use std::{env, fs};
 
@@ -16,6 +16,7 @@ use writegate_core::notes::Notes;
 use writegate_core::presence::id_from;
 use writegate_core::report;
 use writegate_core::submit::Work;
+use writegate_core::target::paths_named;
 use writegate_text::notebook;
 use writegate_text::outcome::{Outcome, Reason, Refusal, Status};
 
@@ -235,7 +236,7 @@ impl<'a> Gate<'a> {
             if !record.origin.writer.is_agent(self.event.sub_agent.as_deref()) {
                 continue;
             }
-            let named: HashSet<_> = paths.iter().flat_map(|path| [real_path(path), real_entry(path)]).collect();
+            let named: HashSet<_> = paths.iter().flat_map(|path| paths_named(path)).collect();
             let entry = self.host.ledger()?.with_files(record)?;
             if entry.files.iter().flat_map(|file| file.facts.places()).any(|place| named.contains(&place.path)) {
                 found.push(entry.record);
@@ -243,11 +244,6 @@ impl<'a> Gate<'a> {
         }
         Ok(found)
     }
-}
-
-/// The real path, but for a link as its last name.
-fn real_entry(path: &Path) -> PathBuf {
-    real_path(path.parent().unwrap_or(path)).join(path.file_name().unwrap_or_default())
 }
 
 /// Claude Code has told the model an id of its own making.

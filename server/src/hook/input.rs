@@ -93,9 +93,7 @@ fn start_of_string(source: &mut impl BufRead) -> io::Result<Vec<u8>> {
 }
 
 fn next_byte(source: &mut impl BufRead) -> io::Result<Option<u8>> {
-    let byte = source.fill_buf()?.first().copied();
-    source.consume(usize::from(byte.is_some()));
-    Ok(byte)
+    source.bytes().next().transpose()
 }
 
 #[cfg(test)]

@@ -60,10 +60,8 @@ pub fn edit(console: &mut Console, file: &mut FileInReview) -> Result<bool, Stop
 }
 
 fn prepare(console: &mut Console, file: &FileInReview) -> io::Result<EditorFile> {
-    let mut editor_file = match console.editor_files.remove(&file.review.id) {
-        Some(editor_file) => editor_file,
-        None => EditorFile::new(&file.review.file)?,
-    };
+    let earlier = console.editor_files.remove(&file.review.id);
+    let mut editor_file = earlier.map_or_else(|| EditorFile::new(&file.review.file), Ok)?;
     editor_file.write(file.text())?;
     Ok(editor_file)
 }

@@ -30,14 +30,11 @@ pub fn note_reviewer(places: &Places, folders: &[PathBuf]) -> io::Result<()> {
 /// Whether a reviewer has lately had a folder that holds one of these real paths, or its main checkout.
 pub fn is_reviewer_expected(places: &Places, paths: &[PathBuf]) -> bool {
     let mains: Vec<_> = paths.iter().filter_map(|path| Some(worktree_around(path)?.main().to_owned())).collect();
-    for folder in paths.iter().chain(&mains).flat_map(|path| path.ancestors()) {
+    paths.iter().chain(&mains).flat_map(|path| path.ancestors()).any(|folder| {
         let marker = marker(places, folder);
-        let Ok(seen) = fs::metadata(&marker).and_then(|metadata| metadata.modified()) else { continue };
-        if seen.elapsed().unwrap_or_default() < EXPECTED_BACK_WITHIN && !is_uninstalled(&marker) {
-            return true;
-        }
-    }
-    false
+        let Ok(seen) = fs::metadata(&marker).and_then(|metadata| metadata.modified()) else { return false };
+        seen.elapsed().unwrap_or_default() < EXPECTED_BACK_WITHIN && !is_uninstalled(&marker)
+    })
 }
 
 /// Agents have a copy of their own, which outlasts the editor's.

@@ -13,6 +13,7 @@ use crate::change::Title;
 use crate::ids::{ProcessId, ReviewId, TaskId};
 
 /// Stored as JSON, so a new field needs a default.
+#[serde_with::skip_serializing_none]
 #[derive(Serialize, Deserialize)]
 pub struct Listing {
     pub id: ReviewId,
@@ -22,9 +23,7 @@ pub struct Listing {
     pub task: TaskId,
     #[serde(default)]
     pub task_title: Title,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub holder: Option<ProcessId>,
     pub headline: Headline,
     /// The outermost of its anchors.

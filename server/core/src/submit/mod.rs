@@ -14,7 +14,7 @@ use crate::approval::Approval;
 use crate::buffers::OpenBuffers;
 use crate::change::{Caller, Cancellation, ChangeSet, Concern, Conflict, Facts, Origin, Resolution};
 use crate::grants;
-use crate::guard::{is_foreign_share, real_path};
+use crate::guard::{is_foreign_share, overlap, real_path};
 use crate::host::Host;
 use crate::ids::ProcessId;
 use crate::intake::{self, Proposed, Stop};
@@ -152,7 +152,7 @@ impl Submission<'_> {
             Work::Undo(_) => {
                 ("There is no terminal to show the undo on.".to_owned(), "Pass --yes to undo without asking.")
             }
-            _ if self.roster.has_incompatible_near(&self.origin.caller.scope.folders) => (
+            _ if self.roster.incompatible.iter().any(|theirs| overlap(theirs, &self.origin.caller.scope.folders)) => (
                 format!(
                     "The editor runs another version of writegate than this {}, so it can't show {name}.",
                     env!("CARGO_PKG_VERSION")

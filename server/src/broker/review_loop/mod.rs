@@ -19,6 +19,7 @@ use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
+use writegate_core::apply::warn_if_failed;
 use writegate_core::approval::without_form;
 use writegate_core::buffers::NoBuffers;
 use writegate_core::change::{ChangeSet, Fate, split_id};
@@ -244,9 +245,7 @@ impl ReviewLoop {
                 _ = news.recv() => Event::LedgerChanged,
                 () = reach(refresh_at) => Event::RefreshDue,
             };
-            if let Err(refusal) = self.handle_event(event).await {
-                tracing::warn!("{}", refusal.cause);
-            }
+            warn_if_failed(self.handle_event(event).await);
             if self.shown.is_empty() && !self.awaiting_shutdown.is_empty() {
                 self.leave_reviews_to_others().await;
                 self.awaiting_shutdown.drain(..).for_each(|done| _ = done.send(()));

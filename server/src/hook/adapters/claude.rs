@@ -8,9 +8,8 @@ use writegate_core::checkout;
 use writegate_core::notes::NoteFolders;
 
 use super::claude_events::{accepts_edits, is_after_call, read_event, reply};
-use super::{Adapter, Fields, Quirk, Unreadable, path_variable};
+use super::{Adapter, Agent, Fields, Quirk, Unreadable, path_variable};
 use crate::hook::event::{Event, Mode, Project};
-use crate::setup::Agent;
 
 pub const CLAUDE: Adapter = Adapter {
     agent: Agent::Claude,

@@ -6,10 +6,9 @@ use std::path::Path;
 use writegate_core::notes::NoteFolders;
 
 use super::claude_events::{self, is_after_call, read_event, reply};
-use super::{Adapter, Fields, Unreadable};
+use super::{Adapter, Agent, Fields, Unreadable};
 use crate::hook::event::{Event, Moment, Project};
 use crate::hook::transcript;
-use crate::setup::Agent;
 
 pub const CODEX: Adapter = Adapter {
     agent: Agent::Codex,

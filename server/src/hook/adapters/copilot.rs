@@ -7,11 +7,10 @@ use serde_json::{Value, json};
 use writegate_core::notes::NoteFolders;
 use writegate_core::presence::random_id;
 
-use super::{Adapter, Fields, OtherTool, Quirk, Unreadable, path_variable, with_fields};
+use super::{Adapter, Agent, Fields, OtherTool, Quirk, Unreadable, path_variable, with_fields};
 use crate::hook::call::ToolCall;
 use crate::hook::event::{Event, Mode, Moment, Reply, Side, Stage};
 use crate::hook::transcript::{self, Transcript};
-use crate::setup::Agent;
 
 const CANCEL_MARK: &str = r#"{"type":"abort","#;
 

@@ -10,11 +10,10 @@ use writegate_core::notes::NoteFolders;
 use writegate_core::presence::{id_from, random_id};
 
 use super::claude_events::tool_input_for;
-use super::{Adapter, Fields, OtherTool, Quirk, Unreadable, path_variable};
+use super::{Adapter, Agent, Fields, OtherTool, Quirk, Unreadable, path_variable};
 use crate::hook::call::ToolCall;
 use crate::hook::event::{Event, Moment, Reply, Side, Stage};
 use crate::hook::transcript::{self, Transcript};
-use crate::setup::Agent;
 
 const CANCEL_MARK: &str = r#""type":"info","content":"Request cancelled.""#;
 

@@ -6,10 +6,9 @@ use std::path::Path;
 use serde_json::{Value, json};
 use writegate_core::notes::NoteFolders;
 
-use super::{Adapter, Fields, OtherTool, Unreadable, path_variable};
+use super::{Adapter, Agent, Fields, OtherTool, Unreadable, path_variable};
 use crate::hook::call::ToolCall;
 use crate::hook::event::{Event, Moment, Reply, Side, Stage};
-use crate::setup::Agent;
 
 pub const KILO: Adapter = Adapter {
     agent: Agent::Kilo,

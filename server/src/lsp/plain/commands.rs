@@ -40,10 +40,8 @@ impl Invocation {
         let Some(command) = Command::iter().find(|command| command.to_string() == name) else {
             return Err(format!("The commands are {}.", command_names().join(", ")));
         };
-        let mut strings = Vec::new();
-        for argument in arguments {
-            strings.push(argument.as_str().ok_or("Each argument must be a string, in double quotes.")?);
-        }
+        let strings: Option<Vec<_>> = arguments.iter().map(Value::as_str).collect();
+        let strings = strings.ok_or("Each argument must be a string, in double quotes.")?;
         let (id, words) = match (command, &strings[..]) {
             (Command::Comment, []) => return Err("Give the comment, in double quotes.".to_owned()),
             (Command::Comment, [words]) => (None, Some(*words)),

@@ -94,9 +94,7 @@ impl LineStyle {
     }
 
     pub fn of_token(&self, token: Token) -> Style {
-        match self.tokens {
-            Some(colours) => self.text.fg_color(Some(Ansi256Color(colours[token as usize]).into())),
-            None => self.text,
-        }
+        let Some(colours) = self.tokens else { return self.text };
+        self.text.fg_color(Some(Ansi256Color(colours[token as usize]).into()))
     }
 }
