@@ -78,8 +78,11 @@ impl OpenReview {
 
     /// "+3 -1", of what Accept would write.
     pub fn counts(&self) -> String {
-        let of_files = self.kept().map(|file| text::changed_lines(file.hunks()));
-        let (removed, added) = of_files.fold((0, 0), |sum, (removed, added)| (sum.0 + removed, sum.1 + added));
+        let (mut removed, mut added) = (0, 0);
+        for (removed_here, added_here) in self.kept().map(|file| text::changed_lines(file.hunks())) {
+            removed += removed_here;
+            added += added_here;
+        }
         format!("+{added} -{removed}")
     }
 

@@ -39,6 +39,7 @@ pub enum Way {
 }
 
 impl Agent {
+    /// History keeps it in the ids of a hook's callers, so a new wording would end their tasks and grants.
     pub fn title(self) -> &'static str {
         match self {
             Self::Kilo => "Kilo Code",

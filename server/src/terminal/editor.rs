@@ -60,8 +60,10 @@ pub fn edit(console: &mut Console, file: &mut FileInReview) -> Result<bool, Stop
 }
 
 fn prepare(console: &mut Console, file: &FileInReview) -> io::Result<EditorFile> {
-    let earlier = console.editor_files.remove(&file.review.id);
-    let mut editor_file = earlier.map_or_else(|| EditorFile::new(&file.review.file), Ok)?;
+    let mut editor_file = match console.editor_files.remove(&file.review.id) {
+        Some(editor_file) => editor_file,
+        None => EditorFile::new(&file.review.file)?,
+    };
     editor_file.write(file.text())?;
     Ok(editor_file)
 }

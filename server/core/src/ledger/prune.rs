@@ -43,8 +43,9 @@ impl Ledger {
 
     /// Removes the entry of a write that was never begun, and is about to be made afresh.
     pub(crate) fn discard(&self, id: &ReviewId) -> Result<(), Error> {
-        self.write(Durability::Buffered, |transaction| {
-            super::query::seq_of(transaction, id)?.map_or(Ok(()), |seq| drop_entry(transaction, seq))
+        self.write(Durability::Buffered, |transaction| match super::query::seq_of(transaction, id)? {
+            Some(seq) => drop_entry(transaction, seq),
+            None => Ok(()),
         })
     }
 

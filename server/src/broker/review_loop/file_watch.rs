@@ -51,8 +51,11 @@ impl FileWatch {
         for file in &set.files {
             let old = file.change.old_version();
             let path = &old.map_or(&file.facts.place, |old| &old.place).path;
-            let modified = path.symlink_metadata().and_then(|metadata| metadata.modified());
-            if modified.map_or(old.is_some(), |modified| modified >= since) {
+            let may_have_changed = match path.symlink_metadata().and_then(|metadata| metadata.modified()) {
+                Ok(modified) => modified >= since,
+                Err(_) => old.is_some(),
+            };
+            if may_have_changed {
                 (self.folders.on_change)(path.clone());
             }
         }

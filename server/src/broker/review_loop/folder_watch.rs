@@ -29,7 +29,9 @@ impl FolderWatch {
         } else if self.watcher.is_none() {
             let on_change = self.on_change.clone();
             let report = move |event: notify::Result<notify::Event>| {
-                event.into_iter().flat_map(|event| event.paths).for_each(&*on_change);
+                for path in event.into_iter().flat_map(|event| event.paths) {
+                    on_change(path);
+                }
             };
             // By default, every program that opens a file there would wake this process.
             let only_changes = Config::default().with_event_kinds(EventKindMask::CORE);

@@ -84,7 +84,10 @@ impl<'a> Matcher<'a> {
     /// Every line that equals this one, counting from 0.
     pub fn places_of(&self, line: &str, strictness: Strictness) -> &[usize] {
         let index = self.index(strictness);
-        index.ids.get(&*key(line, strictness)).map_or(&[], |&id| &index.lines_with_id[id])
+        match index.ids.get(&*key(line, strictness)) {
+            Some(&id) => &index.lines_with_id[id],
+            None => &[],
+        }
     }
 
     /// The line that a hunk's heading names. `None` unless the file has it just once.

@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 use candidate::{Candidate, MAX_LINES_READ_CLOSELY};
 use file::File;
 use gaps::{Gap, count_changed};
-use python::Definitions;
+use python::Python;
 use remark::{Form, Remark};
 use shape::{Pairing, Shape};
 use wording::{BRIEF, Wording};
@@ -50,20 +50,20 @@ pub fn find(change: &Change, notices: &[usize]) -> Vec<Warning> {
 
 /// The line of each placeholder, and how many old lines it stands for.
 fn all_placeholders(change: &Change) -> Vec<(usize, usize)> {
-    let &Change { kind, new, hunks, .. } = change;
+    let &Change { kind, old, new, hunks, .. } = change;
     let mut added = hunks.iter().flat_map(|hunk| new[hunk.new.bytes.clone()].lines());
     let deletes = hunks.iter().any(|hunk| !hunk.old.lines.is_empty());
     if !deletes || !added.any(|line| Remark::of(line.trim_ascii(), kind).is_some()) {
         return Vec::new();
     }
     let mut findings = Vec::new();
-    let (defined, mut file) = (Definitions::new(), File::new(change));
-    gaps::for_each(change, |gap| findings.extend(placeholders(&gap, change, &defined, &mut file)));
+    let python = Python::new(old, new);
+    let mut file = File::new(change);
+    gaps::for_each(change, |gap| findings.extend(placeholders(&gap, kind, new, &python, &mut file)));
     findings
 }
 
-fn placeholders<'a>(gap: &Gap, change: &Change<'a>, defined: &Definitions<'a>, file: &mut File) -> Vec<(usize, usize)> {
-    let &Change { kind, new, .. } = change;
+fn placeholders(gap: &Gap, kind: FileType, new: &str, python: &Python, file: &mut File) -> Vec<(usize, usize)> {
     // Most gaps with a remark only add or reword a comment, and reading the words is the costly part.
     if gap.largest_loss < MUCH && gap.old.len() <= 3 && !gap.old.iter().any(|line| line.is_code(kind)) {
         return Vec::new();
@@ -83,7 +83,7 @@ fn placeholders<'a>(gap: &Gap, change: &Change<'a>, defined: &Definitions<'a>, f
         let is_ordinary = was_there(&candidate, &shape, gap, pairing)
             || is_about_the_code(&candidate, &shape, gap, new, kind)
             || candidate.wording.explains && !shape.is_torn
-            || python::owns_the_dots(&candidate.remark, offset, change, defined)
+            || python.owns_the_dots(&candidate.remark, offset)
             || comments_on_a_rewrite(&candidate, &shape, gap, file)
             || may_be_quoted(&candidate, &shape) && file.quotes(offset);
         (!is_ordinary).then_some((gap.first_new_line + candidate.index + 1, gone))

@@ -17,9 +17,19 @@ pub enum Sign {
     Excuse,
 }
 
-/// The phrases of each `Sign`, in its order.
-pub const PHRASES: [&str; 11] =
-    [OUTRIGHT, STAYS, DEFERS, PART, THING, READER, STEP, BEHAVIOUR, NOTICE, PURPOSE, EXCUSE];
+pub const PHRASES: [(Sign, &str); 11] = [
+    (Sign::Outright, OUTRIGHT),
+    (Sign::Stays, STAYS),
+    (Sign::Defers, DEFERS),
+    (Sign::Part, PART),
+    (Sign::Thing, THING),
+    (Sign::Reader, READER),
+    (Sign::Step, STEP),
+    (Sign::Behaviour, BEHAVIOUR),
+    (Sign::Notice, NOTICE),
+    (Sign::Purpose, PURPOSE),
+    (Sign::Excuse, EXCUSE),
+];
 
 /// It says in so many words that text stays as it was, or is left out.
 const OUTRIGHT: &str = " unchanged | unmodified | untouched | unaltered | unedited | as before | like before \

@@ -5,25 +5,37 @@ use std::cell::OnceCell;
 use foldhash::HashSet;
 
 use super::remark::{Form, Remark};
-use crate::content::evidence::change::Change;
 
 /// How far above the dots their `def`, and its `class`, are looked for.
 const REACH: usize = 60;
 
-/// The heads, such as `def load`, of all that the old text defines. They are read once, if at all.
-pub type Definitions<'a> = OnceCell<HashSet<&'a str>>;
+pub struct Python<'a> {
+    old: &'a str,
+    new: &'a str,
+    /// The heads, such as `def load`, of all that the old text defines. They are read once, if at all.
+    old_definitions: OnceCell<HashSet<&'a str>>,
+}
 
-/// Whether the remark, which is at `offset` of the new text, is a declaration's body or a line of an example.
-pub fn owns_the_dots<'a>(remark: &Remark, offset: usize, change: &Change<'a>, defined: &Definitions<'a>) -> bool {
-    let &Change { old, new, .. } = change;
-    if !remark.words.starts_with("...") {
-        return false;
+impl<'a> Python<'a> {
+    pub fn new(old: &'a str, new: &'a str) -> Self {
+        Self { old, new, old_definitions: OnceCell::new() }
     }
-    if continues_a_doctest(new, offset) || is_in_a_session(remark, new, offset) || is_in_a_type(new, offset) {
-        return true;
+
+    /// Whether the remark, which is at `offset` of the new text, is a declaration's body or a line of an example.
+    pub(crate) fn owns_the_dots(&self, remark: &Remark, offset: usize) -> bool {
+        if !remark.words.starts_with("...") {
+            return false;
+        }
+        if continues_a_doctest(self.new, offset)
+            || is_in_a_session(remark, self.new, offset)
+            || is_in_a_type(self.new, offset)
+        {
+            return true;
+        }
+        let is_a_body = remark.words == "..." && (remark.form == Form::Body || starts_a_body(self.new, offset));
+        let old_definitions = || self.old.lines().filter_map(head_of).collect();
+        is_a_body && is_a_declaration(self.old_definitions.get_or_init(old_definitions), self.new, offset)
     }
-    let is_a_body = remark.words == "..." && (remark.form == Form::Body || starts_a_body(new, offset));
-    is_a_body && is_a_declaration(defined.get_or_init(|| old.lines().filter_map(head_of).collect()), new, offset)
 }
 
 /// Whether the line at `offset` continues a doctest.

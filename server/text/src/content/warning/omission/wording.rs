@@ -18,8 +18,8 @@ const TERSE: usize = 4;
 /// What may stand before the word that a remark opens with.
 const ARTICLES: [&str; 5] = [" all ", " of ", " the ", " your ", " my "];
 
-static MATCHER: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
-    let phrases = PHRASES.iter().enumerate().flat_map(|(sign, list)| list.split('|').map(move |phrase| (phrase, sign)));
+static MATCHER: LazyLock<(AhoCorasick, Vec<Sign>)> = LazyLock::new(|| {
+    let phrases = PHRASES.iter().flat_map(|&(sign, list)| list.split('|').map(move |phrase| (phrase, sign)));
     let (phrases, signs): (Vec<_>, Vec<_>) = phrases.unzip();
     // The kind that is quickest to build, since a hook's process may use it only once.
     let matcher = AhoCorasick::builder().kind(Some(NoncontiguousNFA)).prefilter(false).build(phrases);
@@ -117,7 +117,7 @@ impl Signs {
         let mut signs = Self::default();
         let mut other_words = plain.as_bytes().to_vec();
         for found in matcher.find_overlapping_iter(plain) {
-            let index = kinds[found.pattern()];
+            let index = kinds[found.pattern()] as usize;
             signs.anywhere[index] = true;
             signs.opening[index] |= found.start() == 0 || (opening_at..=opening_at + 1).contains(&found.start());
             other_words[found.range()].fill(b' ');
