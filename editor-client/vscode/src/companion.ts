@@ -19,8 +19,8 @@ export function activate({ subscriptions }: vscode.ExtensionContext): void {
 }
 
 function remember({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
-  // A reload leaves no unsaved text, and may bring the very change that the edits would make.
-  if (!document.isDirty) return void recent.delete(document);
+  // A reload may bring the very change that the edits would make. It looks like a first key, until no unsaved mark follows.
+  if (!document.isDirty) recent.delete(document);
   if (contentChanges.length === 0) return;
   const changes = recent.get(document) ?? new Map<number, typeof contentChanges>();
   recent.set(document, changes.set(document.version - 1, contentChanges));
@@ -30,7 +30,7 @@ function remember({ document, contentChanges }: vscode.TextDocumentChangeEvent):
 /** Moves edits past all that was typed since `version`, and makes them. Returns false if a key touched one of them. */
 async function editWhileTyping(uri: vscode.Uri, version: number, edits: Edit[]): Promise<boolean> {
   const editor = vscode.window.visibleTextEditors.find(({ document }) => document.uri.toString() === uri.toString());
-  while (editor && version < editor.document.version) {
+  while (editor?.document.isDirty && version < editor.document.version) {
     const changes = recent.get(editor.document)?.get(version++);
     if (!changes) return false;
     for (const { rangeOffset, rangeLength, text } of changes) {

@@ -9,7 +9,7 @@ import type { Server } from "./server";
 import { StaleBuffer } from "./stale-buffer";
 import { isActiveTextTab, saveActiveTab } from "./tabs";
 
-/** VS Code drops an extension that holds up saves for 1.5 s. */
+/** VS Code drops for good an extension that holds up four saves for 1.5 s, so nothing is awaited after this time. */
 const MAX_SAVE_DELAY_MS = 1200;
 /** Nothing reports a save that fails, nor a write that the server did not live to make. */
 const MAX_WAIT_MS = 5000;
@@ -33,7 +33,7 @@ export class OpenFiles {
       }),
       vscode.commands.registerCommand("writegate.saveAfterWrite", async () => {
         const document = vscode.window.activeTextEditor?.document;
-        if (document) await this.awaitWrites(document).then(() => document.save());
+        if (document) await this.makeReadyToSave(document).then(() => document.save());
       }),
     );
   }
@@ -69,15 +69,21 @@ export class OpenFiles {
   async takeWrite({ id, uri, removed, buffer }: DidWriteParams): Promise<void> {
     const document = findDocument(vscode.Uri.parse(uri));
     if (!document || !buffer || removed) return;
-    const last = this.stale.get(document);
-    last?.dispose();
     const save = (): Promise<void> => {
       const saving = saveActiveTab(document.uri);
       this.saves.set(document, Promise.allSettled([saving]));
       return saving;
     };
     const holdSaveKey = (): void => void this.holdSaveKey(document);
-    const stale = new StaleBuffer(this.server, document, buffer.before, buffer.after, save, holdSaveKey, last?.steps);
+    const stale = new StaleBuffer(
+      this.server,
+      document,
+      buffer.before,
+      buffer.after,
+      save,
+      holdSaveKey,
+      this.stale.get(document),
+    );
     this.stale.set(document, stale);
     const wasAcceptedHere = this.writesUnderWay > 0;
     this.writeEnded.fire(id);
@@ -98,8 +104,7 @@ export class OpenFiles {
 
   private async prepareSave({ document, reason }: vscode.TextDocumentWillSaveEvent): Promise<void> {
     const isSaved = this.watchSave(document);
-    const isInTime = await within(MAX_SAVE_DELAY_MS, this.awaitWrites(document));
-    await this.stale.get(document)?.allowSave();
+    const isInTime = await within(MAX_SAVE_DELAY_MS, this.makeReadyToSave(document));
     const isAutomatic = reason !== vscode.TextDocumentSaveReason.Manual;
     if (isAutomatic || !isInTime) this.repeatIfFailed(document, isSaved, isAutomatic).catch(reportError);
   }
@@ -113,6 +118,12 @@ export class OpenFiles {
     }
   }
 
+  /** Resolves to whether the buffer has a write that VS Code would take for a conflict. */
+  private async makeReadyToSave(document: vscode.TextDocument): Promise<boolean | undefined> {
+    await this.awaitWrites(document);
+    return this.stale.get(document)?.allowSave();
+  }
+
   /** A save that could not wait for the write meets a conflict, and only another save ends that. */
   private async repeatIfFailed(
     document: vscode.TextDocument,
@@ -120,8 +131,7 @@ export class OpenFiles {
     isAutomatic: boolean,
   ): Promise<void> {
     if (await isSaved) return;
-    await this.awaitWrites(document);
-    if (!(await this.stale.get(document)?.allowSave())) return;
+    if (!(await this.makeReadyToSave(document))) return;
     // Auto-save stays off until a save ends with no key pressed meanwhile.
     while (!document.isClosed) {
       const { version } = document;

@@ -43,6 +43,12 @@ function wasJustSaved(document: vscode.TextDocument): boolean {
 
 export class StaleBuffer {
   private state: State = "behind";
+  /** Shared with the last write, so that no edit is still on its way when the next is worked out. */
+  private readonly steps: Steps;
+  /** The text that the buffer descends from, apart from the person's typing. */
+  private base: string;
+  /** The file's bytes, if they are the write's. Decoding takes a round trip, for which a save has no time. */
+  private readonly bytes: Promise<Buffer | undefined>;
   private hasCursor = false;
   /** Our own edit is reported before the unsaved mark that it sets, and so looks like a reload. */
   private isMerging = false;
@@ -51,13 +57,18 @@ export class StaleBuffer {
   constructor(
     private readonly server: Server,
     private readonly document: vscode.TextDocument,
-    private before: string,
+    private readonly before: string,
     private readonly after: string,
     private readonly save: () => Promise<void>,
     private readonly holdSaveKey: () => void,
-    /** Those of the document's last write, so that no edit is still on its way when the next is worked out. */
-    readonly steps = new Steps(),
+    last: StaleBuffer | undefined,
   ) {
+    this.steps = last?.steps ?? new Steps();
+    this.base = before;
+    // The server has yet to see the last write reach the buffer, where it would then pass for typing.
+    if (last?.state !== "done" && last?.before === before) this.steps.start(() => void (this.base = last.base));
+    last?.dispose();
+    this.bytes = this.readIfAsWritten().catch(() => undefined);
     const { workspace, window } = vscode;
     this.listeners = vscode.Disposable.from(
       workspace.onDidChangeTextDocument((change) => change.document === document && this.noteChange()),
@@ -89,7 +100,7 @@ export class StaleBuffer {
 
   private isCursorBetweenChanges(): boolean {
     const line = vscode.window.activeTextEditor?.selection.active.line ?? -1;
-    const hunks = hunksBetween(this.before, this.after);
+    const hunks = hunksBetween(this.base, this.after);
     return hunks.some(({ end }) => end <= line) && hunks.some(({ start }) => start > line);
   }
 
@@ -135,7 +146,7 @@ export class StaleBuffer {
       const text = textOf(document);
       // It may have loaded an earlier write, with this one still to come, or have been saved over this one.
       if (text === this.after) this.dispose();
-      else if (await this.isFileAsWritten()) this.before = wasJustSaved(document) ? this.before : text;
+      else if (await this.isFileAsWritten()) this.base = wasJustSaved(document) ? this.base : text;
       else if (this.state === "behind" && wasJustSaved(document)) await this.mergeWrite();
       else this.dispose();
     } else if (this.state === "behind") {
@@ -148,6 +159,7 @@ export class StaleBuffer {
     this.holdSaveKey();
     this.isMerging = true;
     const isMerged = await this.mergeIn().finally(() => (this.isMerging = false));
+    if (isMerged) this.base = this.after;
     if (this.state === "done") return;
     if (isMerged) {
       this.state = "merged";
@@ -160,7 +172,7 @@ export class StaleBuffer {
 
   /** Makes the write's change in the buffer. Returns false if it overlaps the person's own. */
   private async mergeIn(): Promise<boolean> {
-    const { document, before: base, after: theirs } = this;
+    const { document, base, after: theirs } = this;
     while (!document.isClosed && this.state !== "done") {
       const from = { version: document.version, text: document.getText() };
       const ours = withNewlines(from.text);
@@ -175,10 +187,16 @@ export class StaleBuffer {
     return false;
   }
 
-  private async isFileAsWritten(): Promise<boolean> {
+  private async readIfAsWritten(): Promise<Buffer | undefined> {
     const { uri, encoding } = this.document;
-    const bytes = await fs.readFile(uri.fsPath).catch(() => undefined);
-    return bytes !== undefined && withNewlines(await vscode.workspace.decode(bytes, { encoding })) === this.after;
+    const bytes = await fs.readFile(uri.fsPath);
+    return withNewlines(await vscode.workspace.decode(bytes, { encoding })) === this.after ? bytes : undefined;
+  }
+
+  private async isFileAsWritten(): Promise<boolean> {
+    const written = await this.bytes;
+    const now = await fs.readFile(this.document.uri.fsPath).catch(() => undefined);
+    return written !== undefined && now?.equals(written) === true;
   }
 
   /**

@@ -5,14 +5,14 @@ import { reportError } from "./messages";
 export class Steps {
   private last: Promise<unknown> = Promise.resolve();
 
-  run<T>(step: () => Promise<T>): Promise<T> {
+  run<T>(step: () => T | Promise<T>): Promise<T> {
     const result = this.last.then(step);
     this.last = result.catch(() => undefined);
     return result;
   }
 
   /** For a step that nobody waits for. */
-  start(step: () => Promise<void>): void {
+  start(step: () => void | Promise<void>): void {
     this.run(step).catch(reportError);
   }
 }

@@ -157,9 +157,12 @@ export async function openOverview(proposals: Proposal[]): Promise<void> {
 /** Leaves the focus where it is. If it is in a tab that closes, it goes to the editor that takes that tab's place. */
 export async function closeTabs(tabs: vscode.Tab[]): Promise<void> {
   if (tabs.length === 0) return;
-  const emptiesActiveGroup = vscode.window.tabGroups.activeTabGroup.tabs.every((tab) => tabs.includes(tab));
-  const mayDropFocus = !emptiesActiveGroup && tabs.some(({ isActive, group }) => isActive && group.isActive);
-  await vscode.window.tabGroups.close(tabs, !emptiesActiveGroup);
+  const { all, activeTabGroup } = vscode.window.tabGroups;
+  const isEmptied = (group: vscode.TabGroup): boolean => group.tabs.every((tab) => tabs.includes(tab));
+  // Removing a group can rebuild split editors. Told to preserve the focus, VS Code would not give it back to them.
+  const movesFocus = isEmptied(activeTabGroup) || (all.length > 2 && tabs.every(({ group }) => isEmptied(group)));
+  const mayDropFocus = !movesFocus && tabs.some(({ isActive, group }) => isActive && group.isActive);
+  await vscode.window.tabGroups.close(tabs, !movesFocus);
   if (!mayDropFocus) return;
   // Setting the layout focuses the active editor, unless a view such as the terminal has the focus.
   const layout: unknown = await vscode.commands.executeCommand("vscode.getEditorLayout");

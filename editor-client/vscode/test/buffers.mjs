@@ -242,6 +242,39 @@ export default function () {
     });
   }
 
+  it("takes out of the buffer what a second write removes, while the first is still on its way", async () => {
+    await openAndType("twice.txt", lines(20), "line 10", " ");
+    const sed = async (script) => {
+      const run = start(writegate, ["run", "--", "sed", "-i", script, "twice.txt"]);
+      await until(() => run.isDone);
+    };
+    const holds = (text) => until(async () => (await fileBuffer("twice.txt"))[0].text.includes(text));
+    const typed = await typeFromAfar(async () => {
+      await sed("6s/$/ for a moment/");
+      await holds("for a moment");
+      await sed("s/ for a moment//; 2s/.*/second/");
+      await holds("second");
+    });
+    const expected = lines(20, { 2: "second", 10: `line 10 ${typed}` });
+    await screen.eventually(() => screen.texts(`${project}/twice.txt`), [expected]);
+    await page.keyboard.press("ControlOrMeta+s");
+    await screen.eventually(() => read("twice.txt"), expected);
+  });
+
+  it("leaves the focus in the lower of two split editors when a proposal closes beside it", async () => {
+    await screen.openFile(write("split.txt", "mine\n"));
+    await command("workbench.action.splitEditorDown");
+    await screen.typeAfter(screen.fileEditor("split.txt").last(), "mine", " a");
+    const call = propose("beside.txt", "proposed\n");
+    await screen.diffShows("beside.txt");
+    await screen.lookItOver();
+    await command("writegate.accept");
+    await call.outcome();
+    await screen.eventually(screen.tabLabels, ["split.txt", "split.txt"]);
+    await page.keyboard.type("b");
+    await screen.eventually(() => screen.texts(`${project}/split.txt`), ["mine ab\n"]);
+  });
+
   it("moves a late edit past the keys that came first, unless they touch it or the file was reloaded", async () => {
     await openAndType("late.txt", "one\r\ntwo\r\nthree\r\n", "two", "a");
     const version = () => inEditor((vscode) => vscode.window.activeTextEditor.document.version);
