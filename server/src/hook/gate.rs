@@ -191,9 +191,8 @@ impl<'a> Gate<'a> {
     async fn after(&self, call_id: Option<&str>, paths: &[PathBuf], has_failed: bool) -> Result<Reply, Refusal> {
         let mut news = Vec::new();
         if let Some(record) = self.reported_write(call_id, paths)? {
-            if matches!(self.write.call, ToolCall::Cell { .. }) && !has_failed && record.is_under_way() {
-                news.extend(new_cell_note(&handover::read(self.host, record.id())?));
-            }
+            let edits_cell = matches!(self.write.call, ToolCall::Cell { .. }) && !has_failed && record.is_under_way();
+            let cell_note = if edits_cell { new_cell_note(&handover::read(self.host, record.id())?) } else { None };
             let when = if has_failed { When::AfterFailure } else { When::AfterWrite };
             let Some((entry, outcome)) = self.broker.confirm(&record, when).await? else {
                 return Ok(Reply::Pass);
@@ -201,9 +200,10 @@ impl<'a> Gate<'a> {
             let summary = report::summary(&outcome);
             // It is left out if it says no more than the tool's own result does.
             if outcome.status != Status::Written || summary != outcome.message || report::has_advice(&entry) {
-                news.insert(0, summary);
+                news.push(summary);
             }
             if entry.record.is_written() {
+                news.extend(cell_note);
                 let files = self.host.ledger()?.written_files(&entry)?;
                 news.extend(self.conversation.record(Heard::Wrote { files }).await);
             }

@@ -265,6 +265,25 @@ fn a_cell_is_reviewed_as_its_source_and_the_notebook_keeps_its_other_bytes() {
 }
 
 #[test]
+fn a_new_cells_id_is_told_only_if_the_cell_was_written() {
+    for is_written in [true, false] {
+        let sandbox = Sandbox::with_config("auto_approve = ['**']");
+        let (path, agent) = (sandbox.put("plot.ipynb", NOTEBOOK), StandIn::new(&sandbox, "claude"));
+        let input = json!({"notebook_path": path, "cell_id": "c3", "new_source": "y", "cell_type": "code", "edit_mode": "insert"});
+        let call = Call { tool: "NotebookEdit", input };
+        let allowed = agent.verdict(&call, agent.before(&call)).unwrap();
+        if is_written {
+            let mut notebook: serde_json::Value = serde_json::from_str(NOTEBOOK).unwrap();
+            let cell = json!({"cell_type": "code", "id": "own", "source": "y", "metadata": {}, "execution_count": null, "outputs": []});
+            notebook["cells"].as_array_mut().unwrap().insert(3, cell);
+            sandbox.put("plot.ipynb", notebook.to_string());
+        }
+        let told = agent.after(&allowed).json().to_string();
+        assert_eq!(told.contains("The new cell's id is"), is_written, "{told}");
+    }
+}
+
+#[test]
 fn copilot_is_not_left_to_delete_a_file_at_some_later_time() {
     let sandbox = Sandbox::new();
     sandbox.put("a.txt", "old\n");
