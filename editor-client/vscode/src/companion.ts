@@ -1,12 +1,20 @@
 /**
  * The companion extension. It runs on the machine that has the window, so no connection slows its edits, and they fit
- * between two keys.
+ * between two keys. The main extension makes its own edits with the same `editText`.
  */
 
 import * as vscode from "vscode";
-import { EDIT_WHILE_TYPING, editText, type Edit } from "./edits";
 
+/** The companion's one command. */
+export const EDIT_WHILE_TYPING = "writegate.companion.editWhileTyping";
 const MAX_REMEMBERED = 1000;
+
+/** Not `start` and `end`: in a command's arguments, VS Code takes that for a notebook's range, and drops the text. */
+export interface Edit {
+  offset: number;
+  length: number;
+  text: string;
+}
 
 /** A document's last changes, by the version that each started from. */
 const recent = new WeakMap<vscode.TextDocument, Map<number, readonly vscode.TextDocumentContentChangeEvent[]>>();
@@ -42,4 +50,20 @@ async function editWhileTyping(uri: vscode.Uri, version: number, edits: Edit[]):
     if (version === editor.document.version && (await editText(editor, edits))) return true;
   }
   return false;
+}
+
+export function rangeOf(document: vscode.TextDocument, { offset, length }: Edit): vscode.Range {
+  return new vscode.Range(document.positionAt(offset), document.positionAt(offset + length));
+}
+
+/** Resolves to false if a key got in first. */
+export function editText(editor: vscode.TextEditor, edits: Edit[]): Thenable<boolean> {
+  return editor.edit((builder) => {
+    for (const edit of edits) {
+      const range = rangeOf(editor.document, edit);
+      // Replacing nothing at the cursor would select the new text.
+      if (range.isEmpty) builder.insert(range.start, edit.text);
+      else builder.replace(range, edit.text);
+    }
+  });
 }

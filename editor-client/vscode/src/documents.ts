@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
-import { EDIT_WHILE_TYPING, editText, rangeOf, type Edit } from "./edits";
+import { EDIT_WHILE_TYPING, editText, rangeOf, type Edit } from "./companion";
 import { hunksBetween, sharedEnds } from "./lines";
 
 const AFTER_NEWLINE = /(?<=\n)/;

@@ -24,7 +24,6 @@ import { registerReviewCommands } from "./review-commands";
 import { Server } from "./server";
 import { setUpAgent } from "./setup";
 import { Stage } from "./stage";
-import { watchSaves } from "./stale-buffer";
 import { registerStatusBar } from "./status-bar";
 import { tabSteps } from "./tabs";
 import { registerUnread } from "./unread";
@@ -100,7 +99,6 @@ export function activate(context: vscode.ExtensionContext): Api {
     registerPendingView(proposals),
     registerUnread(server, proposals, stage, context.workspaceState),
     watchBufferState(client),
-    watchSaves(),
     keepCursorsThroughReloads(),
     // A server that is being stopped closes its reviews. They stay on screen for the next one.
     client.onNotification(methods.closeReview, (params) => {

@@ -206,12 +206,9 @@ export class HistoryView {
 }
 
 async function pickDraft(rows: HistoryRow[]): Promise<HistoryRow | undefined> {
-  const drafted = rows.filter((row) => row.has_draft);
-  const items = drafted.map((row) => ({
-    label: inert(nameOf(row)),
-    description: inert(`${row.description} · ${whenOf(row)}`),
-    row,
-  }));
+  const items = rows
+    .filter((row) => row.has_draft)
+    .map((row) => ({ label: inert(nameOf(row)), description: inert(`${row.description} · ${whenOf(row)}`), row }));
   const placeHolder = items.length > 0 ? "Which file's draft?" : "History has no drafts or comments of yours";
   return (await vscode.window.showQuickPick(items, { placeHolder }))?.row;
 }

@@ -56,7 +56,6 @@ function headingOf(draft: Draft, isInMultiDiff: boolean): vscode.Command[][] {
 }
 
 export function registerNotes(proposals: Proposals, stage: Stage): vscode.Disposable {
-  const lensesChanged = new vscode.EventEmitter<void>();
   const badgesChanged = new vscode.EventEmitter<vscode.Uri[]>();
   let warned: vscode.Uri[] = [];
   const dimmed = vscode.window.createTextEditorDecorationType({ opacity: "0.4", isWholeLine: true });
@@ -126,7 +125,7 @@ export function registerNotes(proposals: Proposals, stage: Stage): vscode.Dispos
     dimmed,
     warning,
     vscode.languages.registerCodeLensProvider([{ scheme: DRAFT_SCHEME }, { scheme: BASE_SCHEME }], {
-      onDidChangeCodeLenses: lensesChanged.event,
+      onDidChangeCodeLenses: proposals.onDidChange,
       provideCodeLenses: (document) => lensesOf(document),
     }),
     // A tab's title is fixed once it is open, and a badge is not.
@@ -142,7 +141,6 @@ export function registerNotes(proposals: Proposals, stage: Stage): vscode.Dispos
     }),
     vscode.window.onDidChangeVisibleTextEditors(() => decorate()),
     proposals.onDidChange(() => {
-      lensesChanged.fire();
       redrawBadges();
       decorate();
     }),

@@ -6,7 +6,7 @@ import type { Draft } from "./draft";
 import { reportError, setContext } from "./messages";
 import type { DidWriteParams } from "./protocol";
 import type { Server } from "./server";
-import { StaleBuffer } from "./stale-buffer";
+import { noteSaveTime, StaleBuffer } from "./stale-buffer";
 import { isActiveTextTab, saveActiveTab } from "./tabs";
 
 /** VS Code drops for good an extension that holds up four saves for 1.5 s, so nothing is awaited after this time. */
@@ -28,6 +28,7 @@ export class OpenFiles {
 
   register(): vscode.Disposable {
     return vscode.Disposable.from(
+      vscode.workspace.onDidSaveTextDocument(noteSaveTime),
       vscode.workspace.onWillSaveTextDocument((save) => {
         if (save.document.uri.scheme === "file") save.waitUntil(this.prepareSave(save));
       }),

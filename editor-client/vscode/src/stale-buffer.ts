@@ -33,8 +33,8 @@ type State = "behind" | "merged" | "done";
 const lastSaves = new WeakMap<vscode.TextDocument, number>();
 
 /** A save can end before the news of the write that it replaced arrives. */
-export function watchSaves(): vscode.Disposable {
-  return vscode.workspace.onDidSaveTextDocument((document) => lastSaves.set(document, performance.now()));
+export function noteSaveTime(document: vscode.TextDocument): void {
+  lastSaves.set(document, performance.now());
 }
 
 function wasJustSaved(document: vscode.TextDocument): boolean {
@@ -146,7 +146,7 @@ export class StaleBuffer {
       const text = textOf(document);
       // It may have loaded an earlier write, with this one still to come, or have been saved over this one.
       if (text === this.after) this.dispose();
-      else if (await this.isFileAsWritten()) this.base = wasJustSaved(document) ? this.base : text;
+      else if (await this.fileHolds(this.bytes)) this.base = wasJustSaved(document) ? this.base : text;
       else if (this.state === "behind" && wasJustSaved(document)) await this.mergeWrite();
       else this.dispose();
     } else if (this.state === "behind") {
@@ -193,10 +193,10 @@ export class StaleBuffer {
     return withNewlines(await vscode.workspace.decode(bytes, { encoding })) === this.after ? bytes : undefined;
   }
 
-  private async isFileAsWritten(): Promise<boolean> {
-    const written = await this.bytes;
+  private async fileHolds(expected: Thenable<Uint8Array | undefined>): Promise<boolean> {
+    const bytes = await expected;
     const now = await fs.readFile(this.document.uri.fsPath).catch(() => undefined);
-    return written !== undefined && now?.equals(written) === true;
+    return bytes !== undefined && now?.equals(bytes) === true;
   }
 
   /**
@@ -206,7 +206,7 @@ export class StaleBuffer {
   async allowSave(): Promise<boolean> {
     const file = this.document.uri.fsPath;
     const stat = await fs.stat(file).catch(() => undefined);
-    if (!stat || this.state !== "merged" || !(await this.isFileAsWritten())) return false;
+    if (!stat || this.state !== "merged" || !(await this.fileHolds(this.bytes))) return false;
     // If this fails, VS Code asks the person what to do, which loses nothing.
     await fs.utimes(file, stat.atime, LONG_AGO).catch(() => undefined);
     setTimeout(() => void restoreTime(file, stat.mtime).catch(() => undefined), SAVE_TIMEOUT_MS);
@@ -219,9 +219,7 @@ export class StaleBuffer {
     if (!isActiveTextTab(uri)) return false;
     // With the focus in the Open Editors list, Save takes the files that are selected there.
     if (!this.hasCursor && allTabs().some((tab) => tab.isDirty && !tabsOf(uri).includes(tab))) return false;
-    const text = withLineEnds(this.document, this.after);
-    const onDisk = await fs.readFile(uri.fsPath).catch(() => undefined);
-    return onDisk?.equals(await vscode.workspace.encode(text, { encoding })) === true;
+    return this.fileHolds(vscode.workspace.encode(withLineEnds(this.document, this.after), { encoding }));
   }
 
   /** Saves a buffer that equals its file. Revert would drop the mark too, but with it a key pressed just then. */
